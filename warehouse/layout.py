@@ -1,0 +1,48 @@
+"""Where things are: the packaged dbt project, and the entries of a store."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+# The wheel carries the dbt project inside the package; in a checkout it stands at the top.
+PROJECT = _PACKAGE / "project" if (_PACKAGE / "project").is_dir() else _PACKAGE.parent
+
+# A build holds paths as they were when it was made. A connection that sets this DuckDB variable to the lake's
+# present path finds the Parquet files of a store that has moved since.
+LAKE_VARIABLE = "warehouse_lake"
+
+
+@dataclass(frozen=True)
+class Layout:
+    root: Path
+
+    @classmethod
+    def find(cls, root: str | os.PathLike[str] | None = None) -> "Layout":
+        """The store at `root`, else at `$WAREHOUSE_STORE`, else at `./warehouse-data`."""
+        return cls(Path(root or os.environ.get("WAREHOUSE_STORE") or "warehouse-data").expanduser().resolve())
+
+    @property
+    def lake(self) -> Path:
+        return self.root / "lake"
+
+    @property
+    def settings(self) -> Path:
+        return self.root / "warehouse.toml"
+
+    @property
+    def database(self) -> Path:
+        """A link to the published build."""
+        return self.root / "warehouse.duckdb"
+
+    @property
+    def builds(self) -> Path:
+        return self.root / "builds"
+
+    @property
+    def queries(self) -> Path:
+        return self.root / "queries"
+
+    @property
+    def models(self) -> Path:
+        return self.root / "models"
