@@ -1,0 +1,56 @@
+"""Nested configs as flat text pairs, with secrets taken out before they can reach the lake."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from warehouse.ingest import limits
+from warehouse.ingest.errors import UnreadableError
+
+REDACTED = "[redacted]"
+
+# `token` alone names a credential, but `eos_token` and `max_tokens` are hyperparameters.
+_SECRET_NAME = (
+    r"(?:api[_-]?key|access[_-]?key(?:[_-]?id)?|private[_-]?key|secret(?:[_-]?(?:access[_-]?)?key)?s?|"
+    r"passw(?:or)?d|passphrase|pwd|credentials?|authorization|cookie|(?:wandb|openai|account|license)[_-]?key|"
+    r"(?:access|auth|api|hf|hub|huggingface|wandb|github|gh|gitlab|slack|bot|bearer|session|refresh|security|"
+    r"tracking|databricks|secret|private)[_-]?token)"
+)
+_SECRET_KEY = re.compile(rf"(?:{_SECRET_NAME}|(?:^|[./])token)$|(?:^|\.)(?:secrets?|credentials?)\.", re.IGNORECASE)
+_SECRET_TEXTS = [
+    re.compile(rf"({_SECRET_NAME}[\"']?\s{{0,3}}[=:]\s{{0,3}}[\"']?(?:Bearer )?)[^\s\"',;&}}\]]+", re.IGNORECASE),
+    re.compile(rf"(--[\w.-]{{0,40}}?{_SECRET_NAME}[\"']?,?\s{{1,3}}[\"']?)[^\s\"',\]]+", re.IGNORECASE),
+    re.compile(r"((?:--|[?&,\s]|^)token[= ])[^\s\"',&]{8,}"),
+    re.compile(r"(://[^/\s:@]{0,200}:)[^/\s@]{1,500}(?=@)"),
+    re.compile(r"(Bearer )[\w.~+/=-]{16,}"),
+    re.compile(
+        r"()\b(?:hf_[A-Za-z0-9]{30,}|sk-[\w-]{20,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|"
+        r"(?:AKIA|ASIA)[A-Z0-9]{16}|xox[abprs]-[\w-]{10,}|wandb_v1_\w{30,})"
+    ),
+]
+_SHORTEST_SECRET_TEXT = 8
+
+
+def redact(text: str) -> str:
+    """The text less any credential that its shape or its label gives away."""
+    if len(text) >= _SHORTEST_SECRET_TEXT:
+        for pattern in _SECRET_TEXTS:
+            text = pattern.sub(rf"\g<1>{REDACTED}", text)
+    return text
+
+
+def flatten(config: Mapping[Any, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, str | None]]:
+    """Dotted keys with their values as text: strings as they are, None as None, and the rest as JSON."""
+    if depth > limits.NESTING_DEPTH:
+        raise UnreadableError(f"its config is nested over {limits.NESTING_DEPTH} levels deep")
+    for name, value in config.items():
+        key = f"{prefix}{name}"
+        if isinstance(value, Mapping) and value:
+            yield from flatten(value, f"{key}.", depth + 1)
+        elif value is None:
+            yield key, None
+        elif _SECRET_KEY.search(key) and not isinstance(value, bool):
+            yield key, REDACTED
+        else:
+            yield key, redact(value if isinstance(value, str) else json.dumps(value, default=str, skipkeys=True))

@@ -1,0 +1,132 @@
+"""Collects what a reader states about one source, and turns it into the lake's tables."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from warehouse.ingest import limits
+from warehouse.ingest.config import redact
+from warehouse.ingest.lake_files import LakeFiles
+from warehouse.ingest.log import Log
+from warehouse.ingest.schema import TABLES
+from warehouse.ingest.series import NO_STEP, Series
+
+_POINTS_PER_GROUP = 1 << 20
+_POINT_ENCODING: dict[str, Any] = {
+    "use_dictionary": ["load_id", "series_number"],
+    "column_encoding": {"line": "DELTA_BINARY_PACKED", "step": "DELTA_BINARY_PACKED"},
+}
+
+
+class Facts:
+    """Everything that one source states.
+
+    Small tables go back to the caller, which bundles those of many sources in one file. Bulk data goes straight to
+    the lake through `files`, and is seen by nobody until the caller commits it.
+    """
+
+    def __init__(self, load_id: int, files: LakeFiles) -> None:
+        self.load_id = load_id
+        self.files = files
+        self.logs: list[Log] = []
+        self.n_issues = 0
+        self._rows: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._tables: defaultdict[str, list[pa.Table]] = defaultdict(list)
+
+    def add_log(self, log: Log) -> Log:
+        self.logs.append(log)
+        return log
+
+    def add_table(self, name: str, table: pa.Table) -> None:
+        """Rows for one of the lake's small tables, with every column of its schema."""
+        self._tables[name].append(table.select(TABLES[name].names).cast(TABLES[name]))
+
+    def issue(self, cause: str, line: int | None = None, remedy: str | None = None) -> None:
+        """Report a problem that costs part of the source, or that leaves its meaning in doubt."""
+        self.n_issues += 1
+        if self.n_issues <= limits.ISSUES_PER_SOURCE:
+            self._add("issues", line=line, cause=redact(cause), remedy=remedy)
+
+    def finish(self) -> dict[str, pa.Table]:
+        """Write the points, and return the small tables."""
+        if (unlisted := self.n_issues - limits.ISSUES_PER_SOURCE) > 0:
+            self._add("issues", cause=f"{unlisted:,} more problems in this file are not listed")
+        for number, log in enumerate(self.logs):
+            self._add_log_rows(number, log)
+        for group in self._point_groups():
+            self.files.write("points", group, **_POINT_ENCODING)
+        for name, rows in self._rows.items():
+            self._tables[name].append(_to_table(rows, TABLES[name]))
+        return {name: pa.concat_tables(tables) for name, tables in self._tables.items()}
+
+    def _add(self, table: str, **row: Any) -> None:
+        self._rows[table].append({"load_id": self.load_id, **row})
+
+    def _add_log_rows(self, number: int, log: Log) -> None:
+        stated = {name: value for name, value in vars(log).items() if name in TABLES["logs"].names}
+        self._add("logs", log_number=number, **stated)
+        for key, (line, value) in log.config.items():
+            self._add("config", log_number=number, line=line, key=key, value=value)
+        for checkpoint in log.checkpoints:
+            self._add("checkpoints", log_number=number, **checkpoint)
+        for stage in log.stages:
+            self._add("stages", log_number=number, **stage)
+
+    def _point_groups(self) -> Iterator[pa.Table]:
+        pending: list[Series] = []
+        n_series = n_pending = 0
+        for log_number, log in enumerate(self.logs):
+            for series in log.points.series(log.is_append_order):
+                self._describe(series, n_series, log_number, log)
+                pending.append(series)
+                n_series, n_pending = n_series + 1, n_pending + len(series.lines)
+                if n_pending >= _POINTS_PER_GROUP:
+                    yield self._points_table(pending, n_series)
+                    pending, n_pending = [], 0
+        if pending:
+            yield self._points_table(pending, n_series)
+
+    def _describe(self, series: Series, series_number: int, log_number: int, log: Log) -> None:
+        has_steps = series.steps[0] != NO_STEP
+        self._add(
+            "series",
+            series_number=series_number,
+            log_number=log_number,
+            key=series.key,
+            stretch=series.stretch,
+            first_line=int(series.lines.min()),
+            last_line=int(series.lines.max()),
+            first_step=int(series.steps[0]) if has_steps else None,
+            last_step=int(series.steps[-1]) if has_steps else None,
+            n_points=len(series.steps),
+            n_steps=1 + int(np.count_nonzero(series.steps[1:] != series.steps[:-1])),
+            first_value=float(series.values[0]),
+            higher_is_better=log.higher_is_better.get(series.key),
+        )
+
+    def _points_table(self, group: list[Series], end_number: int) -> pa.Table:
+        steps = np.concatenate([series.steps for series in group])
+        numbers = np.arange(end_number - len(group), end_number, dtype=np.int32)
+        stepless = steps == NO_STEP
+        columns = [
+            np.full(len(steps), self.load_id),
+            np.repeat(numbers, [len(series.steps) for series in group]),
+            np.concatenate([series.lines for series in group]),
+            pa.array(steps, mask=stepless if stepless.any() else None),
+            np.concatenate([series.values for series in group]),
+        ]
+        return pa.table(columns, schema=TABLES["points"])
+
+
+def _to_table(rows: list[dict[str, Any]], schema: pa.Schema) -> pa.Table:
+    try:
+        return pa.Table.from_pylist(rows, schema)
+    except UnicodeEncodeError:
+        # JSON can spell half a surrogate pair, which UTF-8 cannot.
+        mended = [
+            {k: v.encode(errors="replace").decode() if isinstance(v, str) else v for k, v in r.items()} for r in rows
+        ]
+        return pa.Table.from_pylist(mended, schema)

@@ -1,0 +1,50 @@
+"""Writes new Parquet files into the lake. A file means nothing until the manifest lists it."""
+
+import os
+import secrets
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from warehouse.ingest.manifest import LakeFile
+
+READ_ONLY = 0o444
+
+
+class LakeFiles:
+    """The files that one piece of work adds: one for each table and partition that it writes to."""
+
+    def __init__(self, lake: Path) -> None:
+        self._lake = lake
+        self._writers: dict[tuple[str, str], tuple[str, pq.ParquetWriter]] = {}
+        self.n_rows = 0
+
+    def write(self, table: str, rows: pa.Table, partition: str = "", **options: Any) -> None:
+        """Append rows to this work's file in the folder `table/partition`. `options` go to `ParquetWriter`."""
+        if (table, partition) not in self._writers:
+            # A random name, so that work which is tried twice never writes over itself.
+            path = Path(table, partition, f"{secrets.token_hex(8)}.parquet")
+            (self._lake / path.parent).mkdir(parents=True, exist_ok=True)
+            options = {"compression": "zstd", "store_schema": False, **options}
+            self._writers[table, partition] = str(path), pq.ParquetWriter(self._lake / path, rows.schema, **options)
+        self._writers[table, partition][1].write_table(rows)
+        self.n_rows += rows.num_rows
+
+    def close(self) -> list[LakeFile]:
+        files: list[LakeFile] = []
+        for (table, _), (path, writer) in self._writers.items():
+            writer.close()
+            # Even a read-only DuckDB connection can COPY over a file; permissions stop it.
+            os.chmod(self._lake / path, READ_ONLY)
+            files.append({"table": table, "path": path, "size": os.stat(self._lake / path).st_size})
+        return files
+
+    def discard(self) -> None:
+        for path, writer in self._writers.values():
+            with suppress(OSError):
+                writer.close()
+            (self._lake / path).unlink(missing_ok=True)
+        self._writers.clear()

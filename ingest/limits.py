@@ -1,0 +1,15 @@
+"""Bounds on what one source may cost, set well above real use, so that a wrong file is refused quickly."""
+
+MIB = 1 << 20
+
+# A token shard's line is about 1.3 MiB.
+LINE_BYTES = 64 * MIB
+# For formats that are parsed whole, such as one JSON document.
+DOCUMENT_BYTES = 512 * MIB
+# Bytes that a compressed file may grow to, as a multiple of its own size, once past the allowance.
+DECOMPRESSION_RATIO = 500
+DECOMPRESSION_ALLOWANCE_BYTES = 256 * MIB
+NESTING_DEPTH = 64
+COLUMNS = 50_000
+# Further problems in one source are counted, not listed.
+ISSUES_PER_SOURCE = 100

@@ -1,0 +1,146 @@
+"""What one source states about one run: its names, points, config, checkpoints and stages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
+
+from warehouse.ingest.config import flatten
+from warehouse.ingest.series import Points
+
+# Two keys that are clocks, not metrics. They land as points so that resumes cut them like any other.
+TIMESTAMP = "_timestamp"  # Unix seconds
+RUNTIME = "_runtime"  # seconds since the process started
+
+# `seeds/log_kinds.csv` says what each kind means to the models.
+Kind = Literal[
+    "wandb",
+    "wandb_export",
+    "wandb_chart",
+    "wandb_summary",
+    "tensorboard",
+    "tensorboard_export",
+    "mlflow",
+    "trainer_state",
+    "jsonl",
+    "table",
+    "console",
+    "evaluation",
+    "tokens",
+    "inventory",
+    "tracker",
+    "config",
+    "checkpoint",
+]
+Status = Literal["finished", "failed", "partial", "running"]
+
+
+@dataclass
+class Log:
+    """Only what the source itself says. The models read names from paths and configs, so leave those unset.
+
+    Attributes:
+        key: Tells this log from the others in its source, and stays the same as the source grows.
+        is_append_order: Whether `line` is the order of writing, so that a step going backwards is a restart.
+        is_table_row: Whether rows of a table name this run, which outranks a log's own names.
+        step_basis: `logged`, or what stood in for a step that was not.
+        name: The run's name, which may hold its seed.
+        arm: Set only where a column gives the arm as such.
+        wandb_ids: One for a W&B log; for an inventory row, one an attempt, in order.
+        output_dir: The run's folder, as stated.
+        evaluated_model: For an evaluation, the model's path or name.
+        started_at: Unix seconds.
+        first_step, last_step: For a log whose steps are not those of its points.
+        row_digests: For a snapshot of a whole history, a hash of its first 1, 2, 3, ... rows.
+        higher_is_better: A direction for each key that the source gives one.
+    """
+
+    kind: Kind
+    key: str = ""
+    line: int | None = None
+    is_append_order: bool = False
+    is_table_row: bool = False
+    step_basis: Literal["logged", "inferred", "row_order", "wandb_step"] = "logged"
+    project: str | None = None
+    name: str | None = None
+    arm: str | None = None
+    seed: int | None = None
+    algorithm: str | None = None
+    base_model: str | None = None
+    wandb_ids: list[str] = field(default_factory=list)
+    output_dir: str | None = None
+    evaluated_model: str | None = None
+    status: Status | None = None
+    started_at: float | None = None
+    first_step: int | None = None
+    last_step: int | None = None
+    planned_steps: int | None = None
+    size_bytes: int | None = None
+    row_digests: list[int] | None = None
+    higher_is_better: dict[str, bool] = field(default_factory=dict)
+
+    points: Points = field(default_factory=Points, init=False)
+    config: dict[str, tuple[int | None, str | None]] = field(default_factory=dict, init=False)
+    checkpoints: list[dict[str, Any]] = field(default_factory=list, init=False)
+    stages: list[dict[str, Any]] = field(default_factory=list, init=False)
+
+    def add_row(self, line: int, step: int | None, values: Mapping[str, float]) -> None:
+        """One row's numbers. Leave missing values out, and keep NaN and infinity. A final score has no step.
+
+        In a binary format, `line` is the record's number.
+        """
+        self.points.add_row(line, step, values)
+
+    def add_column(self, key: str, lines: ArrayLike, steps: ArrayLike | None, values: ArrayLike) -> None:
+        """Many values of one key at once: the fast way, where the parser gives arrays."""
+        self.points.add_column(key, lines, steps, values)
+
+    def add_config(self, config: Mapping[Any, Any], line: int | None = None) -> None:
+        """Flatten and redact a nested config. A key that is given again takes the later value."""
+        self.config.update((key, (line, value)) for key, value in flatten(config))
+
+    def add_checkpoint(
+        self,
+        step: int,
+        path: str | None = None,
+        *,
+        has_hf_weights: bool | None = None,
+        has_weights: bool | None = None,
+        size_bytes: int | None = None,
+        line: int | None = None,
+    ) -> None:
+        """A saved step. `has_weights` also counts a trainer's own shards; None means that the source doesn't say."""
+        self.checkpoints.append(
+            {
+                "step": step,
+                "path": path,
+                "has_hf_weights": has_hf_weights,
+                "has_weights": has_hf_weights or has_weights,
+                "size_bytes": size_bytes,
+                "line": line,
+            }
+        )
+
+    def add_stage(
+        self,
+        stage_name: str,
+        *,
+        stage_number: int | None = None,
+        stage_type: str | None = None,
+        base_model: str | None = None,
+        output_model: str | None = None,
+        logged_at: float | None = None,
+        line: int | None = None,
+    ) -> None:
+        self.stages.append(
+            {
+                "stage_name": stage_name,
+                "stage_number": stage_number,
+                "stage_type": stage_type,
+                "base_model": base_model,
+                "output_model": output_model,
+                "logged_at": logged_at,
+                "line": line,
+            }
+        )

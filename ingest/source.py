@@ -1,0 +1,193 @@
+"""What a reader is given: one file or folder, with compression and text encoding already dealt with."""
+
+import codecs
+import io
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from typing import IO, Any, TypeVar
+
+import xxhash
+
+from warehouse.ingest import limits
+from warehouse.ingest.entry import Entry
+from warehouse.ingest.errors import UnreadableError
+from warehouse.ingest.streams import DecompressingStream, HashingStream, buffered, compression_of, open_path
+
+HEAD_BYTES = 256 * 1024
+_BOMS = [
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+]
+T = TypeVar("T")
+
+
+class Source:
+    """A file or folder being read. Use it as a context manager.
+
+    Attributes:
+        columns: The user's mapping from a role (`step`, `seed`, ...) to this file's column names.
+        is_preview: Only names are wanted (a dry run), so a reader may skip bulk data.
+    """
+
+    def __init__(
+        self, entry: Entry, *, columns: Mapping[str, Any] | None = None, is_preview: bool = False, prefix_size: int = 0
+    ) -> None:
+        self.entry = entry
+        self.path, self.size = entry.path, entry.size
+        self.columns = columns or {}
+        self.is_preview = is_preview
+        self._prefix_size = prefix_size
+        self._hashing: HashingStream | None = None
+        self._decompressing: DecompressingStream | None = None
+        self._folder_hash = xxhash.xxh3_128(repr(sorted(self.members.items())).encode())
+        self._shared: dict[Callable[[Source], Any], Any] = {}
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> "Source":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def name(self) -> str:
+        """The last part of the path, less any `.gz` or `.zst`."""
+        return re.sub(r"\.(gz|zst|zstd)$", "", self.path.rpartition("/")[2])
+
+    @property
+    def is_folder(self) -> bool:
+        return self.entry.members is not None
+
+    @property
+    def members(self) -> dict[str, int]:
+        """A folder's files: size by relative path."""
+        return self.entry.members or {}
+
+    def read_member(self, member: str) -> bytes:
+        with open_path(f"{self.path}/{member}") as file:
+            data = _read_document(io.BufferedReader(file))  # type: ignore[type-var]
+        self._folder_hash.update(data)
+        return data
+
+    def shared(self, compute: Callable[["Source"], T]) -> T:
+        """`compute(self)`, once, for work that several readers need in order to recognise or read a source."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        return self._shared[compute]
+
+    @cached_property
+    def _start(self) -> bytes:
+        stream = HashingStream(self.path, min(self.size, HEAD_BYTES))
+        try:
+            return stream.readall()
+        finally:
+            stream.release()
+
+    @property
+    def compression(self) -> str | None:
+        return compression_of(self._start)
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first 256 KiB of the content."""
+        return self.open().read(HEAD_BYTES) if self.compression else self._start
+
+    @cached_property
+    def encoding(self) -> str | None:
+        """The text encoding, or None for a binary file."""
+        head = self.head
+        for bom, encoding in _BOMS:
+            if head.startswith(bom):
+                return encoding
+        if b"\0" in head[:1024]:
+            sample = head[:1024]
+            even, odd = sample[0::2].count(0), sample[1::2].count(0)
+            if min(even, odd) == 0 and max(even, odd) > len(sample) * 0.4:
+                return "utf-16-le" if odd else "utf-16-be"
+            return None
+        text = head.decode("utf-8", "replace")[:-1]
+        # A few stray bytes don't make a log of UTF-8 progress bars a Windows file.
+        return "cp1252" if "\ufffd" in text and text.replace("\ufffd", "").isascii() else "utf-8"
+
+    @cached_property
+    def head_text(self) -> str:
+        """`head` as text, whose last line may be cut; empty for a binary file."""
+        return self.head.decode(self.encoding, "replace") if self.encoding else ""
+
+    def open(self) -> IO[bytes]:
+        """The content from its start, decompressed. It cannot seek, and a further call ends the last stream."""
+        if self._hashing:
+            self._hashing.release()
+        self._hashing = HashingStream(self.path, self.size, self._prefix_size)
+        self._cleanup.callback(self._hashing.release)
+        stream = buffered(self._hashing)
+        if not self.compression:
+            return stream
+        self._decompressing = DecompressingStream(stream, self.compression, self.size)
+        return buffered(self._decompressing)
+
+    def read_bytes(self) -> bytes:
+        return _read_document(self.open())
+
+    def read_text(self) -> str:
+        return self.read_bytes().decode(self.encoding or "utf-8", "replace")
+
+    def lines(self, on_too_long: Callable[[str, int], None]) -> Iterator[tuple[int, str]]:
+        """Each line with its number, from 1, less its line ending. A lone carriage return does not end a line.
+
+        Args:
+            on_too_long: Told the cause and line number of a line that is left out; pass `facts.issue`.
+        """
+        text = io.TextIOWrapper(self.open(), self.encoding or "utf-8", "replace", newline="\n")
+        for number, line in enumerate(iter(lambda: text.readline(limits.LINE_BYTES), ""), 1):
+            if len(line) < limits.LINE_BYTES or line.endswith("\n"):
+                yield number, line.rstrip("\r\n")
+                continue
+            on_too_long(f"the line is longer than {limits.LINE_BYTES // limits.MIB} MiB", number)
+            while line and not line.endswith("\n"):
+                line = text.readline(limits.MIB)
+
+    @contextmanager
+    def local_file(self) -> Iterator[str]:
+        """A local path to the decompressed content, for libraries that seek. It is only to be read."""
+        if not self.compression and "://" not in self.path:
+            yield self.path
+            return
+        with tempfile.NamedTemporaryFile() as copy:
+            shutil.copyfileobj(self.open(), copy)
+            copy.flush()
+            yield copy.name
+
+    @property
+    def damage(self) -> str | None:
+        """Why decompression ended early, if it did."""
+        return self._decompressing.damage if self._decompressing else None
+
+    def digest(self) -> tuple[str, str | None, int]:
+        """The hash of the stored bytes, the hash of their first `prefix_size`, and how many there were."""
+        if self.is_folder:
+            return self._folder_hash.hexdigest(), None, self.size
+        if self._hashing is None:
+            self.open()
+        assert self._hashing is not None
+        return self._hashing.finish(), self._hashing.prefix_hash, self._hashing.position
+
+
+def _read_document(stream: IO[bytes]) -> bytes:
+    chunks, total = [], 0
+    while chunk := stream.read(16 * limits.MIB):
+        chunks.append(chunk)
+        total += len(chunk)
+        if total > limits.DOCUMENT_BYTES:
+            raise UnreadableError(
+                f"it is over {limits.DOCUMENT_BYTES // limits.MIB} MiB, the limit for a format that is parsed whole; "
+                "split it, or save it as JSONL or Parquet"
+            )
+    return b"".join(chunks)

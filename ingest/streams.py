@@ -1,0 +1,103 @@
+"""Byte streams under a source: hashed while they are read, and decompressed within a bound."""
+
+import gzip
+import io
+import zlib
+from typing import IO, Any, cast
+
+import pyarrow as pa
+import xxhash
+
+from warehouse.ingest import limits
+from warehouse.ingest.errors import UnreadableError
+
+CHUNK_BYTES = limits.MIB
+_GZIP_MAGIC, _ZSTD_MAGIC = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+
+
+def open_path(path: str) -> IO[bytes]:
+    return open(path, "rb", buffering=0)
+
+
+class HashingStream(io.RawIOBase):
+    """The first `size` bytes of a file, hashed on the way through, so that a source is fetched once.
+
+    `prefix_hash` is the hash of the first `prefix_size` bytes, which tells a log that grew from one overwritten.
+    """
+
+    def __init__(self, path: str, size: int, prefix_size: int = 0) -> None:
+        self._file: Any = open_path(path)
+        self._size, self._prefix_size = size, prefix_size
+        self._hash = xxhash.xxh3_128()
+        self.position = 0
+        self.prefix_hash = self._hash.hexdigest() if prefix_size == 0 else None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        end = self._prefix_size if self.position < self._prefix_size <= self._size else self._size
+        view = memoryview(buffer).cast("B")[: end - self.position]
+        count = self._file.readinto(view) if len(view) else 0
+        self._hash.update(view[:count])
+        self.position += count
+        if self.position == self._prefix_size:
+            self.prefix_hash = self._hash.hexdigest()
+        return count
+
+    def finish(self) -> str:
+        """Read whatever the reader left, and return the hash of the whole."""
+        buffer = bytearray(min(CHUNK_BYTES, self._size - self.position))
+        while self.readinto(buffer):
+            pass
+        return self._hash.hexdigest()
+
+    def close(self) -> None:
+        """Do nothing: a wrapper that is done with the stream must leave it open for `finish`."""
+
+    def release(self) -> None:
+        self._file.close()
+
+
+class DecompressingStream(io.RawIOBase):
+    """Gzip or zstd content. A damaged archive ends early, with the reason in `damage`, so that its start lands."""
+
+    def __init__(self, raw: IO[bytes], compression: str, compressed_size: int) -> None:
+        if compression == "gzip":
+            self._read = gzip.GzipFile(fileobj=raw).read1
+        else:
+            self._read = pa.CompressedInputStream(raw, "zstd").read
+        self._bound = max(limits.DECOMPRESSION_ALLOWANCE_BYTES, limits.DECOMPRESSION_RATIO * compressed_size)
+        self._total = 0
+        self.damage: str | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self.damage:
+            return 0
+        view = memoryview(buffer).cast("B")
+        try:
+            data = self._read(min(len(view), CHUNK_BYTES))
+        except (EOFError, zlib.error, OSError) as error:
+            if getattr(error, "errno", None) or isinstance(error, ConnectionError | TimeoutError):
+                raise
+            self.damage = str(error)
+            return 0
+        self._total += len(data)
+        if self._total > self._bound:
+            raise UnreadableError(
+                f"it decompresses to over {limits.DECOMPRESSION_RATIO} times its size; "
+                "if it is a real log, decompress it first"
+            )
+        view[: len(data)] = data
+        return len(data)
+
+
+def compression_of(start: bytes) -> str | None:
+    return "gzip" if start.startswith(_GZIP_MAGIC) else "zstd" if start.startswith(_ZSTD_MAGIC) else None
+
+
+def buffered(raw: io.RawIOBase) -> IO[bytes]:
+    return cast("IO[bytes]", io.BufferedReader(raw, CHUNK_BYTES))
