@@ -1,0 +1,69 @@
+{# The power of a two-sided t test. distributions.sql says why arguments go through a one-item list. #}
+{% macro install_power() %}
+
+-- A squared noncentral t is a Poisson mixture of beta variables. `beyond` is term j's chance of passing the critical
+-- value: alpha at j = 0, growing by `gain` a term. `slope` is the power's derivative by the Poisson rate.
+create or replace macro _t_power_curve(noncentrality, df, critical, alpha) as list_transform(
+    [struct_pack(
+        rate := greatest(pow(least(abs(noncentrality), 10 + 7 * critical, 1000), 2) / 2, 1e-300),
+        half_df := least(df::double, 1e8) / 2,
+        odds := pow(critical, 2) / least(df::double, 1e8),
+        size := alpha::double
+    )],
+    lambda _curve: list_reduce(
+        list_transform(
+            range(ceil(_curve.rate + 8 * sqrt(_curve.rate))::bigint + 15),
+            lambda _j: struct_pack(
+                beyond := exp(
+                    lgamma(_curve.half_df + _j + 0.5) - lgamma(_curve.half_df) - lgamma(_j + 1.5)
+                    - _curve.half_df * ln(1 + _curve.odds) - (_j + 0.5) * ln(1 + 1 / _curve.odds)
+                ),
+                power := exp(_j * ln(_curve.rate) - _curve.rate - lgamma(_j + 1)),
+                slope := 0::double
+            )
+        ),
+        -- A term holds its gain in `beyond` and its Poisson weight in `power`: a fold keeps one type throughout.
+        lambda _sum, _term: struct_pack(
+            beyond := _sum.beyond + _term.beyond,
+            power := _sum.power + _term.power * _sum.beyond,
+            slope := _sum.slope + _term.power * _term.beyond
+        ),
+        struct_pack(beyond := _curve.size, power := 0::double, slope := 0::double)
+    )
+)[1];
+
+create or replace macro t_power(noncentrality, df, alpha := 0.05) as list_transform(
+    list_transform(
+        [struct_pack(shift := noncentrality::double, nu := df::double, size := alpha::double)],
+        lambda _ask: struct_pack(
+            shift := _ask.shift, nu := _ask.nu, size := _ask.size, critical := -t_quantile(_ask.size / 2, _ask.nu)
+        )
+    ),
+    lambda _power: case
+        when _power.critical > 0 and isfinite(_power.critical) and not isnan(_power.shift)
+            then least(1, struct_extract(_t_power_curve(_power.shift, _power.nu, _power.critical, _power.size), 'power'))
+    end
+)[1];
+
+-- Newton's method on the noncentrality, from the critical value, where the power is about a half.
+create or replace macro detectable_difference(std_error, df, alpha := 0.05, power := 0.8) as std_error * list_transform(
+    list_transform(
+        [struct_pack(nu := df::double, size := alpha::double, wanted := power::double)],
+        lambda _ask: struct_pack(
+            nu := _ask.nu, size := _ask.size, wanted := _ask.wanted, critical := -t_quantile(_ask.size / 2, _ask.nu)
+        )
+    ),
+    lambda _aim: case
+        when _aim.critical > 0 and isfinite(_aim.critical) and _aim.wanted > _aim.size and _aim.wanted < 1
+            then list_reduce(
+                [0, 0, 0, 0, 0, 0, 0, 0]::double[],
+                lambda _shift, _round: list_transform(
+                    [_t_power_curve(_shift, _aim.nu, _aim.critical, _aim.size)],
+                    lambda _at: _shift + (_aim.wanted - _at.power) / (_at.slope * _shift)
+                )[1],
+                _aim.critical
+            )
+    end
+)[1];
+
+{% endmacro %}
