@@ -1,0 +1,1 @@
+"""A simulated study, written in the real file formats."""
