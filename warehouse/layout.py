@@ -46,3 +46,8 @@ class Layout:
     @property
     def models(self) -> Path:
         return self.root / "models"
+
+    @property
+    def workspace(self) -> Path:
+        """The tables that the user made in `warehouse shell`."""
+        return self.root / "workspace" / "workspace.duckdb"

@@ -1,0 +1,105 @@
+"""A query file: the header of `-- key: value` comments that declares it, and its SQL."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from warehouse.errors import WarehouseError
+from warehouse.query.parameters import Parameter, parse_parameter
+
+_FIELD = re.compile(r"--\s?(question|grain|param|example|empty|table|decode|warn):\s*(.*)")
+_CONTINUATION = re.compile(r"--\s{3,}(\S.*)")
+_DECODE = re.compile(r"(\w+)\s+as\s+(\w+)")
+_COMMON_FLAGS = {"format", "help", "output", "show_sql", "store", "where"}
+_TOKENIZER = Parameter(
+    "tokenizer", "text", help="A tokenizer.json, its folder or a model's name: adds each token's text."
+)
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str
+    path: Path
+    sql: str
+    question: str = ""
+    grain: str = ""
+    parameters: tuple[Parameter, ...] = ()
+    examples: tuple[str, ...] = ()
+    empty: str = ""
+    table: tuple[str, ...] = ()  # the columns of the table view; none means all
+    decode: tuple[str, str] | None = None  # the column of token ids, and the text column to add
+    warn: str = ""  # the column whose values are warnings
+
+
+def read_query(path: Path) -> Query:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        return Query(path.stem, path, _sql(text), **_declared(text))
+    except OSError as problem:
+        raise WarehouseError(f"{path}: {problem.strerror}") from None
+    except UnicodeDecodeError:
+        raise WarehouseError(f"{path}: it is not UTF-8 text") from None
+    except ValueError as problem:
+        raise WarehouseError(f"{path}: {problem}") from None
+
+
+def _sql(text: str) -> str:
+    """The whole file, so that an error's line number is the file's."""
+    if all(_is_comment_or_blank(line) for line in text.splitlines()):
+        raise ValueError("it holds no SQL")
+    return text.rstrip()
+
+
+def _is_comment_or_blank(line: str) -> bool:
+    return line.strip()[:2] in ("", "--")
+
+
+def _fields(text: str) -> list[tuple[int, str, str]]:
+    """The line, key and value of each field in the comments that open the file. An indented comment continues one."""
+    fields: list[tuple[int, str, str]] = []
+    is_open = False
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if not _is_comment_or_blank(line):
+            break
+        if field := _FIELD.fullmatch(line):
+            fields.append((number, field[1], field[2]))
+            is_open = True
+        elif is_open and (more := _CONTINUATION.fullmatch(line)):
+            first_line, key, value = fields.pop()
+            fields.append((first_line, key, f"{value}  {more[1]}" if key == "param" else f"{value} {more[1]}"))
+        else:
+            is_open = False
+    return fields
+
+
+def _declared(text: str) -> dict[str, Any]:
+    declared: dict[str, Any] = {"parameters": (), "examples": ()}
+    for number, key, value in _fields(text):
+        try:
+            _declare(declared, key, value)
+        except (ValueError, WarehouseError) as problem:
+            raise ValueError(f"line {number}: {problem}") from None
+    if "decode" in declared and all(parameter.name != "tokenizer" for parameter in declared["parameters"]):
+        declared["parameters"] += (_TOKENIZER,)
+    return declared
+
+
+def _declare(declared: dict[str, Any], key: str, value: str) -> None:
+    if key == "param":
+        parameter = parse_parameter(value)
+        if parameter.name in _COMMON_FLAGS:
+            raise ValueError(f"every query has {parameter.flag} already; give the parameter another name")
+        if any(parameter.name == other.name for other in declared["parameters"]):
+            raise ValueError(f"the parameter {parameter.name} is declared twice")
+        declared["parameters"] += (parameter,)
+    elif key == "example":
+        declared["examples"] += (value,)
+    elif key == "table":
+        declared[key] = declared.get(key, ()) + tuple(value.replace(",", " ").split())
+    elif key == "decode":
+        if not (columns := _DECODE.fullmatch(value)):
+            raise ValueError("expected `-- decode: ID_COLUMN as TEXT_COLUMN`")
+        declared[key] = columns.groups()
+    else:
+        declared[key] = value

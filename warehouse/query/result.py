@@ -1,0 +1,141 @@
+"""An answer that is read once, as rows or as Arrow, and that knows what was asked."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from warehouse.database import Connection, plain_errors
+from warehouse.errors import WarehouseError
+from warehouse.layout import Layout
+from warehouse.query.header import Query
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Row = tuple[Any, ...]
+BATCH_ROWS = 10_000
+
+
+class Result:
+    """The rows of the statement that `connection` has just begun. Use it in a `with`, which closes the connection.
+
+    `query` is None for free SQL. `parameters` holds every parameter's value, defaults included.
+    `n_rows` and `warnings` grow as the rows are read.
+    """
+
+    def __init__(
+        self,
+        connection: Connection,
+        layout: Layout,
+        query: Query | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        where: str | None = None,
+    ) -> None:
+        self.connection, self.layout, self.query, self.where = connection, layout, query, where
+        self.parameters = dict(parameters or {})
+        self.columns = _distinct([column[0] for column in connection.description or []])
+        self.n_rows = 0
+        self.warnings: list[str] = []
+        self._warned: set[str] = set()
+        self._token_ids_at: int | None = None
+        if query:
+            self._apply_header(query)
+
+    def _apply_header(self, query: Query) -> None:
+        id_column, text_column = query.decode or ("", "")
+        for column in (*query.table, query.warn, id_column):
+            if column not in (*self.columns, text_column, ""):
+                raise WarehouseError(f"{query.path}: the header names the column {column}, which the result lacks.")
+        if query.decode and self.parameters.get("tokenizer"):
+            self._token_ids_at = self.columns.index(id_column)
+            self.columns.insert(self._token_ids_at + 1, text_column)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    @property
+    def table_columns(self) -> list[str]:
+        """The columns for people to read. Formats for programs give them all."""
+        if not self.query:
+            return self.columns
+        chosen = list(self.query.table or self.columns)
+        if self.query.decode and self.query.decode[1] not in chosen:
+            chosen.append(self.query.decode[1])
+        return [column for column in chosen if column in self.columns and column != self.query.warn]
+
+    def batches(self) -> Iterator[list[Row]]:
+        """The rows as Python values, some thousands at a time. This imports nothing heavy."""
+        warn_at = self.columns.index(self.query.warn) if self.query and self.query.warn else None
+        with plain_errors():
+            while rows := self.connection.fetchmany(BATCH_ROWS):
+                if (at := self._token_ids_at) is not None:
+                    texts = self._token_texts([row[at] for row in rows])
+                    rows = [(*row[: at + 1], text, *row[at + 1 :]) for row, text in zip(rows, texts, strict=True)]
+                self._note(len(rows), [] if warn_at is None else [row[warn_at] for row in rows])
+                yield rows
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for rows in self.batches() for row in rows]
+
+    def arrow_batches(self) -> Iterator["pa.Table"]:
+        """The rows as Arrow. There is always a first batch, perhaps empty, to carry the schema."""
+        import warnings
+
+        with plain_errors(), warnings.catch_warnings():
+            # DuckDB would rather give Arrow from a relation, to save a copy. A relation cannot hold every statement.
+            warnings.simplefilter("ignore", UserWarning)
+            reader: pa.RecordBatchReader = self.connection.to_arrow_reader(10 * BATCH_ROWS)
+        import pyarrow as pa
+
+        yield self._finish(reader.schema.empty_table())
+        try:
+            with plain_errors():
+                for batch in reader:
+                    yield self._finish(pa.Table.from_batches([batch]))
+        except (OSError, pa.ArrowException) as problem:
+            # An error late in the query arrives through Arrow's stream, which keeps only its text.
+            raise WarehouseError(str(problem).removeprefix("Invalid Input Error: ")) from None
+
+    def to_arrow(self) -> "pa.Table":
+        import pyarrow as pa
+
+        return pa.concat_tables(self.arrow_batches())
+
+    def _finish(self, table: "pa.Table") -> "pa.Table":
+        import pyarrow as pa
+
+        if (at := self._token_ids_at) is not None:
+            table = table.add_column(at + 1, "", pa.array(self._token_texts(table[at].to_pylist()), pa.string()))
+        table = table.rename_columns(self.columns)
+        self._note(len(table), table[self.query.warn].unique().to_pylist() if self.query and self.query.warn else [])
+        return table
+
+    def _note(self, n_rows: int, warnings: Sequence[Any]) -> None:
+        self.n_rows += n_rows
+        for warning in map(str, filter(None, warnings)):
+            if warning not in self._warned:
+                self._warned.add(warning)
+                self.warnings.append(warning)
+
+    def _token_texts(self, ids: list[int | None]) -> list[str | None]:
+        from warehouse.tokenizer import token_texts
+
+        distinct = sorted({token_id for token_id in ids if token_id is not None})
+        texts: dict[int | None, str] = dict(
+            zip(distinct, token_texts(self.parameters["tokenizer"], distinct), strict=True)
+        )
+        return [texts.get(token_id) for token_id in ids]
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """The names with repeats numbered: a JSON object would keep only one column of each name."""
+    distinct: dict[str, None] = {}
+    for name in names:
+        candidate, number = name, 0
+        while candidate in distinct or (number and candidate in names):
+            number += 1
+            candidate = f"{name}_{number}"
+        distinct[candidate] = None
+    return list(distinct)

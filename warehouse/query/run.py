@@ -1,0 +1,102 @@
+"""Runs a canned query or free SQL against the published build."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+
+from warehouse.database import Connection, connect, plain_errors
+from warehouse.errors import UsageError, WarehouseError
+from warehouse.layout import Layout
+from warehouse.query.catalog import PACKAGED
+from warehouse.query.guard import reading_statements
+from warehouse.query.header import Query
+from warehouse.query.names import check_names
+from warehouse.query.parameters import with_defaults
+from warehouse.query.result import Result
+
+SqlParameters = Mapping[str, Any] | Sequence[Any] | None
+
+
+@contextmanager
+def _handed_on(connection: Connection) -> Iterator[Connection]:
+    """A connection that a Result will close, unless something fails first."""
+    try:
+        with plain_errors():
+            yield connection
+    except BaseException:
+        connection.close()
+        raise
+
+
+def run_query(layout: Layout, query: Query, given: Mapping[str, Any], where: str | None = None) -> Result:
+    values = with_defaults(query.name, query.parameters, given)
+    with _handed_on(connect(layout, with_workspace=query.path.parent != PACKAGED or bool(where))) as connection:
+        values = check_names(connection, query.parameters, values)
+        try:
+            _execute(connection, query, values, where)
+        except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as problem:
+            raise WarehouseError(f"{query.path}: {problem}") from None
+        return Result(connection, layout, query, values, where)
+
+
+def _execute(connection: Connection, query: Query, values: dict[str, Any], where: str | None) -> None:
+    statement, *others = reading_statements(connection, query.sql)
+    if others:
+        raise WarehouseError(f"{query.path}: a query is one statement, and this file has {len(others) + 1}.")
+    bound = _bound(query, statement, values)
+    if where is None:
+        connection.execute(statement, bound)
+        return
+    from warehouse.query.rewrite import explain_unknown_column, filtered
+
+    columns = [row[0] for row in connection.execute(f"describe {filtered(query.sql, 'true')}", bound).fetchall()]
+    try:
+        connection.execute(filtered(query.sql, where), bound)
+    except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as problem:
+        explain_unknown_column(where, columns)
+        raise UsageError(f"--where cannot be applied. {str(problem).partition('LINE ')[0].strip()}") from None
+
+
+def _bound(query: Query, statement: duckdb.Statement, values: dict[str, Any]) -> dict[str, Any]:
+    """The values that the SQL uses: DuckDB refuses any more."""
+    for name in sorted(statement.named_parameters):
+        if name.lower() not in values:
+            raise WarehouseError(f"{query.path}: ${name} is not declared. Add `-- param: {name} text` to the header.")
+    return {name: values[name.lower()] for name in statement.named_parameters}
+
+
+def query_sql(layout: Layout, query: Query, given: Mapping[str, Any], where: str | None = None) -> str:
+    """The SQL of a request, with its values written in."""
+    from sqlglot.errors import SqlglotError
+
+    from warehouse.query.rewrite import filtered, with_values
+
+    values = with_defaults(query.name, query.parameters, given)
+    if layout.database.exists():
+        with connect(layout) as connection, plain_errors():
+            values = check_names(connection, query.parameters, values)
+    try:
+        return with_values(query.sql if where is None else filtered(query.sql, where), values)
+    except SqlglotError as problem:
+        raise WarehouseError(f"{query.path}: {problem}") from None
+
+
+def translated(sql: str, dialect: str | None) -> str:
+    if dialect is None:
+        return sql
+    from warehouse.query.rewrite import to_duckdb
+
+    return to_duckdb(sql, dialect)
+
+
+def run_sql(layout: Layout, sql: str, parameters: SqlParameters = None, dialect: str | None = None) -> Result:
+    """The result of the last statement, which alone takes the parameters."""
+    sql = translated(sql, dialect)
+    with _handed_on(connect(layout, with_workspace=True)) as connection:
+        *earlier, last = reading_statements(connection, sql)
+        for statement in earlier:
+            connection.execute(statement).fetchall()
+        connection.execute(last, parameters)
+        return Result(connection, layout)

@@ -1,0 +1,106 @@
+"""The table for a terminal."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+
+from warehouse.query.result import Result
+from warehouse.render.cells import MISSING, Column, display_width, pages
+from warehouse.render.fit import GAP, Plan, fit
+from warehouse.render.wrap import hanging, wrap
+
+
+def table_text(result: Result, width: int) -> Iterator[str]:
+    """A long result comes as several tables, each fitted to its own rows, so that it streams."""
+    for number, columns in enumerate(pages(result, result.table_columns)):
+        yield "\n" * bool(number) + "".join(f"{line}\n" for line in table_lines(columns, width))
+
+
+def table_lines(columns: list[Column], width: int) -> Iterator[str]:
+    plan = fit(columns, width)
+    return _grid(plan, width) if plan else _records(columns, width)
+
+
+def _heading(columns: list[Column], width: int) -> list[str]:
+    facts = [(f"{column.name}: ", column.cells[0]) for column in columns if column.cells[0] != MISSING]
+    if empty := [column.name for column in columns if column.cells[0] == MISSING]:
+        facts.append(("no value in: ", ", ".join(empty)))
+    lines: list[str] = []
+    has_room = False
+    for label, text in facts:
+        if has_room and display_width(f"{lines[-1]}   {label}{text}") <= width:
+            lines[-1] += f"   {label}{text}"
+        else:
+            wrapped = hanging(label, text, width)
+            lines += wrapped
+            has_room = len(wrapped) == 1
+    return [*lines, ""] if lines else []
+
+
+def _row(plan: Plan, cells: Iterable[str], *, is_header: bool = False) -> list[str]:
+    wrapped = [wrap(text, plan.widths[column.name]) for column, text in zip(plan.grid, cells, strict=True)]
+    if is_header:
+        wrapped = [[""] * (max(map(len, wrapped)) - len(lines)) + lines for lines in wrapped]
+    return [
+        " " * plan.indent + (" " * GAP).join(map(_padded, [plan] * len(line), plan.grid, line)).rstrip()
+        for line in zip_longest(*wrapped, fillvalue="")
+    ]
+
+
+def _padded(plan: Plan, column: Column, text: str) -> str:
+    padding = " " * (plan.widths[column.name] - display_width(text))
+    return padding + text if column.is_number else text + padding
+
+
+def _section_titles(plan: Plan, row: int, width: int) -> Iterator[str]:
+    has_changed = False
+    for column in plan.sections:
+        if has_changed or row == 0 or column.cells[row] != column.cells[row - 1]:
+            if row and not has_changed:
+                yield ""
+            has_changed = True
+            yield from hanging(f"{column.name}: ", column.cells[row], width)
+
+
+def _footnotes(plan: Plan) -> dict[tuple[str, str], str]:
+    """The mark of each long note that would otherwise be printed more than twice."""
+    uses = Counter((column.name, text) for column in plan.notes for text in column.cells if text != MISSING)
+    repeated = [note for note, n in uses.items() if n > 2 and len(note[1]) > 30]
+    return {note: f"[{number}]" for number, note in enumerate(repeated, 1)}
+
+
+def _grid(plan: Plan, width: int) -> Iterator[str]:
+    yield from _heading(plan.heading, width)
+    yield from _row(plan, (column.name for column in plan.grid), is_header=True)
+    yield from _row(plan, ("-" * plan.widths[column.name] for column in plan.grid))
+    footnotes = _footnotes(plan)
+    for row, cells in enumerate(zip(*(column.cells for column in plan.grid), strict=True)):
+        yield from _section_titles(plan, row, width)
+        lines = _row(plan, cells)
+        for name, text in ((column.name, column.cells[row]) for column in reversed(plan.notes)):
+            mark = footnotes.get((name, text))
+            if mark and display_width(f"{lines[0]} {mark}") <= width:
+                lines[0] += f" {mark}"
+            elif text != MISSING:
+                lines += hanging(" " * (plan.indent + GAP) + f"{name}: ", mark or text, width)
+        yield from lines
+    if footnotes:
+        yield ""
+    for (name, text), mark in footnotes.items():
+        yield from hanging(f"{mark} {name}: ", text, width)
+
+
+def _records(columns: list[Column], width: int) -> Iterator[str]:
+    """A block of lines for each row."""
+    constant = [column for column in columns if len(column.cells) > 1 and len(set(column.cells)) == 1]
+    varying = [column for column in columns if column not in constant]
+    if varying:
+        yield from _heading(constant, width)
+        columns = varying
+    label_width = min(max(display_width(column.name) for column in columns), width // 2)
+    for row in range(len(columns[0].cells)):
+        if row:
+            yield ""
+        for column in columns:
+            padding = " " * (max(0, label_width - display_width(column.name)) + GAP)
+            yield from hanging(column.name + padding, column.cells[row], width)

@@ -1,0 +1,76 @@
+"""The Python API. The command line calls the same methods."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from warehouse import database
+from warehouse.layout import Layout
+from warehouse.query.catalog import find_query, list_queries
+from warehouse.query.header import Query
+from warehouse.query.result import Result
+from warehouse.query.run import SqlParameters, query_sql, run_query, run_sql
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Store:
+    """A folder of ingested runs. It holds nothing open, and each call reads the latest build."""
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.layout = Layout.find(path)
+
+    def __repr__(self) -> str:
+        return f"warehouse.open({str(self.path)!r})"
+
+    @property
+    def path(self) -> Path:
+        return self.layout.root
+
+    def queries(self) -> list[Query]:
+        """The questions that `query` takes, each with its `name`, `question` and `parameters`."""
+        queries, problems = list_queries(self.layout)
+        for problem in problems:
+            warnings.warn(problem, stacklevel=2)
+        return queries
+
+    def query(self, name: str, /, *, where: str | None = None, **parameters: Any) -> "pa.Table":
+        """Answer a canned question: `store.query("seed_avg", metric="reward")`.
+
+        The flag `--from-step` is the keyword `from_step`, and a flag that repeats takes one value or a list.
+        `where` is a SQL condition on the columns of the result.
+        """
+        with self.stream_query(name, parameters, where=where) as result:
+            table = result.to_arrow()
+        for warning in result.warnings:
+            warnings.warn(warning, stacklevel=2)
+        return table
+
+    def sql(self, sql: str, parameters: SqlParameters = None, *, dialect: str | None = None) -> "pa.Table":
+        """Run SQL that only reads: `store.sql("select * from runs where arm = $arm", {"arm": "grpo"})`.
+
+        `dialect` names the database that the SQL was written for, if not DuckDB.
+        """
+        with self.stream_sql(sql, parameters, dialect=dialect) as result:
+            return result.to_arrow()
+
+    def stream_query(
+        self, name: str, parameters: Mapping[str, Any] | None = None, *, where: str | None = None
+    ) -> Result:
+        """Like `query`, for a result to read in batches inside a `with`."""
+        return run_query(self.layout, find_query(self.layout, name), parameters or {}, where)
+
+    def stream_sql(self, sql: str, parameters: SqlParameters = None, *, dialect: str | None = None) -> Result:
+        """Like `sql`, for a result to read in batches inside a `with`."""
+        return run_sql(self.layout, sql, parameters, dialect)
+
+    def show_sql(self, name: str, /, *, where: str | None = None, **parameters: Any) -> str:
+        """The SQL behind a call of `query`, with the values written in."""
+        return query_sql(self.layout, find_query(self.layout, name), parameters, where)
+
+    def connect(self) -> database.Connection:
+        """A DuckDB connection to the present build, which it keeps through later ingests. The caller closes it."""
+        return database.connect(self.layout, with_workspace=True)
