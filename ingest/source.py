@@ -34,6 +34,7 @@ class Source:
     Attributes:
         columns: The user's mapping from a role (`step`, `seed`, ...) to this file's column names.
         is_preview: Only names are wanted (a dry run), so a reader may skip bulk data.
+        ends_mid_line: The line that `lines` last gave has no line ending, so it may still be being written.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class Source:
         self.path, self.size = entry.path, entry.size
         self.columns = columns or {}
         self.is_preview = is_preview
+        self.ends_mid_line = False
         self._prefix_size = prefix_size
         self._hashing: HashingStream | None = None
         self._decompressing: DecompressingStream | None = None
@@ -148,6 +150,7 @@ class Source:
         text = io.TextIOWrapper(self.open(), self.encoding or "utf-8", "replace", newline="\n")
         for number, line in enumerate(iter(lambda: text.readline(limits.LINE_BYTES), ""), 1):
             if len(line) < limits.LINE_BYTES or line.endswith("\n"):
+                self.ends_mid_line = not line.endswith(("\n", "\r"))
                 yield number, line.rstrip("\r\n")
                 continue
             on_too_long(f"the line is longer than {limits.LINE_BYTES // limits.MIB} MiB", number)
