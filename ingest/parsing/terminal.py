@@ -1,0 +1,77 @@
+"""Text as it was sent to a terminal: colour codes, carriage returns, process and logger prefixes, and tqdm's bars."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_CURSOR_UP = "\x1b[A"
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b]{0,2048}(?:\x07|\x1b\\))")
+# Ray, torchrun, `srun --label`, and pdsh under DeepSpeed.
+_PROCESS = re.compile(
+    r"\((?:[^()]{1,120} )?pid=\d+(?:, ip=[^()]{1,60})?\)(?: |$)|\[(?:rank|default)\d+\]: ?| {0,4}\d{1,4}: "
+    r"|\d{1,3}(?:\.\d{1,3}){3}: "
+)
+_RAY_REPEATS = re.compile(r" \[repeated \d+x across cluster\]")
+_BAR = re.compile(
+    r"(?P<label>[^|{]{0,200}?) {0,3}\d{1,3}%\|[^|]{0,1000}\| ?(?P<done>\d{1,12})/(?P<total>\d{1,12})"
+    r"(?: \[(?P<elapsed>\d{1,6}(?::\d\d){1,2})?[^\]]{0,2000}\]?)?"
+)
+_LOGGER_PART = (
+    r"\[[^\[\]]{0,200}\]"
+    r"|(?:\d{2,4}[-/]\d\d(?:[-/]\d{2,4})?[ T_])?\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
+    r"|(?:DEBUG|INFO|WARNING|SUCCESS)(?::[\w.]{1,100}:)?"
+    r"|[\w.-]{1,100}\.py:\d+\]?|[\w.]{1,100}:[\w<>]{1,100}:\d+(?= - )|[\w.]{1,100}(?= - )"
+)
+_LOGGER = re.compile(rf"(?:(?:{_LOGGER_PART})[ \t|:>-]{{0,12}}){{1,8}}")
+
+
+class Bar(NamedTuple):
+    """One drawing of a progress bar. A nested bar is drawn below another that is still running."""
+
+    label: str
+    done: int
+    total: int
+    elapsed_s: int
+    is_nested: bool
+
+
+class Erasure:
+    """The outermost bar was blanked, as `tqdm.write` does before it prints."""
+
+
+class Text(NamedTuple):
+    process: str
+    text: str
+
+
+def pieces(line: str) -> Iterator[Bar | Erasure | Text]:
+    """What one line drew, in order. A line holds every redrawing of a bar, and whatever was printed between them."""
+    process = ""
+    drawings = line.split("\r")
+    for place, drawing in enumerate(drawings):
+        is_nested = drawing.endswith(_CURSOR_UP)
+        if "\x1b" in drawing:
+            drawing = _ESCAPE.sub("", drawing)
+        if prefix := _PROCESS.match(drawing):
+            process, drawing = prefix[0].strip(), drawing[prefix.end() :]
+        if "%|" in drawing and (bar := _BAR.match(drawing)):
+            yield _to_bar(bar, is_nested)
+            drawing = drawing[bar.end() :].strip()
+        elif place and not is_nested and drawing.isspace():
+            yield Erasure()
+        if process and (repeats := _RAY_REPEATS.search(drawing)):
+            drawing = drawing[: repeats.start()]
+        if drawing := drawing.rstrip():
+            yield Text(process, drawing)
+
+
+def _to_bar(bar: re.Match[str], is_nested: bool) -> Bar:
+    clock = reversed((bar["elapsed"] or "0").split(":"))
+    elapsed_s = sum(int(part) * 60**place for place, part in enumerate(clock))
+    return Bar(bar["label"].strip(" :"), int(bar["done"]), int(bar["total"]), elapsed_s, is_nested)
+
+
+def split_logger_prefix(text: str) -> tuple[str, str]:
+    """The time, level and module that a logger put before a message, and the message."""
+    prefix = _LOGGER.match(text)
+    return (prefix[0], text[prefix.end() :]) if prefix else ("", text)

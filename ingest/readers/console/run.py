@@ -1,0 +1,90 @@
+"""One run's share of a console log, gathered line by line."""
+
+from warehouse.ingest.facts import Facts
+from warehouse.ingest.log import Log
+from warehouse.ingest.readers.console.inferred_steps import infer_steps
+from warehouse.ingest.readers.console.lines import StepLine
+from warehouse.ingest.readers.console.timeline import Attempt, Timeline
+
+
+class Run:
+    def __init__(self, log: Log, facts: Facts, timeline: Timeline) -> None:
+        self.log, self.timeline = log, timeline
+        self.logging_steps: float | None = None
+        self._facts = facts
+        self._units: dict[str, str] = {}
+        self._last_step: int | None = None
+        self._closing: list[tuple[int, dict[str, float]]] = []
+        self._unplaced: dict[str, int] = {}
+
+    def add_step_line(self, line: int, found: StepLine) -> None:
+        values: dict[str, float] = {}
+        for key, value, unit in found.pairs:
+            # 950ms and 1.2s must not share a curve.
+            is_usual_unit = self._units.setdefault(key, unit) == unit
+            values.setdefault(key if is_usual_unit or not unit else f"{key}_{unit}", value)
+        self.log.add_row(line, found.step, values)
+        self.log.planned_steps = found.planned_steps or self.log.planned_steps
+        self._last_step = found.step
+        self.forget_closing_lines()
+
+    def add_closing_line(self, line: int, scores: dict[str, float]) -> None:
+        self._closing.append((line, scores))
+
+    def forget_closing_lines(self) -> None:
+        """Training went on, so they were not final scores."""
+        for line, scores in self._closing:
+            for key in scores:
+                self._unplaced.setdefault(key, line)
+        self._closing.clear()
+
+    def finish(self, may_guess_steps: bool) -> None:
+        if attempts := self.timeline.attempts():
+            self._add_dicts(attempts, may_guess_steps)
+        self._add_closing_lines()
+        if self.log.planned_steps and (self._last_step or 0) >= self.log.planned_steps:
+            self.log.status = "finished"
+
+    def _add_closing_lines(self) -> None:
+        if self._unplaced:
+            key, line = next(iter(self._unplaced.items()))
+            self._facts.issue(
+                f"scores that are printed during training with no step, such as {key}, were left out",
+                line,
+                "print step:N at the start of such lines",
+            )
+        for line, scores in self._closing:
+            scores = {key: value for key, value in scores.items() if key not in self._unplaced}
+            self.log.add_row(line, None, scores)
+            if any(key.lower().startswith("final") for key in scores):
+                self.log.status = "finished"
+
+    def _add_dicts(self, attempts: list[Attempt], may_guess_steps: bool) -> None:
+        inference = infer_steps(attempts, self.logging_steps)
+        last = attempts[-1]
+        if last.loop:
+            self.log.planned_steps = last.loop.total
+        if any(printed.kind == "closing" for printed in last.printed):
+            self.log.status = "finished"
+        is_guess = inference.is_row_order or inference.interval is not None
+        # Guessed steps would only add wrong points to a run whose true steps are known from elsewhere.
+        if is_guess and (not may_guess_steps or self._last_step is not None):
+            if may_guess_steps:
+                self._facts.issue("dicts printed with no step were left out", attempts[0].printed[0].line)
+            return
+        if inference.interval and not inference.is_row_order:
+            self._facts.issue(
+                f"its dicts were not printed beside their progress bar, so their steps assume that it logged every "
+                f"{inference.interval:,} steps",
+                attempts[0].printed[0].line,
+                "ingest the run's trainer_state.json too, or run Python with PYTHONUNBUFFERED=1",
+            )
+        if any(printed.step is not None for attempt in attempts for printed in attempt.printed):
+            self.log.step_basis = "row_order" if inference.is_row_order else "inferred"
+        for attempt in attempts:
+            for printed in attempt.printed:
+                if printed.kind == "train":
+                    self.log.add_row(printed.line, printed.step, printed.values)
+                elif printed.step is not None or attempt is last:
+                    values = {key: value for key, value in printed.values.items() if key != "epoch"}
+                    self.log.add_row(printed.line, printed.step, values)
