@@ -1,5 +1,6 @@
 """An answer that is read once, as rows or as Arrow, and that knows what was asked."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -81,14 +82,12 @@ class Result:
 
     def arrow_batches(self) -> Iterator["pa.Table"]:
         """The rows as Arrow. There is always a first batch, perhaps empty, to carry the schema."""
-        import warnings
+        import pyarrow as pa
 
         with plain_errors(), warnings.catch_warnings():
             # DuckDB would rather give Arrow from a relation, to save a copy. A relation cannot hold every statement.
             warnings.simplefilter("ignore", UserWarning)
             reader: pa.RecordBatchReader = self.connection.to_arrow_reader(10 * BATCH_ROWS)
-        import pyarrow as pa
-
         yield self._finish(reader.schema.empty_table())
         try:
             with plain_errors():
@@ -112,9 +111,9 @@ class Result:
         self._note(len(table), table[self.query.warn].unique().to_pylist() if self.query and self.query.warn else [])
         return table
 
-    def _note(self, n_rows: int, warnings: Sequence[Any]) -> None:
+    def _note(self, n_rows: int, texts: Sequence[Any]) -> None:
         self.n_rows += n_rows
-        for warning in map(str, filter(None, warnings)):
+        for warning in map(str, filter(None, texts)):
             if warning not in self._warned:
                 self._warned.add(warning)
                 self.warnings.append(warning)
