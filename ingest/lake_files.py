@@ -20,6 +20,7 @@ class LakeFiles:
     def __init__(self, lake: Path) -> None:
         self._lake = lake
         self._writers: dict[tuple[str, str], tuple[str, pq.ParquetWriter]] = {}
+        self._ended: list[LakeFile] = []
         self.n_rows = 0
 
     def write(self, table: str, rows: pa.Table, partition: str = "", **options: Any) -> None:
@@ -33,14 +34,20 @@ class LakeFiles:
         self._writers[table, partition][1].write_table(rows)
         self.n_rows += rows.num_rows
 
-    def close(self) -> list[LakeFile]:
-        files: list[LakeFile] = []
-        for (table, _), (path, writer) in self._writers.items():
+    def end(self, table: str, partition: str = "") -> None:
+        """Finish a partition's file, so that few are open at once. A later write to it starts another."""
+        if (table, partition) in self._writers:
+            path, writer = self._writers[table, partition]
             writer.close()
             # Even a read-only DuckDB connection can COPY over a file; permissions stop it.
             os.chmod(self._lake / path, READ_ONLY)
-            files.append({"table": table, "path": path, "size": os.stat(self._lake / path).st_size})
-        return files
+            self._ended.append({"table": table, "path": path, "size": os.stat(self._lake / path).st_size})
+            del self._writers[table, partition]
+
+    def close(self) -> list[LakeFile]:
+        for table, partition in list(self._writers):
+            self.end(table, partition)
+        return list(self._ended)
 
     def discard(self) -> None:
         for path, writer in self._writers.values():
@@ -48,3 +55,5 @@ class LakeFiles:
                 writer.close()
             (self._lake / path).unlink(missing_ok=True)
         self._writers.clear()
+        while self._ended:
+            (self._lake / self._ended.pop()["path"]).unlink(missing_ok=True)
