@@ -40,7 +40,8 @@ create or replace macro t_power(noncentrality, df, alpha := 0.05) as list_transf
         )
     ),
     lambda _power: case
-        when _power.critical > 0 and isfinite(_power.critical) and not isnan(_power.shift)
+        when _power.critical > 0 and isfinite(_power.critical) and (abs(_power.shift) <= 1000 or _power.critical < 140)
+        and not isnan(_power.shift)
             then least(1, struct_extract(_t_power_curve(_power.shift, _power.nu, _power.critical, _power.size), 'power'))
     end
 )[1];
@@ -54,16 +55,47 @@ create or replace macro detectable_difference(std_error, df, alpha := 0.05, powe
         )
     ),
     lambda _aim: case
-        when _aim.critical > 0 and isfinite(_aim.critical) and _aim.wanted > _aim.size and _aim.wanted < 1
+        when _aim.critical > 0 and _aim.critical < 140 and _aim.wanted > _aim.size and _aim.wanted < 1
             then list_reduce(
                 [0, 0, 0, 0, 0, 0, 0, 0]::double[],
                 lambda _shift, _round: list_transform(
                     [_t_power_curve(_shift, _aim.nu, _aim.critical, _aim.size)],
-                    lambda _at: _shift + (_aim.wanted - _at.power) / (_at.slope * _shift)
+                    lambda _at: greatest(_shift / 2, _shift + (_aim.wanted - _at.power) / (_at.slope * _shift))
                 )[1],
                 _aim.critical
             )
     end
 )[1];
+
+create or replace macro _is_valid_plan(delta, alpha, power) as case
+    when delta = 0 then error('--delta must not be 0.')
+    when not (alpha >= 1e-12 and alpha < 1) then error('--alpha must be between 0 and 1, such as 0.05.')
+    when not (power > alpha and power < 1) then error('--power must be between --alpha and 1, such as 0.8.')
+    else true
+end;
+
+-- Bisection between too few seeds and enough, which a noncentrality of sqrt(250) always is.
+-- NULL stands for more than a billion.
+create or replace macro seeds_needed(delta, sd, alpha := 0.05, power := 0.8, paired := false) as list_filter(list_transform(
+    [struct_pack(
+        effect := abs(delta::double) / nullif(sd::double, 0),
+        size := alpha::double,
+        wanted := power::double,
+        n_groups := if(paired, 1, 2)
+    )],
+    lambda _plan: case when _plan.effect > 0 and isfinite(_plan.effect) then list_reduce(
+        list_transform(range(30), lambda _round: [0::bigint]),
+        lambda _bounds, _round: case
+            when _bounds[2] - _bounds[1] = 1 then _bounds
+            when t_power(
+                _plan.effect * sqrt((_bounds[1] + _bounds[2]) // 2 / _plan.n_groups),
+                ((_bounds[1] + _bounds[2]) // 2 - 1) * _plan.n_groups,
+                alpha := _plan.size
+            ) >= _plan.wanted then [_bounds[1], (_bounds[1] + _bounds[2]) // 2]
+            else [(_bounds[1] + _bounds[2]) // 2, _bounds[2]]
+        end,
+        [1, least(100 + 250 * _plan.n_groups / pow(_plan.effect, 2), 1 << 30)::bigint]
+    )[2] end
+), lambda _n: _n < 1 << 30)[1];
 
 {% endmacro %}
