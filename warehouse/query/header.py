@@ -8,13 +8,24 @@ from typing import Any
 from warehouse.errors import WarehouseError
 from warehouse.query.parameters import Parameter, parse_parameter
 
-_FIELD = re.compile(r"--\s?(question|grain|param|example|empty|table|decode|warn):\s*(.*)")
+_FIELD = re.compile(r"--\s?(question|grain|param|example|empty|table|grid|optional|decode|warn):\s*(.*)")
 _CONTINUATION = re.compile(r"--\s{3,}(\S.*)")
 _DECODE = re.compile(r"(\w+)\s+as\s+(\w+)")
+_GRID = re.compile(r"(\w+) across (\w+) down (\w+)(?: for (.*))?")
 _COMMON_FLAGS = {"format", "help", "output", "show_sql", "store", "where"}
 _TOKENIZER = Parameter(
     "tokenizer", "text", help="A tokenizer.json, its folder or a model's name: adds each token's text."
 )
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The columns that lay a result out as a grid in a terminal."""
+
+    cell: str
+    across: str
+    down: str
+    title: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,8 @@ class Query:
     examples: tuple[str, ...] = ()
     empty: str = ""
     table: tuple[str, ...] = ()  # the columns of the table view; none means all
+    optional: tuple[str, ...] = ()  # the columns that the table view leaves out where they are empty
+    grid: Grid | None = None
     decode: tuple[str, str] | None = None  # the column of token ids, and the text column to add
     warn: str = ""  # the column whose values are warnings
 
@@ -95,8 +108,12 @@ def _declare(declared: dict[str, Any], key: str, value: str) -> None:
         declared["parameters"] += (parameter,)
     elif key == "example":
         declared["examples"] += (value,)
-    elif key == "table":
+    elif key in ("table", "optional"):
         declared[key] = declared.get(key, ()) + tuple(value.replace(",", " ").split())
+    elif key == "grid":
+        if not (parts := _GRID.fullmatch(value)):
+            raise ValueError("expected `-- grid: COLUMN across COLUMN down COLUMN [for COLUMN, ...]`")
+        declared[key] = Grid(parts[1], parts[2], parts[3], tuple((parts[4] or "").replace(",", " ").split()))
     elif key == "decode":
         if not (columns := _DECODE.fullmatch(value)):
             raise ValueError("expected `-- decode: ID_COLUMN as TEXT_COLUMN`")

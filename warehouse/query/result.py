@@ -43,7 +43,8 @@ class Result:
 
     def _apply_header(self, query: Query) -> None:
         id_column, text_column = query.decode or ("", "")
-        for column in (*query.table, query.warn, id_column):
+        grid = (query.grid.cell, query.grid.across, query.grid.down, *query.grid.title) if query.grid else ()
+        for column in (*query.table, *grid, query.warn, id_column):
             if column not in (*self.columns, text_column, ""):
                 raise WarehouseError(f"{query.path}: the header names the column {column}, which the result lacks.")
         if query.decode and self.parameters.get("tokenizer"):

@@ -12,6 +12,7 @@ from warehouse.query.near import suggestion
 from warehouse.query.result import Result
 from warehouse.render.data import csv_text, json_text, write_parquet
 from warehouse.render.files import replacing
+from warehouse.render.grid import grid_text
 from warehouse.render.markup import latex_text, markdown_text
 from warehouse.render.table import table_text
 
@@ -43,7 +44,13 @@ def render(result: Result, format_name: str, file: BinaryIO, width: int = 80) ->
     if format_name == "parquet":
         write_parquet(result, file)
         return
-    for text in table_text(result, width) if format_name == "table" else _TEXT[format_name](result):
+    if format_name != "table":
+        texts = _TEXT[format_name](result)
+    elif result.query and result.query.grid:
+        texts = grid_text(result, result.query.grid, width)
+    else:
+        texts = table_text(result, width)
+    for text in texts:
         file.write(text.encode())
 
 

@@ -12,7 +12,9 @@ from warehouse.render.wrap import hanging, wrap
 
 def table_text(result: Result, width: int) -> Iterator[str]:
     """A long result comes as several tables, each fitted to its own rows, so that it streams."""
-    for number, columns in enumerate(pages(result, result.table_columns)):
+    optional = result.query.optional if result.query else ()
+    for number, page in enumerate(pages(result, result.table_columns)):
+        columns = [column for column in page if column.name not in optional or set(column.cells) != {MISSING}] or page
         yield "\n" * bool(number) + "".join(f"{line}\n" for line in table_lines(columns, width))
 
 

@@ -1,0 +1,61 @@
+"""A result laid out as a grid for a terminal: one column's values across, another's down."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from warehouse.query.header import Grid
+from warehouse.query.result import Result
+from warehouse.render.cells import MISSING, Column, cell
+from warehouse.render.table import table_lines
+from warehouse.render.wrap import hanging
+
+Rows = list[dict[str, Any]]
+
+
+def grid_text(result: Result, grid: Grid, width: int) -> Iterator[str]:
+    """A grid for each run of rows that share the title's columns, with the notes of its cells below."""
+    sections = groupby(result.to_dicts(), lambda row: [(name, row[name]) for name in grid.title])
+    for number, (title, section) in enumerate(sections):
+        rows = list(section)
+        lines = [
+            line for name, value in title if value is not None for line in hanging(f"{name}: ", cell(value), width)
+        ]
+        lines += ["", *table_lines(_columns(rows, grid), width), *_notes(rows, grid, width)]
+        yield "\n" * bool(number) + "".join(f"{line}\n" for line in lines)
+
+
+def _in_order(rows: Rows, name: str) -> list[str]:
+    def numbers_first(text: str) -> tuple[int, float, str]:
+        try:
+            return 0, float(text), text
+        except ValueError:
+            return 1, 0, text
+
+    return sorted({cell(row[name]) for row in rows}, key=numbers_first)
+
+
+def _columns(rows: Rows, grid: Grid) -> list[Column]:
+    cells: dict[tuple[str, str], list[str]] = {}
+    for row in rows:
+        cells.setdefault((cell(row[grid.across]), cell(row[grid.down])), []).append(cell(row[grid.cell]))
+    downs = _in_order(rows, grid.down)
+    columns = [
+        Column(across, [" | ".join(cells.get((across, down), [MISSING])) for down in downs], is_number=False)
+        for across in _in_order(rows, grid.across)
+    ]
+    if downs == [MISSING]:
+        names, texts = [column.name for column in columns], [column.cells[0] for column in columns]
+        return [Column(grid.across, names, is_number=False), Column(grid.cell, texts, is_number=False)]
+    return [Column(f"{grid.down} \\ {grid.across}", downs, is_number=False), *columns]
+
+
+def _notes(rows: Rows, grid: Grid, width: int) -> list[str]:
+    notes = [row.get("note") for row in rows]
+    if len(rows) > 1 and notes[0] and len(set(notes)) == 1:
+        return ["", *hanging("all cells: ", cell(notes[0]), width)]
+    lines = []
+    for row, note in zip(rows, notes, strict=True):
+        place = ", ".join(f"{name}={cell(row[name])}" for name in (grid.across, grid.down) if row[name] is not None)
+        lines += hanging(f"{place or MISSING}: ", cell(note), width) if note else []
+    return ["", *lines] if lines else []
