@@ -1,0 +1,51 @@
+"""A text file as blocks of whole lines in UTF-8, the form that fast parsers take."""
+
+import codecs
+from collections.abc import Callable, Iterator
+
+from warehouse.ingest import limits
+from warehouse.ingest.source import Source
+
+BLOCK_BYTES = 8 * limits.MIB
+
+
+def line_blocks(source: Source, on_too_long: Callable[[str, int], None]) -> Iterator[tuple[int, bytes]]:
+    """Each block with the number of its first line. Lines end in LF, except the last one if the file's does not."""
+    line, pending, is_skipping = 1, b"", False
+    for chunk in _utf8_chunks(source):
+        if is_skipping:
+            _, newline, chunk = chunk.partition(b"\n")
+            line, is_skipping = line + len(newline), not newline
+        pending += chunk
+        if len(pending) < BLOCK_BYTES:
+            continue
+        if end := pending.rfind(b"\n") + 1:
+            yield line, pending[:end]
+            line, pending = line + pending.count(b"\n"), pending[end:]
+        elif len(pending) > limits.LINE_BYTES:
+            on_too_long(f"the line is longer than {limits.LINE_BYTES // limits.MIB} MiB", line)
+            pending, is_skipping = b"", True
+    if pending:
+        yield line, pending
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _utf8_chunks(source: Source) -> Iterator[bytes]:
+    stream = source.open()
+    decoder = codecs.getincrementaldecoder(source.encoding or "utf-8")("replace")
+    size = BLOCK_BYTES if source.compression else min(BLOCK_BYTES, source.size + 1)
+    held = b""
+    while chunk := stream.read(size):
+        if source.encoding != "utf-8" or not chunk.isascii():
+            chunk = decoder.decode(chunk).encode()
+        if held or b"\r" in chunk:
+            # The CR of a CRLF may end one chunk, and its LF start the next.
+            chunk = held + chunk
+            chunk, held = (chunk[:-1], b"\r") if chunk.endswith(b"\r") else (chunk, b"")
+            chunk = with_lf(chunk.decode(errors="replace")).encode()
+        yield chunk
+    if held:
+        yield b"\n"

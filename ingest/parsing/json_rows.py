@@ -1,0 +1,92 @@
+"""Tables in JSON: an object a line, an array of objects, or the layouts that pandas writes."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import orjson
+
+from warehouse.ingest.parsing.blocks import line_blocks
+from warehouse.ingest.parsing.frame import Frame, FrameBuilder
+from warehouse.ingest.parsing.json_items import JsonItems
+from warehouse.ingest.parsing.json_text import loads
+from warehouse.ingest.source import Source
+
+Numbered = Iterable[tuple[int, Any]]
+_IGNORED_LINE = re.compile(r"\s*(?:(?://|#|```).*)?\s*")
+_BATCH = 10_000
+
+
+def add_items(items: Numbered, builder: FrameBuilder, unwrap: str | None = None) -> None:
+    """Objects with their lines. The keys of the object under `unwrap` are taken as the row's own."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, _BATCH)):
+        for line, item in batch:
+            if type(item) is not dict:
+                builder.frame.lose("this row is not a JSON object", line)
+        lines = [line for line, item in batch if type(item) is dict]
+        records = [item for _, item in batch if type(item) is dict]
+        rows = builder.new_rows(lines)
+        inner = [record.pop(unwrap) if type(record.get(unwrap)) is dict else {} for record in records] if unwrap else []
+        builder.add_records(rows, records)
+        builder.add_records(rows, inner)
+
+
+def file_lines(source: Source, frame: Frame) -> Iterator[tuple[int, Any]]:
+    for first_line, block in line_blocks(source, frame.lose):
+        yield from block_lines(first_line, block, frame)
+
+
+def block_lines(first_line: int, block: bytes, frame: Frame) -> Iterator[tuple[int, Any]]:
+    texts = block.split(b"\n")
+    for line, text in enumerate(texts, first_line):
+        try:
+            yield line, orjson.loads(text)
+        except orjson.JSONDecodeError:
+            is_unended = line == first_line + len(texts) - 1
+            yield from ((line, item) for item in _odd_line(text.decode(errors="replace"), line, is_unended, frame))
+
+
+def _odd_line(text: str, line: int, is_unended: bool, frame: Frame) -> list[Any]:
+    """Bare NaN, a comment, a comma left over from an array, objects with no line end between them, or a fault."""
+    text = text.strip("\0\ufeff \t")
+    if _IGNORED_LINE.fullmatch(text):
+        return []
+    for attempt in (text, re.sub(r",\s*\}$", "}", text.removesuffix(",")), None):
+        try:
+            return [loads(attempt)] if attempt is not None else loads("[" + text.replace("}{", "},{") + "]")
+        except ValueError:
+            continue
+    if is_unended:
+        frame.lose("the last line is cut", line, "If the job is still writing, ingest the file again later.")
+    else:
+        frame.lose("this line is not valid JSON", line)
+    return []
+
+
+def array_items(text: str, start: int, frame: Frame) -> Iterator[tuple[int, Any]]:
+    """An array's items, or with a `start` of 0, objects that follow one another over several lines each."""
+    items = JsonItems(text, start, frame.lose)
+    yield from items
+    if start:
+        items.report_if_unclosed()
+
+
+def document_rows(document: Any) -> list[Any] | None:
+    """The rows of a whole JSON object that holds a table by column, or pandas' `split` layout."""
+    if not isinstance(document, dict) or not document:
+        return None
+    names, data = document.get("columns"), document.get("data")
+    if isinstance(names, list) and isinstance(data, list) and all(isinstance(row, list) for row in data):
+        return [dict(zip(map(str, names), row, strict=False)) for row in data]
+    columns = list(document.values())
+    if all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
+        return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
+    if all(isinstance(column, dict) and all(map(str.isdigit, column)) for column in columns):
+        rows: dict[str, dict[str, Any]] = {}
+        for name, column in document.items():
+            for index, value in column.items():
+                rows.setdefault(index, {})[name] = value
+        return list(rows.values())
+    return None

@@ -1,0 +1,252 @@
+"""Opens a table in any syntax: a cheap look at its columns, by which readers recognise it, and then all its rows."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+
+from warehouse.ingest import limits
+from warehouse.ingest.errors import UnreadableError
+from warehouse.ingest.parsing import delimited, json_rows, pasted, workbook
+from warehouse.ingest.parsing.arrow_cells import add_array, is_numeric
+from warehouse.ingest.parsing.blocks import BLOCK_BYTES, with_lf
+from warehouse.ingest.parsing.frame import Frame, FrameBuilder, tidy
+from warehouse.ingest.parsing.header import ROWS_SEARCHED, column_names, find_header
+from warehouse.ingest.parsing.json_text import loads
+from warehouse.ingest.parsing.numbers import is_missing, is_number
+from warehouse.ingest.source import HEAD_BYTES, Source
+
+Syntax = Literal["delimited", "jsonl", "json", "object", "parquet", "xlsx", "pasted"]
+IsKnown = Callable[[str], bool]
+
+# A table inside source code or a manual is an example, not a log.
+_NOT_DATA = re.compile(r".*\.(?:md|rst|tex|py|pyi|ipynb|sh|sql|js|ts|c|cc|cpp|h|cu|rs|go|html|xml|ya?ml|toml|ini|cfg)")
+_ARRAY_START = re.compile(r'(?:\s*(?://|```).*\n)*\s*(?:\{\s*"\w{1,40}"\s*:\s*)?\[(?=\s*\{)')
+_OBJECT_LINE = re.compile(r'^[ \t]*\{\s*"', re.MULTILINE)
+_COLUMNS_START = re.compile(r'\s*\{\s*"[^"\n]{1,300}"\s*:\s*(?:\[|\{\s*"\d+"\s*:)')
+_SAMPLE_ROWS = 20
+
+
+@dataclass
+class TableFile:
+    """Attributes:
+    fill: Adds all the rows to a frame.
+    names: The columns seen at the start of the file; a JSON log may bring more later.
+    numbers, words: Those seen to hold numbers, and those seen to hold other text or lists.
+    """
+
+    syntax: Syntax
+    fill: Callable[[FrameBuilder], None]
+    names: dict[str, None] = field(default_factory=dict)
+    numbers: set[str] = field(default_factory=set)
+    words: set[str] = field(default_factory=set)
+    delimiter: str | None = None
+
+    def read(self, is_label: Callable[[str], bool]) -> Frame:
+        builder = FrameBuilder(is_label)
+        self.fill(builder)
+        return builder.finish()
+
+    def seeing(self, rows: Iterable[Iterable[tuple[str, Any]]]) -> "TableFile":
+        for row in rows:
+            self._see(row)
+        return self
+
+    def _see(self, cells: Iterable[tuple[str, Any]], prefix: str = "", depth: int = 0) -> None:
+        for key, value in cells:
+            if (name := prefix + key) in self.numbers:
+                continue
+            name = tidy(name)
+            self.names[name] = None
+            if isinstance(value, dict) and depth < limits.NESTING_DEPTH:
+                self._see(value.items(), f"{name}/", depth + 1)
+            elif type(value) in (int, float) or (isinstance(value, str) and is_number(value.strip())):
+                self.numbers.add(name)
+                self.words.discard(name)
+            elif value is not None and not (isinstance(value, str) and is_missing(value.strip())):
+                self.words.add(name)
+
+
+def open_table(source: Source, is_known: IsKnown) -> TableFile | None:
+    """The table in a source, if it holds one. `is_known` says which names mark a row as the header."""
+    if source.head.startswith(b"PAR1"):
+        return _parquet(source)
+    if workbook.is_workbook(source.head, source.name):
+        return _workbook(source, is_known)
+    if not source.encoding or _NOT_DATA.fullmatch(source.name.lower()):
+        return None
+    head = _whole_lines(source)
+    if pasted.viewer_table(head):
+        return _viewer(source)
+    is_piped = (plain := pasted.unpiped(head)) is not head
+    return _json(source, plain, is_piped) or _delimited(source, head, is_known)
+
+
+def _whole_lines(source: Source) -> str:
+    text = source.head_text
+    if len(source.head) == HEAD_BYTES and text.find("\n", text.find("\n") + 1) < 0:
+        text = source.open().read(BLOCK_BYTES).decode(source.encoding or "utf-8", "replace")
+    return with_lf(text)
+
+
+def _delimited(source: Source, head: str, is_known: IsKnown) -> TableFile | None:
+    if head.lstrip().startswith(("{", "[")):
+        return None
+    delimiter = source.columns.get("delimiter")
+    delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
+    if delimiter is not None and (not isinstance(delimiter, str) or len(delimiter) != 1 or delimiter in '"\r\n '):
+        raise UnreadableError(f'its delimiter in warehouse.toml is {delimiter!r}; give one character, such as ";"')
+    dialect = delimited.sniff(head, is_known, delimiter)
+    if dialect is None:
+        return None
+    names = column_names(dialect.header, dialect.above)
+
+    def fill(builder: FrameBuilder) -> None:
+        delimited.DelimitedParser(dialect, builder, source.columns.get("decimal")).parse(source)
+
+    table = TableFile("delimited", fill, dict.fromkeys(names), delimiter=dialect.delimiter)
+    return table.seeing(zip(names, row, strict=False) for row in dialect.sample)
+
+
+def _json(source: Source, head: str, is_piped: bool) -> TableFile | None:
+    def whole() -> str:
+        return pasted.unpiped(with_lf(source.read_text()))
+
+    def over_items(start: int) -> TableFile | None:
+        sample = json_rows.array_items(head, start, Frame())
+        return _objects("json", sample, lambda frame: json_rows.array_items(whole(), start, frame))
+
+    if not _OBJECT_LINE.search(head, 0, 4096) and not _ARRAY_START.match(head):
+        return None
+    lines = [line.strip() for line in head.lstrip().split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS] if line.strip()]
+    if _is_an_object_a_line(lines, source.name):
+        sample = json_rows.block_lines(1, "\n".join(lines).encode(), Frame())
+        if is_piped:
+            return _objects("jsonl", sample, lambda frame: json_rows.block_lines(1, whole().encode(), frame))
+        return _objects("jsonl", sample, lambda frame: json_rows.file_lines(source, frame))
+    if array := _ARRAY_START.match(head):
+        return over_items(array.end())
+    if not head.lstrip().startswith("{") or (len(source.head) == HEAD_BYTES and not _COLUMNS_START.match(head)):
+        return over_items(0) if "}\n{" in head and head.startswith("{") else None
+    try:
+        document = loads(head if len(source.head) < HEAD_BYTES else whole())
+    except ValueError:
+        return over_items(0) if "}\n{" in head else None
+    rows = json_rows.document_rows(document)
+    numbered = list(enumerate(rows or [document], 1))
+    return _objects("json" if rows else "object", numbered, lambda _: numbered)
+
+
+def _is_an_object_a_line(lines: list[str], name: str) -> bool:
+    if (
+        lines[0] == "{"
+        or lines[0].endswith("[")
+        or any(line.startswith(("[{", "[ {")) or line == "[" for line in lines)
+    ):
+        return False
+    n_objects = sum(line.startswith("{") and line.removesuffix(",").endswith("}") for line in lines)
+    return n_objects * 2 >= max(1, len(lines) - 1) and (len(lines) > 1 or name.lower().endswith(("jsonl", "ndjson")))
+
+
+def _objects(
+    syntax: Syntax, sample: json_rows.Numbered, items: Callable[[Frame], json_rows.Numbered]
+) -> TableFile | None:
+    records = [item for _, item in islice(sample, _SAMPLE_ROWS) if isinstance(item, dict)]
+    if not records:
+        return None
+    # verl's file logger keeps a step's metrics under `data`, which is no part of their names.
+    is_wrapped = any(record.keys() == {"step", "data"} and isinstance(record["data"], dict) for record in records)
+    if is_wrapped:
+        records = [{"step": 0, **record["data"]} for record in records if isinstance(record.get("data"), dict)]
+
+    def fill(builder: FrameBuilder) -> None:
+        json_rows.add_items(items(builder.frame), builder, "data" if is_wrapped else None)
+
+    return TableFile(syntax, fill).seeing(record.items() for record in records)
+
+
+def _viewer(source: Source) -> TableFile | None:
+    viewed = pasted.viewer_table(source.read_text())
+    if viewed is None:
+        return None
+    names = column_names(viewed.names)
+
+    def fill(builder: FrameBuilder) -> None:
+        whole = []
+        for line, cells in viewed.rows:
+            if len(cells) != len(names):
+                builder.frame.lose(f"this row has {len(cells)} cells, and the header {len(names)}", line)
+            elif any(cell.endswith(pasted.CUT_MARK) for cell in cells):
+                builder.frame.lose("the page cut a cell of this row short", line, "Download the file itself.")
+            else:
+                whole.append((line, cells))
+        builder.add_text_rows([line for line, _ in whole], names, [cells for _, cells in whole])
+
+    rows = (zip(names, cells, strict=False) for _, cells in viewed.rows[:_SAMPLE_ROWS])
+    return TableFile("pasted", fill, dict.fromkeys(names)).seeing(rows)
+
+
+def _parquet(source: Source) -> TableFile:
+    from pyarrow import parquet
+
+    try:
+        with source.local_file() as path, parquet.ParquetFile(path) as file:
+            schema = file.schema_arrow
+    except pa.ArrowInvalid:
+        raise UnreadableError("it is a Parquet file that is cut, damaged or still being written") from None
+
+    def fill(builder: FrameBuilder) -> None:
+        names, n_rows = column_names(schema.names, (), builder.frame), 0
+        with source.local_file() as path, parquet.ParquetFile(path) as file:
+            for batch in file.iter_batches(max(1024, 4_000_000 // max(len(names), 1)), use_threads=False):
+                rows = builder.new_rows(np.arange(n_rows + 1, n_rows + 1 + batch.num_rows))
+                n_rows += batch.num_rows
+                for name, array in zip(names, batch.columns, strict=True):
+                    add_array(builder, name, rows, array)
+
+    return TableFile("parquet", fill).seeing([_typical_cells(schema)])
+
+
+def _typical_cells(fields: Iterable[pa.Field]) -> Iterator[tuple[str, Any]]:
+    """A row made up from the schema, so that a dataset is told from a log with none of it read."""
+    for column in fields:
+        if pa.types.is_struct(column.type):
+            yield column.name, dict(_typical_cells(column.type))
+        else:
+            yield column.name, 0 if is_numeric(column.type) or pa.types.is_decimal(column.type) else "text"
+
+
+def _workbook(source: Source, is_known: IsKnown) -> TableFile | None:
+    content = source.read_bytes()
+
+    def split(rows: list[list[Any]], frame: Frame | None = None) -> tuple[bool, list[str], int]:
+        top = rows[: ROWS_SEARCHED + 10]
+        size = max(map(len, top), default=0)
+        texts = [["" if cell is None else str(cell) for cell in row] + [""] * (size - len(row)) for row in top]
+        if (header := find_header(texts, is_known)) is None:
+            return False, [], 0
+        above = texts[header.place - 1] if header.place else []
+        return header.has_known_name, column_names(texts[header.place], above, frame), header.place + 1
+
+    tops = [(*split(rows), rows) for _, rows in workbook.sheets(content, ROWS_SEARCHED + 10)]
+    _, names, start, sample = max(tops, key=lambda top: (top[0], bool(top[1])), default=(False, [], 0, []))
+    if not names:
+        return None
+
+    def fill(builder: FrameBuilder) -> None:
+        for title, rows in workbook.sheets(content):
+            _, own_names, first = split(rows, builder.frame)
+            filled = [(n, row) for n, row in enumerate(rows[first:], first + 1) if any(c is not None for c in row)]
+            if filled and set(own_names) == set(names):
+                records = ((n, {**dict(zip(own_names, row, strict=False)), "(sheet)": title}) for n, row in filled)
+                json_rows.add_items(records, builder)
+            elif filled:
+                builder.frame.report(
+                    f"sheet {title!r} has other columns, and was not read", None, "Save it on its own."
+                )
+
+    return TableFile("xlsx", fill, dict.fromkeys(names)).seeing(zip(names, row, strict=False) for row in sample[start:])

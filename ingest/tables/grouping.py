@@ -1,0 +1,57 @@
+"""Rows grouped by the values of several columns, with arrays only."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from warehouse.ingest.parsing.frame import Cells, Ints
+
+
+def combined(groups: Ints, *codes: Ints) -> Ints:
+    """A number from 0 for each distinct combination. Codes start at -1."""
+    for more in codes:
+        groups = numbered(groups * (int(more.max(initial=0)) + 2) + more + 1)
+    return groups
+
+
+def numbered(values: Ints) -> Ints:
+    """Each value's rank among the distinct ones."""
+    if len(values) and values.min() >= 0 and values.max() < 4 * len(values):
+        return (np.cumsum(np.bincount(values) > 0) - 1)[values]
+    return np.unique(values, return_inverse=True)[1]
+
+
+def count(groups: Ints) -> int:
+    return int(groups.max(initial=-1)) + 1
+
+
+def first_rows(groups: Ints) -> Ints:
+    firsts = np.full(count(groups), len(groups))
+    np.minimum.at(firsts, groups, np.arange(len(groups)))
+    return firsts
+
+
+def is_constant_within(groups: Ints, codes: Ints) -> bool:
+    return bool((codes == codes[first_rows(groups)][groups]).all())
+
+
+def places_by_group(groups: Ints) -> Iterator[tuple[int, Ints | slice]]:
+    """Each group that occurs, with its places in order."""
+    if not len(groups):
+        return
+    if (groups == groups[0]).all():
+        yield int(groups[0]), slice(None)
+        return
+    order = np.argsort(groups.astype(np.uint16) if groups.max() < 1 << 16 else groups, kind="stable")
+    for places in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+        yield int(groups[places[0]]), places
+
+
+def n_conflicts(groups: Ints, measures: Iterable[Cells]) -> int:
+    """How many values differ from the last one of their column in their group."""
+    total, last = 0, np.empty(count(groups), np.float64)
+    for rows, values in measures if count(groups) < len(groups) else ():
+        last[groups[rows]] = values
+        others = last[groups[rows]]
+        total += int(np.count_nonzero((others != values) & ~(np.isnan(others) & np.isnan(values))))
+    return total

@@ -1,0 +1,35 @@
+"""Whether a table holds metrics at all. Experiment folders are full of datasets, generations and other tables."""
+
+import re
+
+from warehouse.ingest import columns
+from warehouse.ingest.columns import plain
+from warehouse.ingest.source import Source
+from warehouse.ingest.tables import vocabulary
+from warehouse.ingest.tables.roles import MAPPED_ROLES
+from warehouse.ingest.tables.table import find, mapped_names, table_file
+
+# One JSON object is far more often a config than results, so only its name can tell.
+_RESULTS_FILE = re.compile(r"(?:.*[_.-])?(?:results?|metrics|scores?)(?:[_.-].*)?\.json", re.IGNORECASE)
+
+
+def holds_metrics(source: Source) -> bool:
+    file = table_file(source)
+    if file is None:
+        return False
+    names = list(file.names)
+    if find(names, [plain(name) for name in mapped_names(source, MAPPED_ROLES[:-1])]):
+        return True
+    if file.syntax == "object":
+        return bool(_RESULTS_FILE.fullmatch(source.name)) and any(map(vocabulary.is_metric, file.numbers))
+    if vocabulary.holds_examples(names, file.words):
+        return False
+    if (step := columns.step_key(names)) and columns.is_bookkeeping(step):
+        return step not in file.words or "/" in step or bool(file.numbers)
+    if find(names, vocabulary.ROLES["metric"][:2]) and find(names, vocabulary.ROLES["value"]):
+        return True
+    measures = [name for name in names if name not in file.words and not vocabulary.is_label(name)]
+    if any(map(vocabulary.is_metric, file.numbers or measures)):
+        return True
+    naming = (*vocabulary.ROLES["seed"][:4], "arm", "algorithm", "method", "run", "run_name", "benchmark")
+    return bool(find(names, naming) or step in file.numbers) and (bool(measures) or not file.numbers)
