@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,8 @@ from warehouse.query.run import SqlParameters, query_sql, run_query, run_sql
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from warehouse.export import Exported
 
 
 class Store:
@@ -74,3 +76,18 @@ class Store:
     def connect(self) -> database.Connection:
         """A DuckDB connection to the present build, which it keeps through later ingests. The caller closes it."""
         return database.connect(self.layout, with_workspace=True)
+
+    def export(
+        self,
+        destination: str | os.PathLike[str],
+        *,
+        format: str | None = None,
+        tables: Sequence[str] = (),
+        tokens: bool = False,
+        schema: str | None = None,
+    ) -> "Exported":
+        """Copy the marts to a folder, as `parquet` or `csv`, or to a `postgresql://` address."""
+        from warehouse.export import export
+
+        tables = [tables] if isinstance(tables, str) else tables
+        return export(self.layout, destination, format=format, tables=tables, tokens=tokens, schema=schema)

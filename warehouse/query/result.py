@@ -82,21 +82,8 @@ class Result:
         return [dict(zip(self.columns, row, strict=True)) for rows in self.batches() for row in rows]
 
     def arrow_batches(self) -> Iterator["pa.Table"]:
-        """The rows as Arrow. There is always a first batch, perhaps empty, to carry the schema."""
-        import pyarrow as pa
-
-        with plain_errors(), warnings.catch_warnings():
-            # DuckDB would rather give Arrow from a relation, to save a copy. A relation cannot hold every statement.
-            warnings.simplefilter("ignore", UserWarning)
-            reader: pa.RecordBatchReader = self.connection.to_arrow_reader(10 * BATCH_ROWS)
-        yield self._finish(reader.schema.empty_table())
-        try:
-            with plain_errors():
-                for batch in reader:
-                    yield self._finish(pa.Table.from_batches([batch]))
-        except (OSError, pa.ArrowException) as problem:
-            # An error late in the query arrives through Arrow's stream, which keeps only its text.
-            raise WarehouseError(str(problem).removeprefix("Invalid Input Error: ")) from None
+        """The rows as Arrow tables, the first of them empty."""
+        return map(self._finish, arrow_batches(self.connection))
 
     def to_arrow(self) -> "pa.Table":
         import pyarrow as pa
@@ -127,6 +114,24 @@ class Result:
             zip(distinct, token_texts(self.parameters["tokenizer"], distinct), strict=True)
         )
         return [texts.get(token_id) for token_id in ids]
+
+
+def arrow_batches(connection: Connection) -> Iterator["pa.Table"]:
+    """The rows of the statement just begun. The first batch is empty, so that there is always one with the schema."""
+    import pyarrow as pa
+
+    try:
+        with plain_errors():
+            with warnings.catch_warnings():
+                # DuckDB would rather give Arrow from a relation, to save a copy. Not every statement can be one.
+                warnings.simplefilter("ignore", UserWarning)
+                reader: pa.RecordBatchReader = connection.to_arrow_reader(10 * BATCH_ROWS)
+            yield reader.schema.empty_table()
+            for batch in reader:
+                yield pa.Table.from_batches([batch])
+    except (OSError, pa.ArrowException) as problem:
+        # An error late in the query arrives through Arrow's stream, which keeps only its text.
+        raise WarehouseError(str(problem).removeprefix("Invalid Input Error: ")) from None
 
 
 def _distinct(names: list[str]) -> list[str]:

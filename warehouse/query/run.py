@@ -53,7 +53,7 @@ def _execute(connection: Connection, query: Query, values: dict[str, Any], where
 
     columns = [row[0] for row in connection.execute(f"describe {filtered(query.sql, 'true')}", bound).fetchall()]
     try:
-        connection.execute(filtered(query.sql, where), bound)
+        connection.execute(filtered(query.sql, _as_unicode(where)), bound)
     except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as problem:
         explain_unknown_column(where, columns)
         raise UsageError(f"--where cannot be applied. {str(problem).partition('LINE ')[0].strip()}") from None
@@ -83,6 +83,13 @@ def query_sql(layout: Layout, query: Query, given: Mapping[str, Any], where: str
         raise WarehouseError(f"{query.path}: {problem}") from None
 
 
+def _as_unicode(sql: str) -> str:
+    try:
+        return sql.encode().decode()
+    except UnicodeError:
+        raise UsageError("The SQL is not UTF-8 text.") from None
+
+
 def translated(sql: str, dialect: str | None) -> str:
     if dialect is None:
         return sql
@@ -93,10 +100,17 @@ def translated(sql: str, dialect: str | None) -> str:
 
 def run_sql(layout: Layout, sql: str, parameters: SqlParameters = None, dialect: str | None = None) -> Result:
     """The result of the last statement, which alone takes the parameters."""
-    sql = translated(sql, dialect)
+    sql = translated(_as_unicode(sql), dialect)
     with _handed_on(connect(layout, with_workspace=True)) as connection:
         *earlier, last = reading_statements(connection, sql)
         for statement in earlier:
             connection.execute(statement).fetchall()
-        connection.execute(last, parameters)
+        try:
+            connection.execute(last, parameters)
+        except duckdb.CatalogException as problem:
+            if not any(layout.workspace.parent.glob("session-*")):
+                raise
+            raise WarehouseError(
+                f"{problem}\nWhat an open `warehouse shell` has made is saved when it closes."
+            ) from None
         return Result(connection, layout)

@@ -53,7 +53,7 @@ def json_text(result: Result) -> Iterator[str]:
     yield "\n]\n" if result.n_rows else "[]\n"
 
 
-def _csv_cell(value: Any) -> Any:
+def csv_cell(value: Any) -> Any:
     if value is None or type(value) is int:
         return value
     if isinstance(value, str):
@@ -62,17 +62,17 @@ def _csv_cell(value: Any) -> Any:
     return json_value(value) if isinstance(value, list | tuple | dict) else plain_text(value)
 
 
-def _csv_lines(rows: Iterable[Row]) -> str:
+def csv_lines(rows: Iterable[Row]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(csv_cell, row) for row in rows)
     return text.getvalue()
 
 
 def csv_text(result: Result) -> Iterator[str]:
     batches = result.batches()
     # The header waits for the first rows, so that a query that fails prints nothing.
-    yield _csv_lines(chain([tuple(result.columns)], next(batches, [])))
-    yield from map(_csv_lines, batches)
+    yield csv_lines(chain([tuple(result.columns)], next(batches, [])))
+    yield from map(csv_lines, batches)
 
 
 def write_parquet(result: Result, file: BinaryIO) -> None:

@@ -1,23 +1,27 @@
-from typing import Annotated
+from itertools import pairwise
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from warehouse.cli.messages import say, warning
 from warehouse.cli.options import StoreOption, command_app
+from warehouse.layout import Layout
 
 app = command_app()
-_FLAGS_WITH_A_VALUE = ("--format", "--output", "-o", "--where")
+_FLAGS_WITH_A_VALUE = ("--format", "--output", "-o", "--where", "--store")
 
 
-@app.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
-def query(
-    context: typer.Context,
-    words: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME] [FLAGS]", help="A question, and its flags.")
-    ] = None,
-    store: StoreOption = None,
-    wants_help: Annotated[bool, typer.Option("--help", help="Show this message, or a question's flags.")] = False,
-) -> None:
+class _Unparsed(TyperCommand):
+    """Keeps the words as they were typed: which are flags and which are values depends on the question."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta["words"] = list(args)
+        return super().parse_args(ctx, [])
+
+
+@app.command(cls=_Unparsed, options_metavar="[NAME] [FLAGS]")
+def query(context: typer.Context, store: StoreOption = None) -> None:
     """Answer a canned question, or with no name list the questions.
 
     Each takes --where, --show-sql, --format and -o, besides its own flags.
@@ -29,11 +33,11 @@ def query(
       warehouse query seed_avg --metric reward -o reward.csv
     """
     from warehouse.cli.query_flags import query_command
-    from warehouse.errors import UsageError
     from warehouse.query.catalog import find_query
     from warehouse.store import Store
 
-    opened, words = Store(store), words or []
+    words: list[str] = context.meta["words"]
+    opened = Store(_store_among(words))
     # Only the flags that every question shares can come before its name.
     at = 0
     while at < len(words) and words[at].startswith("-"):
@@ -41,31 +45,50 @@ def query(
     if at < len(words):
         name = words.pop(at)
         command = query_command(opened, find_query(opened.layout, name))
-        with command.make_context(f"warehouse query {name}", ["--help"] if wants_help else words) as inner:
-            command.invoke(inner)
-    elif wants_help:
-        print(context.get_help(), end="\n\nQuestions:\n")
-        _list_questions(store, indent="  ")
-    elif words:
-        raise UsageError("Name a question to go with these flags. `warehouse query` lists them.")
     else:
-        _list_questions(store)
-        say("\n`warehouse query NAME --help` shows a question's flags.")
+        name, command = "", typer.main.get_command(_listing_app(opened.layout, context.command.help))
+    with command.make_context(f"warehouse query {name}".strip(), words) as inner:
+        command.invoke(inner)
 
 
-def _list_questions(store: StoreOption, indent: str = "") -> None:
-    import shutil
+def _store_among(words: list[str]) -> str | None:
+    """The store is needed before the flags can be parsed, since the question may be one of its own."""
+    found = None
+    for word, following in pairwise([*words, ""]):
+        if word == "--store" and not following.startswith("-"):
+            found = following
+        elif word.startswith("--store="):
+            found = word.partition("=")[2]
+    return found
 
-    from warehouse.layout import Layout
+
+def _listing_app(layout: Layout, help_text: str | None) -> typer.Typer:
+    from warehouse.cli.results import FormatOption
+
+    listing = command_app()
+
+    @listing.command(help=help_text, options_metavar="[NAME] [FLAGS]")
+    def questions(format_name: FormatOption = None, store: StoreOption = None) -> None:
+        _list_questions(layout, format_name)
+
+    return listing
+
+
+def _list_questions(layout: Layout, format_name: str | None) -> None:
+    import duckdb
+
     from warehouse.query.catalog import list_queries
-    from warehouse.render.wrap import hanging
-    from warehouse.text import printable
+    from warehouse.query.result import Result
+    from warehouse.render import choose_format, write_result
 
-    queries, problems = list_queries(Layout.find(store))
-    name_width = max((len(each.name) for each in queries), default=0) + 2
-    for each in queries:
-        question = each.question or f"Your query in {each.path.name}."
-        lines = hanging(indent + each.name.ljust(name_width), question, shutil.get_terminal_size().columns)
-        print(printable("\n".join(lines)), flush=True)
+    queries, problems = list_queries(layout)
+    columns = [
+        [each.name for each in queries],
+        [each.question or f"Your own, in {each.path.name}." for each in queries],
+    ]
+    connection = duckdb.connect(":memory:").execute("select unnest(?) as name, unnest(?) as question", columns)
+    with Result(connection, layout) as result:
+        write_result(result, choose_format(format_name, None))
+    say("\n`warehouse query NAME --help` shows a question's flags.")
     for problem in problems:
         warning(problem)
