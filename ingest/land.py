@@ -48,7 +48,7 @@ def _read(job: Job, source: Source, reader: Reader, files: LakeFiles) -> Landing
     digest, prefix_digest, size = (None, None, source.size) if job.is_preview else source.digest()
     load = job.load(format=reader.format, hash=digest, size=size, is_append_only=reader.is_append_only)
     load["rows"] = files.n_rows or sum(rows.num_rows for name, rows in tables.items() if name not in ("logs", "issues"))
-    load["files"] = files.close()
+    load["files"], load["n_issues"] = files.close(), facts.n_issues
     if earlier := job.earlier:
         is_overwritten = bool(earlier.get("is_append_only")) and not job.is_preview and prefix_digest != earlier["hash"]
         load["generation"] = earlier["generation"] + is_overwritten

@@ -1,0 +1,76 @@
+"""Commits landings in batches, bundling the small tables of many sources into one file a table."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from warehouse.ingest.job import Landing
+from warehouse.ingest.manifest import LakeFile, Load, Manifest
+from warehouse.ingest.plan import READERS_VERSION
+
+# The most work that a killed ingest has to do again.
+COMMIT_SECONDS = 3.0
+
+
+class Committer:
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+        self._pending: list[Landing] = []
+        self._due = time.monotonic() + COMMIT_SECONDS
+        self._unread = {load["path"]: load for load in manifest.loads.values() if load["status"] != "landed"}
+
+    def add(self, landing: Landing) -> None:
+        load = landing.load
+        if load["status"] != "landed":
+            load["readers_version"] = READERS_VERSION
+        if attempt := self._unread.get(load["path"]):
+            if _outcome(attempt) == _outcome(load):
+                return
+            load["replaces"] = [*load["replaces"], attempt["load_id"]]
+        self._pending.append(landing)
+        if time.monotonic() >= self._due:
+            self.commit()
+
+    def commit(self) -> None:
+        pending, self._pending = self._pending, []
+        if pending:
+            bundles = self._write_bundles(pending)
+            for landing in pending:
+                landing.load["files"] = [*landing.load["files"], *(bundles[name] for name in landing.tables)]
+            paths = {file["path"] for landing in pending for file in landing.load["files"]}
+            _flush_to_disk(self._manifest.lake / path for path in paths)
+            self._manifest.commit(landing.load for landing in pending)
+        self._due = time.monotonic() + COMMIT_SECONDS
+
+    def _write_bundles(self, landings: list[Landing]) -> dict[str, LakeFile]:
+        tables = defaultdict(list)
+        for landing in landings:
+            for name, rows in landing.tables.items():
+                tables[name].append(rows)
+        if not tables:
+            return {}
+        import pyarrow as pa
+
+        from warehouse.ingest.lake_files import LakeFiles
+
+        files = LakeFiles(self._manifest.lake)
+        for name, parts in tables.items():
+            files.write(name, pa.concat_tables(parts).combine_chunks())
+        return {file["table"]: file for file in files.close()}
+
+
+def _outcome(load: Load) -> tuple[object, ...]:
+    return load["status"], load["size"], load["stamp"], load.get("cause"), load.get("readers_version")
+
+
+def _flush_to_disk(files: Iterable[Path]) -> None:
+    """Users delete a log once it is ingested, so its rows must outlive a power cut before the manifest says so."""
+    paths = set(files)
+    for path in (*paths, *{path.parent for path in paths}):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,64 @@
+"""One ingest from start to end: list, plan, land, commit. The caller holds the store's lock."""
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+from typing import Any
+
+from warehouse.ingest.commit import Committer
+from warehouse.ingest.entry import Entry
+from warehouse.ingest.job import Job, Landing
+from warehouse.ingest.manifest import Manifest
+from warehouse.ingest.plan import plan
+from warehouse.ingest.report import Report
+from warehouse.ingest.walk import walk
+
+# Told the bytes done and the bytes in all.
+Progress = Callable[[int, int], None]
+
+
+def ingest(
+    manifest: Manifest,
+    roots: list[str],
+    *,
+    columns_for: Callable[[str], dict[str, Any]] = lambda _: {},
+    workers: int | None = None,
+    is_preview: bool = False,
+    progress: Progress = lambda done, total: None,
+) -> Report:
+    listing = walk(roots)
+    work = plan(manifest, roots, listing, columns_for, is_preview)
+    report = Report(n_passed_over=listing.n_passed_over)
+    for load in work.unchanged:
+        report.add_unchanged(load)
+
+    committer = Committer(manifest)
+    for path, cause in listing.unreadable.items():
+        job = Job(Entry(path, 0, ""), manifest.lake, manifest.new_id(), "")
+        landing = Landing(job.load(status="failed" if path in roots else "skipped", cause=cause))
+        report.add_landing(landing)
+        committer.add(landing)
+
+    new_ids = {job.load_id for job in work.jobs}
+    done, total = 0, sum(job.entry.size for job in work.jobs)
+    try:
+        with closing(_land_all(work.jobs, workers)) as landings:
+            for landing in landings:
+                if landing.load["load_id"] in new_ids:
+                    report.add_landing(landing)
+                else:
+                    report.add_unchanged(landing.load)
+                committer.add(landing)
+                done += landing.load["size"]
+                progress(done, total)
+    finally:
+        # Whatever stopped the work, the sources that finished need not be read again.
+        committer.commit()
+    return report
+
+
+def _land_all(jobs: list[Job], workers: int | None) -> Generator[Landing, None, None]:
+    if jobs:
+        # Imported here so that an ingest with nothing new loads no reader.
+        from warehouse.ingest.workers import run_jobs
+
+        yield from run_jobs(jobs, workers)

@@ -1,0 +1,47 @@
+"""Runs jobs, in this process or in a pool, and yields their landings as they finish."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
+from itertools import islice
+
+from warehouse.ingest import limits
+from warehouse.ingest.job import Job, Landing
+from warehouse.ingest.land import land
+from warehouse.ingest.reader import all_readers
+
+# Less work than this is over before a pool has started.
+_POOL_BYTES, _POOL_JOBS = 16 * limits.MIB, 200
+_MOST_DEFAULT_WORKERS = 8
+
+
+def run_jobs(jobs: list[Job], workers: int | None = None) -> Iterator[Landing]:
+    if workers is None:
+        is_small = len(jobs) < _POOL_JOBS and sum(job.entry.size for job in jobs) < _POOL_BYTES
+        workers = 1 if is_small else min(_usable_cores(), _MOST_DEFAULT_WORKERS)
+    workers = min(workers, len(jobs))
+    if workers <= 1:
+        yield from map(land, jobs)
+        return
+    all_readers()  # Forked workers inherit the imports.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    try:
+        yield from run_on(pool, jobs, in_flight=4 * workers)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def run_on(executor: Executor, jobs: Iterable[Job], in_flight: int) -> Iterator[Landing]:
+    waiting = iter(jobs)
+    running: set[Future[Landing]] = set()
+    while running := running | {executor.submit(land, job) for job in islice(waiting, in_flight - len(running))}:
+        done, running = wait(running, return_when=FIRST_COMPLETED)
+        yield from (future.result() for future in done)
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
