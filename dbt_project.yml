@@ -1,0 +1,33 @@
+name: warehouse
+profile: warehouse
+
+# `warehouse build` links a store's own models/ as user_models.
+model-paths: [models, user_models]
+test-paths: [tests/dbt]
+clean-targets: [target, logs]
+
+flags:
+  send_anonymous_usage_stats: false
+
+on-run-start:
+  - "{{ mount_lake() }}"
+  - "{{ prepare_by_run() }}"
+  - "{{ install_macros() }}"
+
+models:
+  warehouse:
+    staging:
+      +schema: staging
+      +materialized: view
+    intermediate:
+      +schema: intermediate
+      +materialized: table
+    marts:
+      +materialized: table
+    +persist_docs: {relation: true, columns: true}
+
+seeds:
+  warehouse:
+    +schema: staging
+    # The fast loader opens a seed at the path where it was first parsed, which a moved store no longer has.
+    +fast: false

@@ -1,0 +1,24 @@
+{#
+    Whether a config key can make two runs different arms. Seeds, names, output paths, and the keys for hardware,
+    logging, saving and resuming cannot. Run ids hash the keys that pass, so a change here changes them.
+#}
+{% macro is_hyperparameter_key(key) -%}
+    {%- set sections = [
+        '_wandb', 'wandb', 'hydra', 'mlflow', 'swanlab', 'tensorboard', 'ray_init', 'ray_kwargs', 'slurm', 'beaker',
+        'cluster', 'env', 'git', 'logger', 'logging', 'checkpoint(?:ing)?', '\w*profiler', 'trace', 'prometheus',
+        'accelerator_config', 'distributed_state', 'fsdp_config', 'deepspeed\w*', 'runtime_env', 'id2label', 'label2id',
+    ] | join('|') -%}
+    {%- set names = [
+        '(?:\w*_)?seeds?(?:_\w*)?', 'random_state', 'trial(?:_\w*)?', '(?:run|job|exp|experiment|sweep|trial)_?(?:name|id|index|uuid)',
+        'project(?:_name)?', 'entity', 'group', 'tags', 'notes', 'description', '(?:\w*_)?(?:timestamp|date|url|commit|version)',
+        '(?:wandb|mlflow|swanlab|hub|hf|slurm|beaker|push_to|trackio|gs)_\w*', 'with_tracking', 'report_to', 'logger',
+        '\w*(?:_dir|_folder|_root)', 'dir', '(?:out(?:put)?|log|save|ckpt|checkpoint|cache|dump|rollouts?|result|run)s?_(?:\w*_)?(?:path|file|name)',
+        '(?:log|logging|save|checkpoint|ckpt|resume|keep|del_local|print)_(?:[^p]\w*|p[^r]\w*)', '\w*_to_keep', '\w*resume\w*',
+        'load_checkpoint\w*', 'overwrite_\w*', 'disable_tqdm', 'verbose', 'debug', 'ignore_data_skip', '_?(?:test|eval|val)_(?:freq|steps|every|interval|strategy|before_train|on_start|only)',
+        '\w*(?:_port|_addr|_host|_ip)', 'port', 'host(?:name)?', '(?:local_|global_|node_)rank', 'world_size', '_?n(?:um)?_?(?:gpus?|nodes|procs?|cpus|engines|learners)\w*',
+        '\w*num_(?:workers|proc|engines)', '\w*devices?(?:_map|_ids?)?', 'gpus?', '\w*gpu_memory_utilization', '\w*parallel(?:_size)?', '\w*_offload',
+        '\w*gradient_checkpointing\w*', '\w*micro_batch_size\w*', '\w*max_token_len_per_gpu', 'per_device_eval_batch_size', 'dataloader_\w*(?:memory|workers|factor)', 'ddp_\w*',
+        '\w*timeout', 'enforce_eager', 'free_cache_engine', 'pid',
+    ] | join('|') -%}
+    not regexp_matches(lower({{ key }}), '(?:^|\.)(?:{{ sections }})\.|(?:^|[./])(?:{{ names }})$|^(?:name|id|rank_id)$')
+{%- endmacro %}

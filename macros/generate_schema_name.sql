@@ -1,0 +1,4 @@
+{# Layers get plain schema names, so that `main` holds the public tables alone. #}
+{% macro generate_schema_name(custom_schema_name, node) -%}
+    {{ custom_schema_name or target.schema }}
+{%- endmacro %}

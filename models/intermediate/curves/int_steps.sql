@@ -1,0 +1,88 @@
+{{ config(materialized='by_run') }}
+
+{% set columns = step_columns() + ['_timestamp', '_runtime'] %}
+
+with points as (select * from {{ ref('int_points') }} where run_key in ({{ changed_runs() }}) and step is not null),
+
+versions as (select * from {{ ref('int_run_versions') }}),
+
+seams as (
+    select distinct
+        run_id,
+        first_training_step as step
+    from {{ ref('int_attempts') }}
+    where is_restart and is_standing
+),
+
+all_steps as (select distinct run_key, step from points),
+
+shared as (
+    select
+        run_key,
+        step,
+        {% for metric in columns %}
+            any_value(case when metric_key = hash('{{ metric }}') then value end) as {{ metric }}{{ ',' if not loop.last }}
+        {% endfor %}
+    from points
+    where metric_key in ({% for metric in columns %}hash('{{ metric }}'){{ ',' if not loop.last }}{% endfor %})
+    group by run_key, step
+),
+
+paced as (
+    select
+        all_steps.*,
+        versions.run_id,
+        shared.* exclude (run_key, step),
+        seams.step is not null as is_seam,
+        all_steps.step - lag(all_steps.step, 1, least(all_steps.step - 1, 0)) over by_step as n_steps,
+        shared._runtime - lag(shared._runtime ignore nulls) over by_step as runtime_gain,
+        shared._timestamp - lag(shared._timestamp ignore nulls) over by_step as clock_gain
+    from all_steps
+    inner join versions on all_steps.run_key = versions.run_key
+    left join shared on all_steps.run_key = shared.run_key and all_steps.step = shared.step
+    left join seams on versions.run_id = seams.run_id and all_steps.step = seams.step
+    window by_step as (partition by all_steps.run_key order by all_steps.step)
+),
+
+paces as (
+    select
+        run_key,
+        median(clock_gain / n_steps) filter (where not is_seam) as usual_pace,
+        count(_runtime) > 0 as has_runtime,
+        count(_timestamp) > 1 as has_clock
+    from paced
+    group by run_key
+),
+
+-- Time in the queue between two attempts is not training time.
+timed as (
+    select
+        paced.*,
+        case
+            when paces.has_runtime then case when paced.runtime_gain >= 0 then paced.runtime_gain else paced._runtime end
+            when paces.has_clock and paced._timestamp is not null
+                then case
+                    when paced.is_seam or not coalesce(paced.clock_gain >= 0, false)
+                        then paces.usual_pace * (paced.n_steps - (paced.step = 0)::integer)
+                    else paced.clock_gain
+                end
+            when not paces.has_clock then paced.step_time_s * paced.n_steps
+        end as seconds
+    from paced
+    inner join paces on paced.run_key = paces.run_key
+)
+
+select
+    run_key,
+    run_id,
+    step,
+    make_timestamp(try_cast(case when _timestamp between 0 and 1e11 then _timestamp * 1e6 end as bigint)) as logged_at,
+    case when seconds is not null then sum(seconds) over by_step end as elapsed_s,
+    -- Tokens a step add up to the total only if every step's were logged.
+    coalesce(
+        num_tokens,
+        case when step_tokens is not null and count(step_tokens) over by_step >= step then sum(step_tokens) over by_step end
+    ) as total_tokens,
+    {{ step_columns() | join(', ') }}
+from timed
+window by_step as (partition by run_key order by step rows unbounded preceding)

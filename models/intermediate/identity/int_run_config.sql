@@ -1,0 +1,33 @@
+with config as (select * from {{ ref('int_config') }}),
+
+attempts as (select * from {{ ref('int_attempts') }}),
+
+logs as (select * from {{ ref('int_logs') }}),
+
+configured as (
+    select
+        attempts.*,
+        logs.config_precedence,
+        row_number() over (
+            partition by attempts.run_id, attempts.log_kind
+            order by attempts.is_standing desc, attempts.first_training_step is null asc, attempts.attempt_number asc
+        ) as standing_number
+    from attempts
+    inner join logs on attempts.log_id = logs.log_id
+    where attempts.log_id in (select config.log_id from config)
+)
+
+-- The first standing attempt of each kind of log, and every config file, fill in what a better kind leaves out.
+select distinct on (configured.run_id, config.key)
+    configured.run_id,
+    configured.log_id,
+    config.key,
+    config.value,
+    config.value_num,
+    config.comparable,
+    config.is_logged,
+    config.is_setting and not config.is_ignored as is_hyperparameter
+from configured
+inner join config on configured.log_id = config.log_id
+where configured.standing_number = 1 or not configured.is_attempt
+order by configured.run_id, config.key, configured.config_precedence, configured.standing_number

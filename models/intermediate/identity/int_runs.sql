@@ -1,0 +1,122 @@
+-- Runs of one name whose hyperparameters differ are different arms, labelled with the keys that differ.
+with attempts as (select * from {{ ref('int_attempts') }}),
+
+logs as (select * from {{ ref('int_logs') }}),
+
+links as (select * from {{ ref('int_log_links') }}),
+
+hyperparameters as (select * from {{ ref('int_run_config') }} where is_hyperparameter),
+
+labels as (
+    select
+        name as run_id,
+        arg_max(project, rank) as project,
+        arg_max(arm, rank) as arm,
+        arg_max(seed, rank) as seed
+    from {{ source('lake', 'settings') }}
+    where kind = 'run_label'
+    group by name
+),
+
+named as (
+    select
+        attempts.run_id,
+        any_value(coalesce(labels.project, links.project)) as project,
+        any_value(coalesce(labels.arm, links.arm)) as name,
+        any_value(coalesce(labels.seed, links.seed)) as seed,
+        any_value(labels.arm is not null) as is_labelled,
+        arg_min(links.run_name, (logs.config_precedence, attempts.attempt_number)) as run_name,
+        arg_min(logs.algorithm, (logs.config_precedence, attempts.attempt_number)) as algorithm,
+        arg_min(
+            coalesce(logs.base_model, logs.config_base_model),
+            (logs.config_precedence, not attempts.is_standing, attempts.attempt_number)
+        ) as base_model,
+        coalesce(min(links.folder), min(logs.output_dir)) as folder,
+        arg_min(logs.path, (logs.precedence, attempts.attempt_number)) as path
+    from attempts
+    inner join logs on attempts.log_id = logs.log_id
+    inner join links on attempts.log_id = links.log_id
+    left join labels on attempts.run_id = labels.run_id
+    group by attempts.run_id
+),
+
+settings as (
+    select
+        named.run_id,
+        named.project,
+        named.name,
+        hyperparameters.key,
+        hyperparameters.comparable
+    from named
+    inner join hyperparameters on named.run_id = hyperparameters.run_id
+    where not named.is_labelled
+),
+
+contested as (
+    select
+        project,
+        name,
+        key,
+        string_split(key, '.')[-1] as last_part,
+        case when count(*) over (partition by project, name, last_part) = 1 then last_part else key end as short_key
+    from settings
+    group by project, name, key
+    having count(distinct comparable) > 1
+),
+
+signatures as (
+    select
+        named.run_id,
+        named.project,
+        named.name,
+        coalesce(
+            list(contested.short_key || '=' || settings.comparable order by contested.key)
+            filter (where settings.key is not null),
+            []
+        ) as signature
+    from named
+    inner join contested on named.project = contested.project and named.name = contested.name
+    left join settings on named.run_id = settings.run_id and contested.key = settings.key
+    where not named.is_labelled
+    group by named.run_id, named.project, named.name
+),
+
+-- Only keys that both runs have are compared, so a run that lacks some joins the one arm that it agrees with.
+completed as (
+    select
+        own.run_id,
+        case
+            when count(distinct fuller.signature) = 1 then any_value(fuller.signature)
+            else any_value(own.signature)
+        end as signature,
+        count(distinct fuller.signature) > 1 as fits_several_arms
+    from signatures as own
+    left join (select distinct * exclude (run_id) from signatures) as fuller
+        on
+            own.project = fuller.project and own.name = fuller.name
+            and len(fuller.signature) > len(own.signature) and list_has_all(fuller.signature, own.signature)
+    group by own.run_id
+),
+
+labelled as (
+    select
+        *,
+        nullif(array_to_string(signature, ','), '') as full_label,
+        case
+            when len(signature) > 4
+                then array_to_string(signature[:3], ',') || ',+' || (len(signature) - 3) || ':' || left(md5(full_label), 4)
+            else full_label
+        end as label
+    from completed
+)
+
+select
+    named.* exclude (is_labelled),
+    case
+        when named.name = '' then coalesce(labelled.label, named.algorithm, 'default')
+        else concat(named.name, '[' || labelled.label || ']')
+    end as arm,
+    labelled.signature,
+    coalesce(labelled.fits_several_arms, false) as fits_several_arms
+from named
+left join labelled on named.run_id = labelled.run_id

@@ -1,0 +1,16 @@
+with parts as (select * from {{ ref('stg_logs') }} where log_kind = 'tokens'),
+
+attempts as (select * from {{ ref('int_attempts') }})
+
+-- A shard that was ingested from two places counts once.
+select distinct on (attempts.attempt_id, coalesce(parts.hash, parts.path), parse_filename(parts.path))
+    parts.load_id,
+    parts.path,
+    attempts.run_id,
+    attempts.attempt_id,
+    attempts.attempt_number,
+    attempts.superseded_from_step,
+    attempts.is_set_aside
+from parts
+inner join attempts on parts.log_id = attempts.log_id
+order by attempts.attempt_id, coalesce(parts.hash, parts.path), parse_filename(parts.path), parts.path

@@ -1,0 +1,40 @@
+with loads as (select * from {{ source('lake', 'loads') }}),
+
+issues as (select * from {{ source('lake', 'issues') }}),
+
+findings as (select * from {{ ref('int_findings') }}),
+
+together as (
+    select
+        path as file,
+        case status when 'failed' then 'error' else 'skipped' end as severity,
+        cause,
+        'ingest' as found_by
+    from loads
+    where cause is not null
+    union all by name
+    select
+        loads.path as file,
+        issues.* exclude (load_id),
+        'warning' as severity,
+        'ingest' as found_by
+    from issues
+    inner join loads on issues.load_id = loads.load_id
+    union all by name
+    select
+        *,
+        'warning' as severity,
+        'build' as found_by
+    from findings
+)
+
+select distinct
+    file,
+    line,
+    severity,
+    cause,
+    remedy,
+    run_id,
+    found_by
+from together
+order by file, line, cause

@@ -1,0 +1,20 @@
+with parts as (select * from {{ ref('stg_logs') }}),
+
+links as (select * from {{ ref('int_log_links') }}),
+
+log_runs as (select * from {{ ref('int_log_runs') }} where not is_excluded),
+
+loads as (select * from {{ source('lake', 'loads') }})
+
+select distinct on (log_runs.run_id, parts.path)
+    log_runs.run_id,
+    parts.path,
+    loads.format,
+    links.project_from,
+    links.arm_from,
+    links.seed_from
+from parts
+inner join links on parts.log_id = links.log_id
+inner join log_runs on parts.log_id = log_runs.log_id
+inner join loads on parts.load_id = loads.load_id
+order by log_runs.run_id asc, parts.path asc, parts.generation desc, parts.log_number asc

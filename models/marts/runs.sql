@@ -1,0 +1,107 @@
+with runs as (select * from {{ ref('int_runs') }}),
+
+attempts as (select * from {{ ref('int_attempts') }}),
+
+listed_attempts as (select * from {{ ref('attempts') }}),
+
+logs as (select * from {{ ref('int_logs') }}),
+
+curves as (select * from {{ ref('run_metrics') }}),
+
+checkpoints as (select * from {{ ref('checkpoints') }}),
+
+-- Each kind of log sees the same attempts, so the kind that saw most of them gives the count.
+by_kind as (
+    select
+        run_id,
+        case when bool_or(is_one_process) then count(*) else 1 + count(*) filter (where is_restart) end as n_attempts,
+        count(*) filter (where is_restart and not is_set_aside) as n_restarts,
+        any_value(precedence) as precedence,
+        arg_max_null(status, attempt_number) filter (where not is_set_aside and first_training_step is not null)
+            as last_status,
+        arg_max(status, attempt_number) as any_status,
+        count(first_training_step) > 0 as has_training
+    from attempts
+    where is_attempt
+    group by run_id, log_kind
+),
+
+counted as (
+    select
+        run_id,
+        max(n_attempts) as n_attempts,
+        max(n_restarts) as n_restarts,
+        bool_or(last_status = 'finished') as is_finished,
+        arg_min(case when has_training then last_status else any_status end, precedence) as status
+    from by_kind
+    group by run_id
+),
+
+wandb_ids as (
+    select
+        run_id,
+        count(distinct wandb_id) as n_ids
+    from listed_attempts
+    group by run_id
+),
+
+stated as (
+    select
+        attempts.run_id,
+        arg_min(logs.status, logs.precedence) filter (where not logs.is_attempt) as status,
+        max(logs.last_step) filter (where not logs.is_attempt) as last_step,
+        max(logs.planned_steps) as planned_steps,
+        max(logs.size_bytes) as size_bytes
+    from attempts
+    inner join logs on attempts.log_id = logs.log_id
+    group by attempts.run_id
+),
+
+extents as (
+    select
+        run_id,
+        min(first_step) as first_step,
+        max(last_step) as last_step,
+        min(first_non_finite_step) filter (where {{ is_training_metric('metric') }}) as diverged_at_step
+    from curves
+    group by run_id
+),
+
+saved as (
+    select
+        run_id,
+        max(step) as last_step,
+        sum(size_bytes)::bigint as size_bytes
+    from checkpoints
+    group by run_id
+)
+
+select
+    runs.run_id,
+    runs.project,
+    runs.arm,
+    runs.seed,
+    runs.run_name,
+    runs.algorithm,
+    runs.base_model,
+    case
+        when stated.status = 'finished' or (counted.is_finished and stated.status is null) then 'finished'
+        when coalesce(stated.status, counted.status) is not null then coalesce(stated.status, counted.status)
+        when coalesce(extents.last_step, saved.last_step) < stated.planned_steps then 'partial'
+        else 'unknown'
+    end as status,
+    extents.first_step,
+    coalesce(extents.last_step, stated.last_step, saved.last_step) as last_step,
+    stated.planned_steps,
+    greatest(counted.n_attempts, wandb_ids.n_ids, 1) as n_attempts,
+    greatest(counted.n_restarts, wandb_ids.n_ids - 1, 0) as n_restarts,
+    extents.diverged_at_step,
+    coalesce(stated.size_bytes, saved.size_bytes) as size_bytes,
+    runs.folder
+from runs
+left join counted on runs.run_id = counted.run_id
+left join wandb_ids on runs.run_id = wandb_ids.run_id
+left join stated on runs.run_id = stated.run_id
+left join extents on runs.run_id = extents.run_id
+left join saved on runs.run_id = saved.run_id
+order by runs.project, runs.arm, runs.seed, runs.run_id

@@ -1,0 +1,19 @@
+with stages as (select * from {{ source('lake', 'stages') }}),
+
+parts as (select * from {{ ref('stg_logs') }}),
+
+log_runs as (select * from {{ ref('int_log_runs') }} where not is_excluded)
+
+select distinct on (log_runs.run_id, stages.stage_name)
+    log_runs.run_id,
+    stages.stage_name,
+    stages.stage_number,
+    stages.stage_type,
+    stages.base_model,
+    stages.output_model,
+    make_timestamp(try_cast(case when stages.logged_at between 0 and 1e11 then stages.logged_at * 1e6 end as bigint))
+        as logged_at
+from stages
+inner join parts on stages.load_id = parts.load_id and stages.log_number = parts.log_number
+inner join log_runs on parts.log_id = log_runs.log_id
+order by log_runs.run_id asc, stages.stage_name asc, stages.logged_at desc, parts.path asc, stages.line desc

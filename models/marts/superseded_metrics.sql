@@ -1,0 +1,3 @@
+{{ config(materialized='view') }}
+
+select * exclude (run_key) from {{ ref('int_superseded') }}

@@ -1,0 +1,134 @@
+sources:
+  - name: lake
+    description: What readers landed, as the `mount_lake` hook presents it.
+    tables:
+      - name: loads
+        description: "One row per reading of a source that still stands, from the manifest."
+        columns:
+          - {name: load_id, data_type: bigint, description: "When it was read, in Unix nanoseconds; unique."}
+          - {name: path, data_type: varchar, description: The source's absolute path or URL.}
+          - {name: generation, data_type: integer, description: How often a restart had overwritten the path.}
+          - {name: status, data_type: varchar, description: "landed, failed or skipped."}
+          - {name: format, data_type: varchar, description: The reader that recognised it.}
+          - {name: size, data_type: bigint, description: Bytes read.}
+          - {name: hash, data_type: varchar, description: XXH3-128 of those bytes.}
+          - {name: rows, data_type: bigint, description: Rows landed.}
+          - {name: cause, data_type: varchar, description: Why it failed or was skipped.}
+          - {name: files, data_type: "struct(\"table\" varchar, path varchar)[]", description: The Parquet files that hold its rows.}
+          - {name: replaces, data_type: "bigint[]", description: The loads that it takes the place of.}
+
+      - name: settings
+        description: One row per rule of warehouse.toml.
+        columns:
+          - {name: kind, data_type: varchar, description: What the rule does.}
+          - {name: rank, data_type: integer, description: "Of two rules that both apply, the higher wins."}
+          - {name: name, data_type: varchar, description: "The path, pattern, key or id as the user wrote it."}
+          - {name: regex, data_type: varchar, description: The paths or names that it applies to.}
+          - {name: value, data_type: varchar, description: "A shared name, a direction, or a pattern's regular expression."}
+          - {name: template, data_type: varchar, description: "For a pattern, the replacement that lays out its fields."}
+          - {name: project, data_type: varchar, description: A label.}
+          - {name: arm, data_type: varchar, description: A label.}
+          - {name: seed, data_type: bigint, description: A label.}
+
+      - name: logs
+        description: "One row per run that a source tells of, with only what the source itself says."
+        config: {meta: {parquet: true}}
+        columns:
+          - {name: load_id, data_type: bigint, description: Its load.}
+          - {name: log_number, data_type: integer, description: Its place in the source.}
+          - {name: kind, data_type: varchar, description: A row of log_kinds.}
+          - {name: key, data_type: varchar, description: Tells it from the other logs of its source.}
+          - {name: line, data_type: bigint, description: Where it starts.}
+          - {name: is_append_order, data_type: boolean, description: Whether lines are in the order of writing.}
+          - {name: is_table_row, data_type: boolean, description: Whether rows of a table name the run.}
+          - {name: step_basis, data_type: varchar, description: "logged, inferred, row_order or wandb_step."}
+          - {name: project, data_type: varchar, description: As stated.}
+          - {name: name, data_type: varchar, description: "The run's name, which may hold its seed."}
+          - {name: arm, data_type: varchar, description: As a column states it.}
+          - {name: seed, data_type: bigint, description: As a column states it.}
+          - {name: algorithm, data_type: varchar, description: As stated.}
+          - {name: base_model, data_type: varchar, description: As stated.}
+          - {name: wandb_ids, data_type: "varchar[]", description: "Its W&B id; for an inventory row, one an attempt."}
+          - {name: output_dir, data_type: varchar, description: "The run's folder, as stated."}
+          - {name: evaluated_model, data_type: varchar, description: "For an evaluation, the model's path or name."}
+          - {name: status, data_type: varchar, description: "finished, failed, partial or running."}
+          - {name: started_at, data_type: double, description: Unix seconds.}
+          - {name: first_step, data_type: bigint, description: For a log whose steps are not those of its points.}
+          - {name: last_step, data_type: bigint, description: Likewise.}
+          - {name: planned_steps, data_type: bigint, description: The steps that training was to take.}
+          - {name: size_bytes, data_type: bigint, description: "The run folder's size, as stated."}
+          - {name: row_digests, data_type: "bigint[]", description: "For a snapshot of a history, a hash of its first 1, 2, 3, ... rows."}
+
+      - name: series
+        description: One row per stretch of one key in one log over which the step never goes backwards.
+        config: {meta: {parquet: true}}
+        columns:
+          - {name: load_id, data_type: bigint, description: Its load.}
+          - {name: series_number, data_type: integer, description: Its place in the source.}
+          - {name: log_number, data_type: integer, description: Its log.}
+          - {name: key, data_type: varchar, description: The name as logged.}
+          - {name: stretch, data_type: integer, description: How often the key's step had gone backwards before it.}
+          - {name: first_line, data_type: bigint, description: Its lowest line.}
+          - {name: last_line, data_type: bigint, description: Its highest line.}
+          - {name: first_step, data_type: bigint, description: NULL for scores with no step.}
+          - {name: last_step, data_type: bigint, description: Likewise.}
+          - {name: n_points, data_type: bigint, description: Values.}
+          - {name: n_steps, data_type: bigint, description: Distinct steps.}
+          - {name: first_value, data_type: double, description: Its first value.}
+          - {name: higher_is_better, data_type: boolean, description: "The direction, where the source states one."}
+
+      - name: points
+        description: One row per logged value.
+        config: {meta: {parquet: true}}
+        columns:
+          - {name: load_id, data_type: bigint, description: Its load.}
+          - {name: series_number, data_type: integer, description: Its series.}
+          - {name: line, data_type: bigint, description: "Its line, or its record in a binary format."}
+          - {name: step, data_type: bigint, description: NULL for a score with no step.}
+          - {name: value, data_type: double, description: NaN and infinity are kept.}
+
+      - name: config
+        description: "One row per log and flattened config key, less secrets."
+        config: {meta: {parquet: true}}
+        columns:
+          - {name: load_id, data_type: bigint, description: Its load.}
+          - {name: log_number, data_type: integer, description: Its log.}
+          - {name: line, data_type: bigint, description: Where it was stated.}
+          - {name: key, data_type: varchar, description: Nested names joined by dots.}
+          - {name: value, data_type: varchar, description: "Text as it is, and anything else as JSON."}
+
+      - name: checkpoints
+        description: One row per saved step that a log tells of.
+        config: {meta: {parquet: true}}
+        columns:
+          - {name: load_id, data_type: bigint, description: Its load.}
+          - {name: log_number, data_type: integer, description: Its log.}
+          - {name: line, data_type: bigint, description: Where it was stated.}
+          - {name: step, data_type: bigint, description: The optimizer step.}
+          - {name: path, data_type: varchar, description: Its folder.}
+          - {name: has_hf_weights, data_type: boolean, description: Whether it holds weights in Hugging Face's layout.}
+          - {name: has_weights, data_type: boolean, description: Whether it holds weights of any kind.}
+          - {name: size_bytes, data_type: bigint, description: Its size.}
+
+      - name: stages
+        description: One row per pipeline stage that a log tells of.
+        config: {meta: {parquet: true}}
+        columns:
+          - {name: load_id, data_type: bigint, description: Its load.}
+          - {name: log_number, data_type: integer, description: Its log.}
+          - {name: line, data_type: bigint, description: Where it was stated.}
+          - {name: stage_name, data_type: varchar, description: As stated.}
+          - {name: stage_number, data_type: bigint, description: As stated.}
+          - {name: stage_type, data_type: varchar, description: As stated.}
+          - {name: base_model, data_type: varchar, description: The model that it started from.}
+          - {name: output_model, data_type: varchar, description: The model that it made.}
+          - {name: logged_at, data_type: double, description: Unix seconds.}
+
+      - name: issues
+        description: One row per problem that a reader reported.
+        config: {meta: {parquet: true}}
+        columns:
+          - {name: load_id, data_type: bigint, description: Its load.}
+          - {name: line, data_type: bigint, description: "Where, if at one line."}
+          - {name: cause, data_type: varchar, description: What is wrong.}
+          - {name: remedy, data_type: varchar, description: What to do about it.}

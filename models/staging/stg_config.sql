@@ -1,0 +1,15 @@
+{{ config(materialized='table') }}
+
+with config as (select * from {{ source('lake', 'config') }}),
+
+logs as (select * from {{ ref('stg_logs') }})
+
+select distinct on (logs.log_id, config.key)
+    logs.log_id,
+    config.key,
+    config.value,
+    -- DuckDB reads 1_000 as a number, but 20250101_1200 is a name.
+    case when not contains(config.value, '_') then try_cast(config.value as double) end as value_num
+from config
+inner join logs on config.load_id = logs.load_id and config.log_number = logs.log_number
+order by logs.log_id, config.key, logs.path

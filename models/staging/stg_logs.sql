@@ -1,0 +1,45 @@
+{{ config(materialized='table') }}
+
+with logs as (select * from {{ source('lake', 'logs') }}),
+
+loads as (select * from {{ source('lake', 'loads') }}),
+
+settings as (select * from {{ source('lake', 'settings') }}),
+
+labels as (
+    select
+        loads.load_id,
+        arg_max(settings.project, settings.rank) as user_project,
+        arg_max(settings.arm, settings.rank) as user_arm,
+        arg_max(settings.seed, settings.rank) as user_seed,
+        bool_or(settings.kind = 'excluded_path') as is_excluded
+    from loads
+    inner join settings on settings.kind in ('path_label', 'excluded_path') and regexp_matches(loads.path, settings.regex)
+    group by loads.load_id
+),
+
+located as (
+    select
+        logs.* rename (kind as log_kind),
+        loads.path,
+        loads.generation,
+        loads.hash,
+        labels.user_project,
+        labels.user_arm,
+        labels.user_seed,
+        row_number() over (partition by logs.load_id, logs.kind, logs.key order by logs.log_number) as twin_number
+    from logs
+    inner join loads on logs.load_id = loads.load_id
+    left join labels on logs.load_id = labels.load_id
+    where labels.is_excluded is not true
+)
+
+select
+    * exclude (twin_number),
+    -- One run name's token shards, with their sibling files, are one log.
+    left(md5(case
+        when log_kind = 'tokens'
+            then to_json([coalesce(name, parse_dirpath(path)), user_project, user_arm, user_seed::varchar])
+        else to_json([path, generation::varchar, log_kind, key, twin_number::varchar])
+    end), 16) as log_id
+from located
