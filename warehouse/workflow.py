@@ -1,0 +1,113 @@
+"""The steps that change a store, each under its lock: ingest, and build."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from warehouse import build as builder
+from warehouse.errors import UsageError, WarehouseError
+from warehouse.ingest import pipeline
+from warehouse.ingest.manifest import Manifest
+from warehouse.ingest.report import Problem, Report
+from warehouse.layout import Layout
+from warehouse.lock import writer_lock
+from warehouse.settings.file import Settings
+
+PathLike = str | os.PathLike[str]
+
+
+class Watcher:
+    """Hears how the work is going. This one says nothing; the command line's prints."""
+
+    def note(self, text: str) -> None: ...
+
+    def progress(self, done_bytes: int, total_bytes: int) -> None: ...
+
+    def landed(self, report: Report) -> None: ...
+
+    def built(self, findings: list[Problem], contents: dict[str, int]) -> None: ...
+
+
+def ingest(
+    layout: Layout,
+    paths: Sequence[PathLike],
+    *,
+    project: str | None = None,
+    arm: str | None = None,
+    seed: int | None = None,
+    pattern: str | None = None,
+    build: bool = True,
+    workers: int | None = None,
+    watcher: Watcher | None = None,
+) -> Report:
+    """Land the sources under the paths, and build if anything changed. Labels persist in `warehouse.toml`."""
+    watcher = watcher or Watcher()
+    roots = resolve_roots(paths)
+    settings = labelled_settings(layout, roots, project=project, arm=arm, seed=seed, pattern=pattern)
+    with writer_lock(layout, watcher.note):
+        manifest = Manifest(layout.lake)
+        manifest.create()
+        # Read again: the ingest that this one waited for may have saved labels.
+        settings = labelled_settings(layout, roots, project=project, arm=arm, seed=seed, pattern=pattern)
+        settings.save()
+        report = pipeline.ingest(
+            manifest, roots, columns_for=settings.columns_for, workers=workers, progress=watcher.progress
+        )
+        watcher.landed(report)
+        has_rows = any(load["status"] == "landed" or load.get("cause") for load in manifest.loads.values())
+        if build and has_rows and not builder.is_current(layout, manifest, settings):
+            report.warnings += _build(layout, manifest, settings, watcher, lambda file: _is_under(file, roots))
+    return report
+
+
+def build(layout: Layout, *, full: bool = False, watcher: Watcher | None = None) -> list[Problem]:
+    """Build the database from the lake and the settings. Returns what the models found in doubt."""
+    watcher = watcher or Watcher()
+    if not layout.lake.is_dir():
+        raise WarehouseError(f"There is no store at {layout.root}. Start one with `warehouse ingest PATH`.")
+    with writer_lock(layout, watcher.note):
+        return _build(layout, Manifest(layout.lake), Settings(layout.settings), watcher, lambda _: True, full)
+
+
+def resolve_roots(paths: Sequence[PathLike]) -> list[str]:
+    if not paths:
+        raise UsageError("Name at least one file or folder to ingest.")
+    return [os.path.realpath(os.path.expanduser(path)) for path in paths]
+
+
+def labelled_settings(layout: Layout, roots: list[str], **labels: Any) -> Settings:
+    settings = Settings(layout.settings)
+    if given := {name: value for name, value in labels.items() if value is not None}:
+        try:
+            settings.label(roots, given)
+        except WarehouseError as error:
+            raise UsageError(str(error)) from None
+    return settings
+
+
+def _is_under(file: str | None, roots: list[str]) -> bool:
+    return file is None or any(file == root or file.startswith(f"{root.rstrip('/')}/") for root in roots)
+
+
+def _build(
+    layout: Layout,
+    manifest: Manifest,
+    settings: Settings,
+    watcher: Watcher,
+    is_wanted: Callable[[str | None], bool],
+    full: bool = False,
+) -> list[Problem]:
+    from warehouse.database import connect
+
+    watcher.note("Building...")
+    builder.build(layout, manifest, settings, full=full)
+    with connect(layout) as database:
+        rows = database.sql(
+            "select file, line, cause, remedy from ingest_issues where found_by = 'build' order by all"
+        ).fetchall()
+        counts = database.sql(
+            "select count(distinct project), count(distinct (project, arm)), count(*) from runs"
+        ).fetchall()[0]
+    findings = [Problem(*row) for row in rows if is_wanted(row[0])]
+    watcher.built(findings, dict(zip(("project", "arm", "run"), counts, strict=True)))
+    return findings
