@@ -1,0 +1,63 @@
+"""Stores that are built once a test run, and shared by every test and worker. Tests must not change them."""
+
+import fcntl
+import os
+
+import pytest
+
+import warehouse
+from helpers import DATA
+from warehouse import demo, workflow
+
+for name, value in {
+    "DO_NOT_TRACK": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "WANDB_ERROR_REPORTING": "false",
+    "WANDB_MODE": "offline",
+}.items():
+    os.environ[name] = value
+os.environ.pop("WAREHOUSE_STORE", None)
+
+
+@pytest.fixture(scope="session")
+def built_store(tmp_path_factory):
+    """`built_store(name, populate)` gives a `Store`.
+
+    `populate(logs, layout)` writes files under `logs`, all of which are then ingested. For flags, it can call
+    `workflow.ingest(layout, paths, build=False, ...)` itself. The logs stay at `store.path.parent / "logs"`.
+    """
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
+
+    def build(name, populate):
+        folder = base / "stores" / name
+        (folder / "logs").mkdir(parents=True, exist_ok=True)
+        store = warehouse.open(folder / "store")
+        with (folder / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not store.layout.database.exists():
+                populate(folder / "logs", store.layout)
+                workflow.ingest(store.layout, [folder / "logs"])
+        return store
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def demo_store(built_store):
+    return built_store("demo", lambda _, layout: workflow.ingest(layout, [demo.prepare(layout)], build=False))
+
+
+@pytest.fixture(scope="session")
+def real_store(built_store):
+    """All the public logs, and the user's samples as their tools write them."""
+    if not DATA.is_dir():
+        pytest.skip("the real logs in ../shared/data are not on this machine")
+
+    def populate(_, layout):
+        ppg = DATA / "public" / "studies" / "ppg"
+        workflow.ingest(layout, [ppg], pattern="{arm}-run{seed}/progress-{task}.csv", build=False)
+        workflow.ingest(layout, [DATA / "public", DATA / "samples" / "files"], build=False)
+
+    return built_store("real", populate)
