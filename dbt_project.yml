@@ -14,6 +14,9 @@ on-run-start:
   - "{{ prepare_by_run() }}"
   - "{{ install_macros() }}"
 
+on-run-end:
+  - "{{ install_table_macros() }}"
+
 models:
   warehouse:
     staging:

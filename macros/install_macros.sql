@@ -4,3 +4,19 @@
 {{ install_estimates() }}
 {{ install_power() }}
 {% endmacro %}
+
+{#
+DuckDB binds a table macro when it is created, so these wait until the marts that they read exist. After a partial
+or failed first build some do not, and an error here would hide the real one.
+#}
+{% macro install_table_macros() %}
+{% set marts = ['checkpoints', 'metric_catalog', 'metrics', 'run_config', 'run_metrics', 'runs', 'steps'] %}
+{% set found = "select 1 from information_schema.tables where table_catalog = current_database()"
+    ~ " and table_schema = 'main' and table_name in " ~ marts %}
+{% if execute and run_query(found) | length == marts | length %}
+{{ install_seed_members() }}
+{{ install_seed_curves() }}
+{{ install_seed_values() }}
+{{ install_checkpoint_scores() }}
+{% endif %}
+{% endmacro %}

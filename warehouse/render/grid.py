@@ -6,7 +6,8 @@ from typing import Any
 
 from warehouse.query.header import Grid
 from warehouse.query.result import Result
-from warehouse.render.cells import MISSING, Column, cell
+from warehouse.render.cells import MISSING, Column, cell, display_width
+from warehouse.render.fit import GAP
 from warehouse.render.table import table_lines
 from warehouse.render.wrap import hanging
 
@@ -21,7 +22,9 @@ def grid_text(result: Result, grid: Grid, width: int) -> Iterator[str]:
         lines = [
             line for name, value in title if value is not None for line in hanging(f"{name}: ", cell(value), width)
         ]
-        lines += ["", *table_lines(_columns(rows, grid), width), *_notes(rows, grid, width)]
+        for part in _side_by_side(_columns(rows, grid), width):
+            lines += ["", *table_lines(part, width)]
+        lines += _notes(rows, grid, width)
         yield "\n" * bool(number) + "".join(f"{line}\n" for line in lines)
 
 
@@ -48,6 +51,17 @@ def _columns(rows: Rows, grid: Grid) -> list[Column]:
         names, texts = [column.name for column in columns], [column.cells[0] for column in columns]
         return [Column(grid.across, names, is_number=False), Column(grid.cell, texts, is_number=False)]
     return [Column(f"{grid.down} \\ {grid.across}", downs, is_number=False), *columns]
+
+
+def _side_by_side(columns: list[Column], width: int) -> list[list[Column]]:
+    """The grid cut into parts that fit the width, each with the first column."""
+    parts = [columns[:2]]
+    for column in columns[2:]:
+        widths = [max(map(display_width, [each.name, *each.cells])) + GAP for each in (*parts[-1], column)]
+        if sum(widths) - GAP > width:
+            parts.append(columns[:1])
+        parts[-1].append(column)
+    return parts
 
 
 def _notes(rows: Rows, grid: Grid, width: int) -> list[str]:

@@ -1,0 +1,64 @@
+-- question: Which checkpoints were saved, and which could be deleted?
+-- grain: one row per run and saved step
+-- param: project project  Only this project.
+-- param: arm arm  Only this arm.
+-- param: run run  Only this run.
+-- param: reclaimable boolean  Only those that are neither a run's final or latest nor its best. Nothing is deleted.
+-- param: metric metric[]  What best means. Default: best by any headline metric whose direction is known.
+-- param: direction higher|lower  Which way --metric is better. Default: what is known of it.
+-- example: --arm grpo
+-- example: --reclaimable --metric reward
+-- empty: No checkpoints match. They come from checkpoint folders and run inventories.
+-- table: project, arm, seed, step, has_hf_weights, is_final, best_by, size_bytes, note
+-- optional: seed, best_by, size_bytes, note
+with chosen as (
+    select
+        runs.project,
+        runs.arm,
+        runs.seed,
+        checkpoints.*,
+        coalesce(has_weights or has_hf_weights, false) as can_load,
+        -- A run resumes from its latest weights, so they are kept even where it has no final checkpoint yet.
+        step = max(step) over by_run or step = max(step) filter (can_load) over by_run as is_latest
+    from checkpoints
+    inner join runs using (run_id)
+    where
+        ($project is null or project = $project) and ($arm is null or arm = $arm) and ($run is null or run_id = $run)
+    window by_run as (partition by run_id)
+),
+
+scores as (
+    select
+        run_id, step, metric, can_load,
+        _direction_sign(case when $metric is not null then $direction end, higher_is_better, metric) * value as merit
+    from _checkpoint_scores($metric)
+    inner join chosen using (run_id, step)
+    where $metric is not null or higher_is_better is not null
+),
+
+ranked as (
+    select run_id, step, string_agg(metric, ', ' order by metric) filter (place = 1) as best_by
+    from (
+        select *, row_number() over (partition by run_id, metric order by can_load desc, merit desc, step) as place
+        from scores
+    )
+    group by run_id, step
+)
+
+select
+    project,
+    arm,
+    seed,
+    run_id,
+    step,
+    has_hf_weights,
+    has_weights,
+    is_final,
+    best_by,
+    size_bytes,
+    path,
+    case when $reclaimable and ranked.step is null then 'no score at this step, so it could be the best' end as note
+from chosen
+left join ranked using (run_id, step)
+where not $reclaimable or not coalesce(is_final or is_latest or best_by is not null, false)
+order by project, arm, seed, run_id, step

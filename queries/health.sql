@@ -1,0 +1,155 @@
+-- question: Which runs look broken, from which step, and on what evidence?
+-- grain: one row per run, rule and metric
+-- param: project project  Only this project.
+-- param: arm arm  Only this arm.
+-- param: run run  Only this run.
+-- example: --arm grpo
+-- empty: No rule found anything wrong.
+-- table: project, arm, run, rule, step, evidence
+with chosen as (
+    select run_id, project, arm, seed, run_label(seed, run_name, run_id) as label
+    from runs
+    where ($project is null or project = $project) and ($arm is null or arm = $arm) and ($run is null or run_id = $run)
+),
+
+curves as materialized (
+    select
+        run_id,
+        metric,
+        list_sort(list(struct_pack(step, value))) as points,
+        list_transform(points, lambda point: point.step) as steps,
+        list_transform(points, lambda point: point.value) as curve,
+        len(points) as n,
+        list_median(curve[:5]) as early,
+        list_median(curve[-10:]) as late
+    from metrics
+    semi join chosen using (run_id)
+    where
+        metric in (
+            'reward', 'rewards', 'reward_std', 'entropy', 'grad_norm', 'truncated_fraction', 'zero_std_fraction',
+            'logprob_abs_diff', 'logprob_k3', 'logprob/mean_abs_diff'
+        )
+        and step is not null and isfinite(value)
+    group by run_id, metric
+),
+
+non_finite as (
+    select
+        run_id,
+        'non_finite' as rule,
+        first(metric order by first_non_finite_step, metric) as first_metric,
+        min(first_non_finite_step) as step,
+        sum(n_non_finite)::double as value,
+        concat(
+            sum(n_non_finite), ' NaN or infinite, first in ', first_metric,
+            case when count(*) > 1 then ' (' || count(*) || ' metrics in all)' end
+        ) as evidence
+    from run_metrics
+    semi join chosen using (run_id)
+    where n_non_finite > 0
+    group by run_id
+),
+
+flat_rewards as (
+    select
+        run_id,
+        if(curve[-1] = 0, 'zero_reward', 'constant_reward') as rule,
+        metric,
+        steps[-n_flat] as step,
+        curve[-1] as value,
+        printf('%s is %.4g at %s %d logged steps', metric, curve[-1], if(n_flat = n, 'all', 'the last'), n_flat) as evidence
+    from (
+        select *, coalesce(list_position(list_transform(list_reverse(curve), lambda v: v = curve[-1]), false) - 1, n) as n_flat
+        from curves
+        where metric in ('reward', 'rewards')
+    )
+    where n_flat >= 20 or (n_flat = n and (n >= 5 or curve[-1] = 0))
+),
+
+-- Rules on where a curve ends up. `sign` is 1 where high values are the trouble, and -1 where low ones are.
+limits as (
+    select *, 'entropy_collapse' as rule, -1 as sign, 0.1 * early as threshold
+    from curves
+    where metric = 'entropy' and n >= 10 and early > 0
+    union all
+    select *, 'truncated_completions', 1, 0.9 from curves where metric = 'truncated_fraction'
+    union all
+    select *, 'no_reward_variance', 1, 0.9 from curves where metric = 'zero_std_fraction'
+    union all
+    select *, 'no_reward_variance', -1, 0
+    from curves
+    where metric = 'reward_std' and run_id not in (select run_id from curves where metric = 'zero_std_fraction')
+    union all
+    select *, 'growing_mismatch', 1, greatest(2 * early, if(metric = 'logprob_k3', 0.002, 0.02))
+    from curves
+    where starts_with(metric, 'logprob') and n >= 6
+),
+
+-- A trend is judged on the last few points alone, since a collapse is often the last thing that a run logs.
+levels as (
+    select *, rule in ('entropy_collapse', 'growing_mismatch') as is_trend, if(is_trend, list_median(curve[-3:]), late) as level
+    from limits
+),
+
+past_limits as (
+    select
+        run_id,
+        rule,
+        metric,
+        steps[list_position(list_transform(
+            range(1, n + 1),
+            lambda i: sign * curve[i] >= sign * threshold and sign * list_median(curve[i:i + 4]) >= sign * threshold
+        ), true)] as step,
+        level as value,
+        if(
+            is_trend,
+            printf('%s went from %.3g to %.3g', metric, early, level),
+            printf('%s is %.3g (median of the last %d logged)', metric, level, least(n, 10))
+        ) as evidence
+    from levels
+    where sign * level >= sign * threshold
+),
+
+-- Steps with no gradient, as when a whole batch has no advantage, say nothing of its usual size.
+gradients as (
+    select
+        run_id,
+        step,
+        value,
+        median(value) over recent as usual,
+        count(*) over recent as n_before
+    from (select run_id, unnest(steps) as step, unnest(curve) as value from curves where metric = 'grad_norm')
+    where value > 0
+    window recent as (partition by run_id order by step rows between 50 preceding and 1 preceding)
+),
+
+spikes as (
+    select
+        run_id,
+        'gradient_spike' as rule,
+        'grad_norm' as metric,
+        min(step) as step,
+        arg_min(value, step) as value,
+        concat(
+            printf('grad_norm is %.3g against a recent median of %.3g', arg_min(value, step), arg_min(usual, step)),
+            case when count(*) > 1 then printf('; %d spikes in all, up to %.3g', count(*), max(value)) end
+        ) as evidence
+    from gradients
+    where n_before >= 5 and value >= 10 * usual
+    group by run_id
+),
+
+findings as (
+    select * from flat_rewards
+    union all by name
+    select * rename (first_metric as metric) from non_finite
+    union all by name
+    select * from past_limits
+    union all by name
+    select * from spikes
+)
+
+select project, arm, seed, run_id, label as run, rule, step, metric, value, evidence
+from findings
+inner join chosen using (run_id)
+order by project, arm, seed, run_id, step, rule, metric

@@ -1,0 +1,87 @@
+-- question: How does the seed average change over one or two config keys?
+-- grain: one row per project, metric, cell of the grid and arm
+-- param: x text required  The config key, or column of runs, along the grid.
+-- param: y text  A second key, down the grid.
+-- param: metric metric[]  A shared name, a logged name or a glob. Default: the headline metrics.
+-- param: project project  Only this project.
+-- param: step common|last|integer = common  Where to read each cell: the last step that all its seeds logged, each seed's own last, or a given step.
+-- param: window integer = 1  Average each seed's last K logged values, up to the step.
+-- param: pool boolean  Average together the arms that share a cell, although they differ in something else.
+-- example: --x algorithm --metric reward
+-- empty: No project has both that key and that metric. `warehouse query diff` lists the keys that vary.
+-- table: project, metric, x, y, step, n_seeds, mean, ci_low, ci_high, note
+-- grid: summary across x down y for project, metric, x_key, y_key
+with grouped as materialized (
+    from _grouped_runs($project, null, list_filter([$x, $y, case when not $pool then 'arm' end], lambda name: name is not null), null)
+),
+
+settings as materialized (from _run_settings() where key in ($x, $y)),
+
+cells as (
+    select
+        grouped.project,
+        grouped.group_name,
+        min(along.value) as x,
+        min(down.value) as y,
+        string_agg(distinct grouped.arm, ', ' order by grouped.arm) as arms,
+        count(*) as n_runs,
+        bool_or(grouped.run_id in (select run_id from run_metrics)) as has_curves
+    from grouped
+    left join settings as along on grouped.run_id = along.run_id and along.key = $x
+    left join settings as down on grouped.run_id = down.run_id and down.key = $y
+    group by grouped.project, grouped.group_name
+    qualify count(min(along.value)) over (partition by grouped.project) > 0
+),
+
+each_seed as (
+    from seed_values(
+        $metric,
+        in_project := $project,
+        at_step := $step,
+        last_points := $window,
+        by_keys := list_filter([$x, $y, case when not $pool then 'arm' end], lambda name: name is not null)
+    )
+),
+
+filled as (
+    select
+        cells.*,
+        averages.* exclude (project, arm, x, n_runs),
+        count(*) over (partition by cells.project, metric, cells.x, cells.y) as n_in_cell,
+        max(step) over (partition by cells.project, metric) as furthest_step
+    from cells
+    left join summarise_seeds('each_seed') as averages
+        on cells.project = averages.project and cells.group_name = averages.arm
+    where metric is not null or ($metric is null and not has_curves)
+)
+
+select
+    project,
+    metric,
+    $x as x_key,
+    x,
+    $y::varchar as y_key,
+    y,
+    arms as arm,
+    step,
+    coalesce(n_seeds, n_runs) as n_seeds,
+    mean,
+    std,
+    ci_low,
+    ci_high,
+    seeds,
+    concat_ws(
+        ' ',
+        printf('%.4g', mean),
+        case when $y is null then printf('[%.4g, %.4g]', ci_low, ci_high) end,
+        printf('(n=%d)', coalesce(n_seeds, n_runs))
+    ) as summary,
+    nullif(concat_ws(
+        '; ',
+        case when not has_curves then 'no curves' end,
+        case when n_in_cell > 1 then 'arm ' || arms || ', one of ' || n_in_cell || ' here (--pool averages them)' end,
+        case when step < furthest_step then 'read at step ' || step || ', other cells at up to ' || furthest_step end,
+        note
+    ), '') as note
+from filled
+order by project, metric, try_cast(x as double), x, try_cast(y as double), y, arms
