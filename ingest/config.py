@@ -30,6 +30,8 @@ _SECRET_TEXTS = [
     ),
 ]
 _SHORTEST_SECRET_TEXT = 8
+# Environment variables hold secrets under names that nobody can list, so none is kept.
+_ENVIRONMENTS = ("env_vars", "environ", "environment_variables", "env_variables")
 
 
 def redact(text: str) -> str:
@@ -44,8 +46,11 @@ def flatten(config: Mapping[Any, Any], prefix: str = "", depth: int = 0) -> Iter
     """Dotted keys with their values as text: strings as they are, None as None, and the rest as JSON."""
     if depth > limits.NESTING_DEPTH:
         raise UnreadableError(f"its config is nested over {limits.NESTING_DEPTH} levels deep")
+    has_environment = "PATH" in config and not {"HOME", "PWD", "SHELL"}.isdisjoint(config)
     for name, value in config.items():
         key = f"{prefix}{name}"
+        if (name in _ENVIRONMENTS and isinstance(value, Mapping)) or (has_environment and str(name).isupper()):
+            continue
         if isinstance(value, Mapping) and value:
             yield from flatten(value, f"{key}.", depth + 1)
         elif value is None:
