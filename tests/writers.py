@@ -1,7 +1,9 @@
 """Small logs, made by the libraries that write the real ones. None of them may reach the network."""
 
 import os
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+from unittest import mock
 
 os.environ.update(
     WANDB_MODE="offline",
@@ -61,3 +63,86 @@ def write_trainer_console(
             bar.write(str(closing))
         bar.close()
     return path
+
+
+@contextmanager
+def wandb_run(folder, *, exit_code=0, settings=None, **init):
+    """An offline W&B run under `folder/wandb`, to log to. `init` goes to `wandb.init`: project, name, id, config."""
+    import wandb
+
+    folder.mkdir(parents=True, exist_ok=True)
+    quiet = {"console": "off", "x_disable_stats": True, "x_disable_meta": True, "x_save_requirements": False}
+    own_folders = {f"WANDB_{name}_DIR": str(folder / ".cache") for name in ("CONFIG", "CACHE", "DATA")}
+    with mock.patch.dict(os.environ, own_folders):
+        options = wandb.Settings(**quiet | {"disable_git": True, "symlink": False} | (settings or {}))
+        run = wandb.init(dir=folder, mode="offline", settings=options, **init)
+        try:
+            yield run
+        finally:
+            run.finish(exit_code=exit_code)
+            # Only stopping W&B's helper process makes sure that the log is whole on disk.
+            wandb.teardown()
+
+
+def wandb_file(run):
+    return Path(run.settings.sync_file)
+
+
+def write_wandb(folder, rows, **init):
+    """Log each row, at its `_step` if it has one, and return the `.wandb` file."""
+    with wandb_run(folder, **init) as run:
+        for row in rows:
+            run.log({key: value for key, value in row.items() if key != "_step"}, step=row.get("_step"))
+        return wandb_file(run)
+
+
+def write_tensorboard(folder, rows, *, started_at=1_700_000_000, texts=None):
+    """Write {step: {tag: value}} or (step, values) pairs a second apart, as PyTorch does, and return the event file."""
+    from tensorboardX.proto.event_pb2 import Event
+    from tensorboardX.summary import scalar, text
+
+    events = [Event(wall_time=started_at, summary=text(tag, body)) for tag, body in (texts or {}).items()]
+    for second, (step, values) in enumerate(rows.items() if isinstance(rows, dict) else rows, 1):
+        events += [Event(wall_time=started_at + second, step=step, summary=scalar(*item)) for item in values.items()]
+    return write_events(folder, [event.SerializeToString() for event in events], started_at=started_at)
+
+
+def write_events(folder, events, *, started_at=1_700_000_000):
+    """Frame serialised events with TensorBoard's own record writer."""
+    from tensorboard.compat.proto.event_pb2 import Event
+    from tensorboard.summary.writer.record_writer import RecordWriter
+
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"events.out.tfevents.{int(started_at)}.host.1.0"
+    with path.open("wb") as file:
+        writer = RecordWriter(file)
+        for event in [Event(wall_time=started_at, file_version="brain.Event:2").SerializeToString(), *events]:
+            writer.write(event)
+    return path
+
+
+def mlflow_client(store):
+    """A client of a SQLite store if the path ends in `.db`, and else of a file store."""
+    from mlflow import MlflowClient
+
+    store.parent.mkdir(parents=True, exist_ok=True)
+    return MlflowClient(f"sqlite:///{store}" if store.suffix == ".db" else store.as_uri())
+
+
+def write_mlflow(client, rows, *, experiment="Default", name=None, params=None, status="FINISHED"):
+    """Log {step: {key: value}} or (step, values) pairs a second apart from 1,700,000,000, and return the run's id."""
+    from mlflow.entities import Metric, Param
+
+    found = client.get_experiment_by_name(experiment)
+    experiment_id = found.experiment_id if found else client.create_experiment(experiment)
+    start_ms = 1_700_000_000_000
+    run_id = client.create_run(experiment_id, start_time=start_ms, run_name=name).info.run_id
+    metrics = [
+        Metric(key, value, start_ms + 1000 * second, step)
+        for second, (step, values) in enumerate(rows.items() if isinstance(rows, dict) else rows, 1)
+        for key, value in values.items()
+    ]
+    client.log_batch(run_id, metrics, [Param(key, str(value)) for key, value in (params or {}).items()])
+    if status != "RUNNING":
+        client.set_terminated(run_id, status)
+    return run_id

@@ -32,6 +32,15 @@ def loads(text: str) -> Any:
         raise ValueError("it is not a Python value") from None
 
 
+def unprinted(text: str) -> Any:
+    """The value that `str` turned into this text: `None`, `True`, a number, a list. Any other text stays text."""
+    try:
+        value = loads(text)
+        return value if str(value) == text else text
+    except ValueError:
+        return text
+
+
 def open_brackets(text: str) -> int:
     """How many more brackets the text opens than it closes, outside strings."""
     bare = _STRING.sub("", text)

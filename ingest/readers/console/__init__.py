@@ -78,7 +78,7 @@ class _Console:
             self._facts.issue(
                 "the last line has no line ending, so its last number may be cut and was left out",
                 line,
-                "ingest again once the line is finished, or end the file with a newline",
+                "Ingest again once the line is finished, or end the file with a newline.",
             )
         return _LAST_WORD.sub("", message).rstrip()
 

@@ -51,7 +51,7 @@ class Run:
             self._facts.issue(
                 f"scores that are printed during training with no step, such as {key}, were left out",
                 line,
-                "print step:N at the start of such lines",
+                "Print step:N at the start of such lines.",
             )
         for line, scores in self._closing:
             scores = {key: value for key, value in scores.items() if key not in self._unplaced}
@@ -77,7 +77,7 @@ class Run:
                 f"its dicts were not printed beside their progress bar, so their steps assume that it logged every "
                 f"{inference.interval:,} steps",
                 attempts[0].printed[0].line,
-                "ingest the run's trainer_state.json too, or run Python with PYTHONUNBUFFERED=1",
+                "Ingest the run's trainer_state.json too, or run Python with PYTHONUNBUFFERED=1.",
             )
         if any(printed.step is not None for attempt in attempts for printed in attempt.printed):
             self.log.step_basis = "row_order" if inference.is_row_order else "inferred"

@@ -91,7 +91,7 @@ class Settings:
             self._facts.issue(
                 "the config printed here is cut or mixed with other output, and was left out",
                 printed.line,
-                "ingest the run's .hydra or wandb folder too",
+                "Ingest the run's .hydra or wandb folder too.",
             )
             return
         if isinstance(config, dict) and "trainer" in config:
@@ -121,17 +121,7 @@ def _stated(message: str) -> dict[str, Any]:
         found = [(one[1], one[2])]
     else:
         found = re.findall(_SETTING, message) if _SETTINGS_LINE.fullmatch(message) else []
-    return {key.lower(): _typed(text) for key, text in found if text[0] not in "{[(<"}
-
-
-def _typed(text: str) -> Any:
-    """Spelt as a config file's reader would spell it, so that the two agree."""
-    if text == "None":
-        return None
-    with suppress(ValueError):
-        if (value := python_literal.loads(text)) is not None:
-            return value
-    return text
+    return {key.lower(): python_literal.unprinted(text) for key, text in found if text[0] not in "{[(<"}
 
 
 def _is_setting(key: str) -> bool:

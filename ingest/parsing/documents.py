@@ -1,0 +1,53 @@
+"""A small JSON or YAML file, parsed whole, and settings as they are typed on a command line."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from warehouse.ingest.errors import UnreadableError
+from warehouse.ingest.parsing import json_text, yaml_text
+from warehouse.ingest.source import Source
+
+
+def document(source: Source) -> Any:
+    """The file's one value. Ask through `source.shared`, so that it is parsed once."""
+    text = source.read_text()
+    is_yaml = source.name.endswith((".yaml", ".yml"))
+    try:
+        return yaml_text.loads(text) if is_yaml else json_text.loads(text)
+    except ValueError as error:
+        raise UnreadableError(str(error) if is_yaml else f"it is cut, or is not valid JSON ({error})") from None
+
+
+def mapping(source: Source) -> dict[Any, Any]:
+    value = source.shared(document)
+    if not isinstance(value, dict | None):
+        raise UnreadableError("it does not hold names and values")
+    return value or {}
+
+
+def command_line_settings(arguments: Iterable[Any]) -> dict[str, Any]:
+    """`--lr 1e-6`, `--bf16` and Hydra's `+a.b=c`, as names and values."""
+    words: dict[str, list[str]] = {}
+    flag = None
+    for argument in map(str, arguments):
+        name, has_value, value = argument.partition("=")
+        key = name.lstrip("-+").replace("-", "_")
+        if has_value and key.replace(".", "_").isidentifier():
+            words[key], flag = [value], None
+        elif argument.startswith("--"):
+            words[flag := key] = []
+        elif argument.startswith("-") and argument[1:2].isalpha():
+            flag = None
+        elif flag:
+            words[flag].append(argument)
+    typed = {key: list(map(_typed, values)) or [True] for key, values in words.items()}
+    return {key: values[0] if len(values) == 1 else values for key, values in typed.items()}
+
+
+def _typed(word: str) -> Any:
+    try:
+        value = yaml_text.loads(word)
+    except ValueError:
+        return word
+    is_text = isinstance(value, dict | list) and not word.startswith(("{", "["))
+    return word if is_text or (isinstance(value, str) and word[0] not in "'\"") else value

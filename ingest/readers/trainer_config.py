@@ -1,0 +1,63 @@
+"""The settings that a trainer saves in its run's folder. A model's config, or a recipe in a repository, is not one."""
+
+import os
+import re
+from typing import Any
+
+from warehouse.ingest.errors import UnreadableError
+from warehouse.ingest.facts import Facts
+from warehouse.ingest.log import Log
+from warehouse.ingest.parsing.documents import mapping
+from warehouse.ingest.parsing.interpolation import resolved
+from warehouse.ingest.reader import Reader
+from warehouse.ingest.source import Source
+
+# Only trainers write these names; anyone may write the others.
+_SAVED_NAME = re.compile(r"(?:(?:train|training|sft|rlhf|run)_)?args\.(?:json|ya?ml)")
+_COMMON_NAME = re.compile(
+    r"(?:(?:train|training|run|experiment|resolved)_)?(?:config|cfg|hparams|hyperparameters|params)\.(?:json|ya?ml)"
+)
+_RATE = re.compile(r"""(?<![a-z])(?:lr|learning_rate)["']?\s{0,3}:""")
+_OTHER_SETTING = re.compile(r"""(?<![a-z])(?:seed|batch_size|epochs|max_steps|kl_coef)["']?\s{0,3}:""")
+_MODELS_OWN_KEYS = {"architectures", "model_type", "peft_type", "transformers_version"}
+_OUTPUT_KEYS = ("output_dir", "log_path", "log_dir", "save_dir", "run_dir", "out_dir")
+_SEED_FOLDER = re.compile(r"seed[_=-]?\d", re.IGNORECASE)
+_LOG = re.compile(
+    r".*tfevents.*|trainer_state\.json|(?:checkpoint|global_step)[-_]\d+|(?:train|output|stdout)\w*\.log"
+    r"|.*(?:metrics|history|progress|log|logging)\.(?:jsonl|csv|parquet)(?:\.gz|\.zst)?"
+)
+_PROJECT_FILES = {"pyproject.toml", "setup.py", ".git"}
+
+
+def recognises(source: Source) -> bool:
+    is_saved = bool(_SAVED_NAME.fullmatch(source.name))
+    if not is_saved and not _COMMON_NAME.fullmatch(source.name):
+        return False
+    if not _RATE.search(source.head_text) and not _OTHER_SETTING.search(source.head_text):
+        return False
+    if is_saved and _RATE.search(source.head_text):
+        return True
+    try:
+        config = mapping(source)
+    except UnreadableError:
+        return False
+    return _MODELS_OWN_KEYS.isdisjoint(config) and (source.entry.is_named or _is_in_its_run(source.path, config))
+
+
+def _is_in_its_run(path: str, config: dict[Any, Any]) -> bool:
+    folder = os.path.dirname(path)
+    name = os.path.basename(folder)
+    is_tinkers = {"log_path", "model_name"} <= config.keys() and path.endswith(".json")
+    if is_tinkers or _SEED_FOLDER.search(name):
+        return True
+    if any(os.path.basename(str(config[key]).rstrip("/")) == name for key in _OUTPUT_KEYS if key in config):
+        return True
+    beside = os.listdir(folder) if os.path.isdir(folder) else []
+    return _PROJECT_FILES.isdisjoint(beside) and any(map(_LOG.fullmatch, beside))
+
+
+def read(source: Source, facts: Facts) -> None:
+    facts.add_log(Log("config")).add_config(resolved(mapping(source)))
+
+
+READER = Reader("trainer_config", recognises, read, order=40)

@@ -1,0 +1,64 @@
+"""The few fields of W&B's protobuf records that are read, described here so that wandb need not be installed."""
+
+from functools import cache
+from typing import Any
+
+# Text is declared as bytes, so that one badly encoded name cannot cost a whole record.
+_MESSAGES = {
+    "Record": {2: "History history", 3: "Changes summary", 5: "Changes config", 17: "Run run", 18: "Exit exit"},
+    "History": {1: "repeated HistoryItem items", 2: "Step step"},
+    "Step": {1: "int64 number"},
+    "HistoryItem": {
+        1: "bytes key",
+        2: "repeated bytes nested_key",
+        5: "sint64 integer",
+        6: "double number",
+        8: "bytes json",
+        16: "bytes value_json",
+    },
+    "Changes": {1: "repeated Item updates", 2: "repeated Item removals"},
+    "Item": {1: "bytes key", 2: "repeated bytes nested_key", 3: "bool is_from_history", 16: "bytes value_json"},
+    "Run": {1: "bytes id", 3: "bytes project", 4: "Changes config", 8: "bytes name", 17: "Time start_time"},
+    "Time": {1: "int64 seconds", 2: "int32 nanos"},
+    "Exit": {1: "int32 code", 3: "bool is_not_complete"},
+}
+
+
+@cache
+def _record_class() -> Any:
+    from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+    field_type = descriptor_pb2.FieldDescriptorProto
+    file = descriptor_pb2.FileDescriptorProto(name="wandb_log.proto")
+    for name, fields in _MESSAGES.items():
+        message = file.message_type.add(name=name)
+        for number, declaration in fields.items():
+            *repeated, kind, field_name = declaration.split()
+            label = field_type.LABEL_REPEATED if repeated else field_type.LABEL_OPTIONAL
+            field = message.field.add(name=field_name, number=number, label=label)
+            if kind in _MESSAGES:
+                field.type, field.type_name = field_type.TYPE_MESSAGE, f".{kind}"
+            else:
+                field.type = getattr(field_type, f"TYPE_{kind.upper()}")
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Record"))
+
+
+def parse_record(data: bytes) -> Any:
+    """The record, or None if the bytes are not one."""
+    from google.protobuf.message import DecodeError
+
+    try:
+        return _record_class().FromString(data)
+    except DecodeError:
+        return None
+
+
+def text(data: bytes) -> str:
+    return data.decode(errors="replace")
+
+
+def path_of(item: Any) -> tuple[bytes, ...]:
+    """An item's key and those of the dicts around it. A slash in a key is not nesting."""
+    return tuple(item.nested_key[:]) or (item.key,)
