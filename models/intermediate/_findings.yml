@@ -1,0 +1,3 @@
+models:
+  - name: int_findings
+    description: One row per doubt or disagreement that the models met.

@@ -1,0 +1,37 @@
+models:
+  - name: int_keys
+    description: "One row per logged key, with the shared name that it could take and what kind of quantity it is."
+    data_tests:
+      - unique_key: {name: int_keys_key, arguments: {columns: [key]}}
+
+  - name: int_pieces
+    description: "One row per series and attempt: the unit in which points are named, cut and ranked against rivals."
+    data_tests:
+      - unique_key: {name: int_pieces_key, arguments: {columns: [run_key, metric_key, piece_rank]}}
+
+  - name: int_run_versions
+    description: "One row per run with points, with a hash of everything that they depend on."
+    data_tests:
+      - unique_key: {name: int_run_versions_key, arguments: {columns: [run_key]}}
+
+  - name: int_points
+    description: >-
+      One row per run, metric and step, under integer keys. `one_value_for_each_run_step_and_metric` tests the key.
+
+  - name: int_curves
+    description: "One row per run and metric, clocks included, with its names and extent."
+    data_tests:
+      - unique_key: {name: int_curves_key, arguments: {columns: [run_id, metric]}}
+
+  - name: int_steps
+    description: "One row per run and step, with its time, its tokens and the shared metrics."
+    data_tests:
+      - unique_key: {name: int_steps_key, arguments: {columns: [run_key, step]}}
+
+  - name: int_superseded
+    description: "One row per logged value that a resume abandoned. A line may repeat a key, so there is no key."
+
+  - name: int_conflicts
+    description: One row per run and pair of files that give different values for one point.
+    data_tests:
+      - unique_key: {name: int_conflicts_key, arguments: {columns: [run_key, path, kept_path, is_across_kinds]}}

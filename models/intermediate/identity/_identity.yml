@@ -1,0 +1,43 @@
+models:
+  - name: int_logs
+    description: "One row per log, with the names that it or its config states, and the paths that may name it."
+    data_tests:
+      - unique_key: {name: int_logs_key, arguments: {columns: [log_id]}}
+
+  - name: int_paths
+    description: "One row per path or run name, read as project, arm and seed."
+    data_tests:
+      - unique_key: {name: int_paths_key, arguments: {columns: [path]}}
+
+  - name: int_log_names
+    description: >-
+      One row per log that is not a copy, named from itself alone: by the user's labels and patterns, else what it
+      states, else its path.
+    data_tests:
+      - unique_key: {name: int_log_names_key, arguments: {columns: [log_id]}}
+
+  - name: int_log_links
+    description: >-
+      One row per log, with its final names, which it may take from a log that an id or a folder ties it to.
+    data_tests:
+      - unique_key: {name: int_log_links_key, arguments: {columns: [log_id]}}
+
+  - name: int_config
+    description: "One row per log and config key, with a spelling that can be compared across runs."
+    data_tests:
+      - unique_key: {name: int_config_key, arguments: {columns: [log_id, key]}}
+
+  - name: int_log_runs
+    description: "One row per log, with the id of its run."
+    data_tests:
+      - unique_key: {name: int_log_runs_key, arguments: {columns: [log_id]}}
+
+  - name: int_run_config
+    description: "One row per run and config key, from the run's first standing attempt."
+    data_tests:
+      - unique_key: {name: int_run_config_key, arguments: {columns: [run_id, key]}}
+
+  - name: int_runs
+    description: "One row per run, with its arm."
+    data_tests:
+      - unique_key: {name: int_runs_key, arguments: {columns: [run_id]}}

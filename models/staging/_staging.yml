@@ -1,0 +1,16 @@
+models:
+  - name: stg_logs
+    description: >-
+      One row per run that a landed source tells of, with the source's path and the user's labels for it.
+    data_tests:
+      - unique_key: {name: stg_logs_key, arguments: {columns: [load_id, log_number]}}
+
+  - name: stg_config
+    description: "One row per log and config key, with the value as a number where it is one."
+    data_tests:
+      - unique_key: {name: stg_config_key, arguments: {columns: [log_id, key]}}
+
+  - name: stg_series
+    description: One row per series of a log that is not excluded.
+    data_tests:
+      - unique_key: {name: stg_series_key, arguments: {columns: [load_id, series_number]}}
