@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from warehouse.ingest import limits
 from warehouse.ingest.parsing.arrow_cells import add_array, is_numeric
-from warehouse.ingest.parsing.blocks import line_blocks
+from warehouse.ingest.parsing.blocks import count_lines, line_blocks
 from warehouse.ingest.parsing.frame import FrameBuilder
 from warehouse.ingest.parsing.header import ROWS_SEARCHED, column_names, find_header, is_header_again, width
 from warehouse.ingest.parsing.numbers import is_number
@@ -66,7 +66,8 @@ def _first_row(line: str, delimiter: str) -> list[str]:
 
 
 class DelimitedParser:
-    def __init__(self, dialect: Dialect, builder: FrameBuilder, decimal: str | None = None) -> None:
+    def __init__(self, dialect: Dialect, builder: FrameBuilder, numeric: set[str], decimal: str | None) -> None:
+        self._numeric = numeric
         self._dialect, self._builder, self._frame = dialect, builder, builder.frame
         self._header = dialect.header
         self._names = column_names(dialect.header, dialect.above, builder.frame)
@@ -92,11 +93,14 @@ class DelimitedParser:
 
     def _add_with_arrow(self, line: int, block: bytes) -> bool:
         separators = self._dialect.delimiter.encode() * (len(self._names) - 1)
-        table = self._arrow_table(block) if width(self._header) > 1 or b'""' not in block else None
-        if table is None or table.num_rows != block.count(b"\n"):
+        table = self._arrow_table(block, self._numeric)
+        if table is None and self._numeric:
+            self._numeric = set()  # a word among the numbers; Arrow now finds each column's type itself
+            table = self._arrow_table(block, self._numeric)
+        if table is None or table.num_rows != count_lines(block):
             return False
         arrays = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
-        if arrays[0].null_count and (block.startswith(separators + b"\n") or b"\n" + separators + b"\n" in block):
+        if separators and arrays[0].null_count and b"\n" + separators + b"\n" in b"\n" + block:
             return False
         names = set(self._names)
         for array in (array for array in arrays if not is_numeric(array.type) and array.null_count < len(array)):
@@ -113,7 +117,7 @@ class DelimitedParser:
             add_array(self._builder, name, rows, array)
         return True
 
-    def _arrow_table(self, block: bytes) -> pa.Table | None:
+    def _arrow_table(self, block: bytes, numeric: set[str]) -> pa.Table | None:
         from pyarrow import csv as arrow_csv
 
         if not self._dialect.delimiter.isascii():
@@ -125,7 +129,7 @@ class DelimitedParser:
                 arrow_csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=self._names),
                 arrow_csv.ParseOptions(delimiter=self._dialect.delimiter, newlines_in_values=True),
                 arrow_csv.ConvertOptions(
-                    column_types=dict.fromkeys(as_text, _TEXT),
+                    column_types=dict.fromkeys(numeric, pa.float64()) | dict.fromkeys(as_text, _TEXT),
                     null_values=[""],
                     true_values=[],
                     false_values=[],

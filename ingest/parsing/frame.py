@@ -2,6 +2,7 @@
 
 import json
 import re
+import struct
 import unicodedata
 from array import array
 from collections import defaultdict
@@ -120,13 +121,22 @@ class FrameBuilder:
         if depth > limits.NESTING_DEPTH:
             raise UnreadableError(f"it is nested over {limits.NESTING_DEPTH} levels deep")
         by_shape: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
+        last: tuple[str, ...] | None = None
+        places: list[int] = []
         for place, shape in enumerate(map(tuple, records)):
-            by_shape[shape].append(place)
+            if shape != last:  # quicker than hashing it
+                last, places = shape, by_shape[shape]
+            places.append(place)
         for shape, places in by_shape.items():
             alike = records if len(by_shape) == 1 else [records[place] for place in places]
-            cells, shape_rows = list(chain.from_iterable(map(dict.values, alike))), rows[places]
-            for offset, key in enumerate(shape):
-                self.add_values(prefix + tidy(key), shape_rows, cells[offset :: len(shape)], depth)
+            names, shape_rows = [prefix + tidy(key) for key in shape], rows[places]
+            if not any(map(self.is_label, names)) and (block := _all_numbers(alike)) is not None:
+                for name, values in zip(names, block, strict=True):
+                    self.add_numbers(name, shape_rows, values)
+                continue
+            cells = list(chain.from_iterable(map(dict.values, alike)))
+            for offset, name in enumerate(names):
+                self.add_values(name, shape_rows, cells[offset :: len(shape)], depth)
 
     def add_values(self, name: str, rows: Ints, values: list[Any], depth: int = 0) -> None:
         """One key's values, of any type. Nested objects flatten with `/`."""
@@ -166,6 +176,18 @@ class FrameBuilder:
                 raise UnreadableError(f"it has over {limits.COLUMNS:,} columns")
             self._parts[name] = [], [], {}
         return self._parts[name]
+
+
+def _all_numbers(records: Sequence[dict[str, Any]]) -> NDArray[np.float64] | None:
+    """Records of one shape as an array with a row for each key, if every value is a number."""
+    if not all(type(value) in (float, int) for value in records[0].values()):
+        return None
+    pack = struct.Struct(f"{len(records[0])}d").pack
+    try:
+        packed = b"".join([pack(*record.values()) for record in records])
+    except (struct.error, OverflowError):
+        return None
+    return np.frombuffer(packed).reshape(len(records), len(records[0])).T.copy()
 
 
 def _as_text(value: Any) -> str:

@@ -1,5 +1,6 @@
 """Tables in JSON: an object a line, an array of objects, or the layouts that pandas writes."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -14,8 +15,7 @@ from warehouse.ingest.parsing.json_text import loads
 from warehouse.ingest.source import Source
 
 Numbered = Iterable[tuple[int, Any]]
-_IGNORED_LINE = re.compile(r"\s*(?:(?://|#|```).*)?\s*")
-_BATCH = 10_000
+_BATCH = 2000
 
 
 def add_items(items: Numbered, builder: FrameBuilder, unwrap: str | None = None) -> None:
@@ -39,19 +39,17 @@ def file_lines(source: Source, frame: Frame) -> Iterator[tuple[int, Any]]:
 
 
 def block_lines(first_line: int, block: bytes, frame: Frame) -> Iterator[tuple[int, Any]]:
-    texts = block.split(b"\n")
-    for line, text in enumerate(texts, first_line):
+    for line, text in enumerate(io.BytesIO(block), first_line):
         try:
             yield line, orjson.loads(text)
         except orjson.JSONDecodeError:
-            is_unended = line == first_line + len(texts) - 1
-            yield from ((line, item) for item in _odd_line(text.decode(errors="replace"), line, is_unended, frame))
+            yield from ((line, item) for item in _odd_line(text.decode(errors="replace"), line, frame))
 
 
-def _odd_line(text: str, line: int, is_unended: bool, frame: Frame) -> list[Any]:
+def _odd_line(text: str, line: int, frame: Frame) -> list[Any]:
     """Bare NaN, a comment, a comma left over from an array, objects with no line end between them, or a fault."""
-    text = text.strip("\0\ufeff \t")
-    if _IGNORED_LINE.fullmatch(text):
+    is_unended, text = not text.endswith("\n"), text.strip("\0\ufeff \t\n")
+    if not text.strip() or text.startswith(("//", "#", "```")):
         return []
     for attempt in (text, re.sub(r",\s*\}$", "}", text.removesuffix(",")), None):
         try:

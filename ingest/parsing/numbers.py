@@ -39,7 +39,7 @@ def readings(text: str) -> Readings:
     if _PLAIN.fullmatch(text) and not _MAY_BE_GROUPED.fullmatch(text):
         value = float(text)
         return Readings(value, None if "." in text else value)
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or (text[:1].isalpha() and not text.lower().startswith(("np.", "tensor(", "nan", "inf"))):
         return Readings(None, None)
     text = unicodedata.normalize("NFKC", text).strip().lower().replace("−", "-").replace("∞", "inf")
     if wrapped := _WRAPPED.fullmatch(text):

@@ -31,7 +31,8 @@ def unpiped(text: str) -> str:
 
 def viewer_table(text: str) -> ViewerTable | None:
     """The dataset viewer's table, with `null` as an empty cell and numbers less their thousands separators."""
-    if not any(mark in text for mark in ("|---|", "64\t", "32\t", " string\t")):
+    has_tab_types = "\t" in text and any(mark in text for mark in ("int64\t", "int32\t", "float64\t", " string\t"))
+    if not has_tab_types and not ("|" in text and "|---|" in text):
         return None
     text = text.replace("\r\n", "\n").replace("\xa0", " ")
     if (rule := _PIPE_RULE.search(text)) and (headings := _PIPE_HEADING.findall(text[: rule.start()])):

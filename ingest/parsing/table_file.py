@@ -106,7 +106,7 @@ def _delimited(source: Source, head: str, is_known: IsKnown) -> TableFile | None
     names = column_names(dialect.header, dialect.above)
 
     def fill(builder: FrameBuilder) -> None:
-        delimited.DelimitedParser(dialect, builder, source.columns.get("decimal")).parse(source)
+        delimited.DelimitedParser(dialect, builder, table.numbers, source.columns.get("decimal")).parse(source)
 
     table = TableFile("delimited", fill, dict.fromkeys(names), delimiter=dialect.delimiter)
     return table.seeing(zip(names, row, strict=False) for row in dialect.sample)
@@ -242,7 +242,7 @@ def _workbook(source: Source, is_known: IsKnown) -> TableFile | None:
             _, own_names, first = split(rows, builder.frame)
             filled = [(n, row) for n, row in enumerate(rows[first:], first + 1) if any(c is not None for c in row)]
             if filled and set(own_names) == set(names):
-                records = ((n, {**dict(zip(own_names, row, strict=False)), "(sheet)": title}) for n, row in filled)
+                records = ((n, {**dict(zip(own_names, row, strict=False)), workbook.SHEET: title}) for n, row in filled)
                 json_rows.add_items(records, builder)
             elif filled:
                 builder.frame.report(

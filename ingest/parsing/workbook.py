@@ -10,6 +10,8 @@ from typing import Any
 from warehouse.ingest import limits
 from warehouse.ingest.errors import UnreadableError
 
+# The column that says which sheet a row came from.
+SHEET = "(sheet)"
 _ROWS_IN_A_SHEET = 1 << 20
 
 

@@ -12,7 +12,7 @@ from warehouse.ingest.tables.records import Record, records
 from warehouse.ingest.tables.table import Table, find, table_file
 
 COLUMNS = {
-    "stage": ("stage_name", "stage"),
+    "stage": ("stage_name", "stage", "stage_type"),
     "number": ("stage_number", "stage_index"),
     "type": ("stage_type",),
     "base_model": ("base_model", "input_model"),
@@ -26,7 +26,7 @@ def recognises(source: Source) -> bool:
     file = table_file(source)
     if file is None or not find(file.names, COLUMNS["stage"]) or find(file.names, ["step", "global_step", "_step"]):
         return False
-    has_config = any(map(_is_config, file.names)) and bool(find(file.names, ["stage_name"]))
+    has_config = any(map(_is_config, file.names)) and bool(find(file.names, ["stage_name", "stage_type"]))
     return has_config or bool(find(file.names, COLUMNS["output_model"]))
 
 
@@ -89,7 +89,7 @@ def _add_configs(log: Log, pipeline: list[Record]) -> None:
     """The last stage's config is the run's. An earlier stage's keys go under its name, so that none is lost."""
     configs = [(row, config) for row in pipeline if (config := _config(row))]
     for row, config in configs:
-        log.add_config(config if row is configs[-1][0] else {row.text("stage"): config}, row.line)
+        log.add_config(config if row is configs[-1][0] else {str(row.text("stage")): config}, row.line)
 
 
 def _config(row: Record) -> dict[str, Any]:

@@ -54,7 +54,7 @@ def _inherit_steps(layout: Layout, order: Ints) -> None:
         rows = order[places]
         latest = np.maximum.accumulate(np.where(steps[rows] != NO_STEP, np.arange(len(rows)), -1))
         steps[rows] = np.where(latest >= 0, steps[rows][latest], 0)
-    cause = f"{len(missing):,} rows have no {layout.steps.column}, and took the one logged before them (or 0)"
+    cause = f"rows with no {layout.steps.column} ({len(missing):,} in all) took the one logged before them, or 0"
     layout.table.report(cause, int(layout.table.lines[missing[0]]), "Log the training step with every row.")
 
 

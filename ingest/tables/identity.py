@@ -131,7 +131,7 @@ def rows_of_runs(table: Table, roles: Roles, identity: Identity) -> NDArray[np.b
 
     def leave_out(is_left: NDArray[np.bool_], cause: str, remedy: str) -> None:
         if len(rows := np.flatnonzero(is_left & is_kept)):
-            others = f", and so were {len(rows) - 1:,} like it" if len(rows) > 1 else ""
+            others = f", with {len(rows) - 1:,} more like it" if len(rows) > 1 else ""
             table.report(f"this row was left out{others}: {cause}", int(table.lines[rows[0]]), remedy)
             is_kept[rows] = False
 

@@ -9,6 +9,7 @@ from warehouse.ingest.errors import UnreadableError
 from warehouse.ingest.facts import Facts
 from warehouse.ingest.log import RUNTIME, TIMESTAMP, Kind, Log
 from warehouse.ingest.parsing.frame import Cells, Ints
+from warehouse.ingest.parsing.workbook import SHEET
 from warehouse.ingest.series import NO_STEP
 from warehouse.ingest.tables import grouping, vocabulary
 from warehouse.ingest.tables.layout import Layout
@@ -28,8 +29,8 @@ def land_layout(layout: Layout, facts: Facts, kind: Kind, order: Ints | None = N
     lines, is_whole = table.lines if order is None else order, bool(layout.is_kept.all())
     for key, cells, is_clock in _columns(layout):
         rows, values = cells if is_whole else (part[layout.is_kept[cells.rows]] for part in cells)
-        for number, places in grouping.places_by_group(series[rows]):
-            own = rows[places]
+        for number, places in grouping.places_by_group(series[rows]) if len(firsts) > 1 else [(0, slice(None))]:
+            own = slice(None) if len(firsts) == 1 and len(rows) == len(table) else rows[places]
             name = key if is_clock else "/".join([*paths[number], key] if key else paths[number])
             logs[layout.groups[firsts[number]]].add_column(name, lines[own], layout.steps.values[own], values[places])
     for name in layout.words():
@@ -86,7 +87,8 @@ def _columns(layout: Layout) -> Iterator[tuple[str, Cells, bool]]:
 
 def _spelling(names: list[str]) -> Callable[[str], str]:
     """Keys land as logged, unless the whole header was restyled, as `STEP, LOSS` or `Step, Loss` was."""
+    names = [name for name in names if name != SHEET]
     is_restyled = any(
         all(name == style(name) for name in names) for style in (str.upper, str.title, str.capitalize)
     ) and any(vocabulary.is_known(name) and name != name.lower() for name in names)
-    return str.lower if is_restyled else str
+    return (lambda name: name.lower().replace(" ", "_")) if is_restyled else str

@@ -84,7 +84,9 @@ class Record:
         config: dict[str, Any] = {}
         for name, text in self.others():
             key = vocabulary.setting_key(name)
-            if (key or is_wanted(name) or name in self._columns.config) and text != "-":
+            if (key or is_wanted(name) or name in self._columns.config) and (
+                text.lower() == "none" or not is_missing(text)
+            ):
                 value = self._columns.numbers(name).get(self._row) if self._columns.holds_only_numbers(name) else None
                 is_whole = value is not None and value.is_integer() and abs(value) < 2**53
                 key = key or (plain(name) if " " in name or name.isupper() or name.istitle() else name)

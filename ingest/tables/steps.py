@@ -31,8 +31,7 @@ def read_steps(table: Table, roles: Roles) -> Steps:
     """The step column's values. A row that lacks one may have it under another of the step's names."""
     if mapped := roles.single.get("step"):
         return _column_steps(table, mapped)
-    names = [name for name in roles.free if columns.step_key([name])] + [n for n in roles.free if "/" in n or "_" in n]
-    names = list(dict.fromkeys(names))
+    names = list(roles.free)
     while (name := columns.step_key(names)) and not _may_be_step(table, name):
         names.remove(name)
     if name is None:
@@ -79,7 +78,7 @@ def _column_steps(table: Table, name: str) -> Steps:
     is_whole = _is_whole(numbers)
     if len(odd := np.flatnonzero(~is_whole & ~np.isnan(numbers))):
         is_readable[odd] = False
-        cause = f"{len(odd):,} rows were left out, whose {name!r} is no whole number, such as {numbers[odd[0]]:g}"
+        cause = f"{numbers[odd[0]]:g} in column {name!r} is not a whole step; such rows ({len(odd):,}) were left out"
         table.report(cause, int(table.lines[odd[0]]), "Map `step` to another column in warehouse.toml.")
     steps = np.where(is_whole, numbers, 0).astype(np.int64)
     steps[~is_whole] = NO_STEP

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from warehouse.ingest.columns import plain
+from warehouse.ingest.columns import clock_of, plain
 from warehouse.ingest.errors import UnreadableError
 from warehouse.ingest.facts import Facts
+from warehouse.ingest.log import RUNTIME
 from warehouse.ingest.parsing import times
 from warehouse.ingest.parsing.frame import NO_CELLS, Cells, Column, Frame, Ints
 from warehouse.ingest.parsing.numbers import Readings, is_missing, readings
@@ -124,7 +125,10 @@ class Table:
                 value = times.duration(text)
                 value = times.timestamp(text, day_first) if value is None else value
                 values[place] = "is not a date or a duration" if value is None else value
-        return self.converted(name, values)
+        rows, seconds = self.converted(name, values)
+        if clock_of(name) != RUNTIME and len(rows) and seconds.min() > 36_526 and seconds.max() < 54_789:
+            seconds = np.round((seconds - 25_569) * 86_400, 3)  # a spreadsheet's count of days, in 2000 to 2049
+        return Cells(rows, seconds)
 
     def converted(self, name: str, values: list[float | str | None]) -> Cells:
         """A column's numbers, given for each of its texts a number, None if it is missing, or what is wrong with it."""

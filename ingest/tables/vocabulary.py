@@ -55,6 +55,7 @@ _REMARK = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def is_known(name: str) -> bool:
     return is_role(name) or columns.step_key([name]) is not None or columns.clock_of(name) is not None
 
@@ -71,6 +72,7 @@ def is_label(name: str) -> bool:
     return name in _ROLE_NAMES and name not in (*ROLES["value"], "config", "model", "env", "agent", "run", "metric")
 
 
+@lru_cache(maxsize=4096)
 def setting_key(name: str) -> str | None:
     """`lr`, for a column that is marked as config: `config.lr`, `params/lr`."""
     prefix = _SETTING_PREFIX.match(name)
@@ -96,6 +98,6 @@ def holds_examples(names: list[str], words: set[str]) -> bool:
     if columns.step_key(names) and any(_TRAINING_METRIC.fullmatch(plain(name)) for name in names):
         return False
     has_text = any(_EXAMPLE_TEXT.fullmatch(plain(name)) for name in words)
-    is_by_run = any(plain(name) in ROLES["seed"] or columns.training_step_keys([name]) for name in names)
+    is_by_run = columns.training_step_keys(names) or any(plain(name) in ROLES["seed"] for name in names)
     ids = {plain(name) for name in names if _EXAMPLE_ID.fullmatch(plain(name))}
     return has_text or bool(ids - {"label"} if is_by_run else ids)
