@@ -6,6 +6,7 @@
 -- example: --status finished
 -- example: --where "n_attempts > 1"
 -- table: project, arm, seed, run_id, status, last_step, n_attempts, diverged_at_step
+-- optional: diverged_at_step
 -- empty: No run matches these flags.
 select *
 from runs

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,12 +17,15 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from warehouse.export import Exported
+    from warehouse.ingest.report import Problem, Report
+
+PathLike = str | os.PathLike[str]
 
 
 class Store:
     """A folder of ingested runs. It holds nothing open, and each call reads the latest build."""
 
-    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+    def __init__(self, path: PathLike | None = None) -> None:
         self.layout = Layout.find(path)
 
     def __repr__(self) -> str:
@@ -31,6 +34,33 @@ class Store:
     @property
     def path(self) -> Path:
         return self.layout.root
+
+    def ingest(
+        self,
+        *paths: PathLike | Iterable[PathLike],
+        project: str | None = None,
+        arm: str | None = None,
+        seed: int | None = None,
+        pattern: str | None = None,
+        build: bool = True,
+        workers: int | None = None,
+    ) -> "Report":
+        """Read files and folders, or lists of them, into the store, and build it if anything changed.
+
+        A file that cannot be read raises nothing: it is in the report's `failed`, and everything else lands.
+        """
+        from warehouse import workflow
+
+        flat = [path for each in paths for path in ([each] if isinstance(each, str | os.PathLike) else each)]
+        return workflow.ingest(
+            self.layout, flat, project=project, arm=arm, seed=seed, pattern=pattern, build=build, workers=workers
+        )
+
+    def build(self, *, full: bool = False) -> "list[Problem]":
+        """Build the database from the lake and the settings. Returns what the models found in doubt."""
+        from warehouse import workflow
+
+        return workflow.build(self.layout, full=full)
 
     def queries(self) -> list[Query]:
         """The questions that `query` takes, each with its `name`, `question` and `parameters`."""
@@ -79,7 +109,7 @@ class Store:
 
     def export(
         self,
-        destination: str | os.PathLike[str],
+        destination: PathLike,
         *,
         format: str | None = None,
         tables: Sequence[str] = (),

@@ -57,7 +57,7 @@ def ask(address, sql):
 
 
 def test_the_demo_arrives_whole(demo_store, address):
-    store = warehouse.open(demo_store.root)
+    store = warehouse.open(demo_store.path)
     done = cli(store.path, "export", address)
     assert done.returncode == 0, done.stderr
     assert PASSWORD not in done.stdout + done.stderr

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from warehouse.query.result import Result
 from warehouse.render.cells import MISSING, Column, display_width, pages
-from warehouse.render.fit import GAP, Plan, fit
+from warehouse.render.fit import GAP, Plan, Slot, fit
 from warehouse.render.wrap import hanging, wrap
 
 
@@ -40,18 +40,18 @@ def _heading(columns: list[Column], width: int) -> list[str]:
 
 
 def _row(plan: Plan, cells: Iterable[str], *, is_header: bool = False) -> list[str]:
-    wrapped = [wrap(text, plan.widths[column.name]) for column, text in zip(plan.grid, cells, strict=True)]
+    wrapped = [wrap(text, slot.width) for slot, text in zip(plan.grid, cells, strict=True)]
     if is_header:
         wrapped = [[""] * (max(map(len, wrapped)) - len(lines)) + lines for lines in wrapped]
     return [
-        " " * plan.indent + (" " * GAP).join(map(_padded, [plan] * len(line), plan.grid, line)).rstrip()
+        " " * plan.indent + (" " * GAP).join(map(_padded, plan.grid, line)).rstrip()
         for line in zip_longest(*wrapped, fillvalue="")
     ]
 
 
-def _padded(plan: Plan, column: Column, text: str) -> str:
-    padding = " " * (plan.widths[column.name] - display_width(text))
-    return padding + text if column.is_number else text + padding
+def _padded(slot: Slot, text: str) -> str:
+    padding = " " * (slot.width - display_width(text))
+    return padding + text if slot.column.is_number else text + padding
 
 
 def _section_titles(plan: Plan, row: int, width: int) -> Iterator[str]:
@@ -73,10 +73,10 @@ def _footnotes(plan: Plan) -> dict[tuple[str, str], str]:
 
 def _grid(plan: Plan, width: int) -> Iterator[str]:
     yield from _heading(plan.heading, width)
-    yield from _row(plan, (column.name for column in plan.grid), is_header=True)
-    yield from _row(plan, ("-" * plan.widths[column.name] for column in plan.grid))
+    yield from _row(plan, (slot.column.name for slot in plan.grid), is_header=True)
+    yield from _row(plan, ("-" * slot.width for slot in plan.grid))
     footnotes = _footnotes(plan)
-    for row, cells in enumerate(zip(*(column.cells for column in plan.grid), strict=True)):
+    for row, cells in enumerate(zip(*(slot.column.cells for slot in plan.grid), strict=True)):
         yield from _section_titles(plan, row, width)
         lines = _row(plan, cells)
         for name, text in ((column.name, column.cells[row]) for column in reversed(plan.notes)):

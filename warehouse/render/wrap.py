@@ -6,12 +6,25 @@ from warehouse.render.cells import display_width
 
 # After a separator, but not the sign in `1e-6` or `=-3`, nor the point in `0.05`.
 _JOINT = re.compile(r"(?<=[_/;])|(?<=,)(?!\d)|(?<=\w[-.])(?=[^\W\d])")
+_LONGEST_PART = 24
+_NUMBER_OR_CHARACTER = re.compile(r"[-+]?\d[\d.,]*(?:e[-+]?\d+)? *|. *")
+
+
+def _parts(word: str, width: int) -> list[str]:
+    """A name's parts. One that is very long, such as a hash, may break anywhere outside a number."""
+    return [
+        piece
+        for part in _JOINT.split(word)
+        for piece in (_NUMBER_OR_CHARACTER.findall(part) if display_width(part) > max(width, _LONGEST_PART) else [part])
+    ]
 
 
 def _pieces(text: str, width: int) -> list[str]:
     """Words with their trailing spaces. Only a word that is too long for a line comes in parts."""
     words = re.findall(r"\S+ *", text)
-    return [part for word in words for part in (_JOINT.split(word) if display_width(word.rstrip()) > width else [word])]
+    return [
+        part for word in words for part in (_parts(word, width) if display_width(word.rstrip()) > width else [word])
+    ]
 
 
 def wrap(text: str, width: int) -> list[str]:
