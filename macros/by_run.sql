@@ -31,6 +31,7 @@
         {% if is_new %}
             create or replace table {{ this }} as ({{ sql }}
             );
+            {{ comment_on('table') }}
         {% else %}
             delete from {{ this }} where run_key in (
                 select run_key from intermediate.built_runs
@@ -47,7 +48,6 @@
         select '{{ this.identifier }}', run_key, version, '{{ invocation_id }}'
         from {{ versions }} semi join just_built using (run_key);
     {% endcall %}
-    {% if is_new %}{% do persist_docs(target_relation, model) %}{% endif %}
     {% do adapter.commit() %}
     {{ return({'relations': [target_relation]}) }}
 {% endmaterialization %}

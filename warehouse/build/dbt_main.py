@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from typing import Any
 
 _LONGEST_MESSAGE = 1500
 
@@ -22,7 +23,8 @@ def main(arguments: list[str]) -> list[str]:
     if outcome.exception:
         return [str(outcome.exception)[:_LONGEST_MESSAGE]]
     failures = []
-    for result in outcome.result or []:  # type: ignore[union-attr]
+    results: Any = outcome.result
+    for result in results or []:
         if result.status == "fail":
             failures.append(f"The check {result.node.name} found {result.failures} rows that break it.")
         elif result.status == "error":
