@@ -18,6 +18,15 @@
     )
 {%- endmacro %}
 
+{# The generic names that nobody would give an arm. `main_seed1/` and `final/seed1/` are arms; `run_seed1/` is not. #}
+{% macro is_container_name(name) -%}
+    regexp_full_match(
+        lower({{ name }}),
+        '[-_. ]*|checkpoints?|ckpts?|eval(?:s|uations?)?|logs?|metrics|out|outputs?|results?|runs?|tb|tensorboard'
+        || '|train(?:ing)?|wandb'
+    )
+{%- endmacro %}
+
 {# A name's seed and the text around it: a struct of `before`, `seed` and `after`, all empty if it has none. #}
 {% macro split_seed(name) -%}
     {%- set patterns = [
@@ -33,8 +42,20 @@
     end
 {%- endmacro %}
 
+{# What follows the seed stays, unless it only tells one of the run's files from another: `_resume2`, a time, a job id. #}
 {% macro less_seed(name, split) -%}
-    coalesce(trim(rtrim({{ split }}['before'], '-_., ') || {{ split }}['after'], '-_., '), {{ name }})
+    {%- set after = "ltrim(" ~ split ~ "['after'], '-_., ')" -%}
+    coalesce(
+        trim(
+            rtrim({{ split }}['before'], '-_., ') || case
+                when {{ is_generic_name(after) }} or regexp_full_match({{ after }}, '(?:job[-_]?)?(?:[0-9]{5}|[0-9]{4}-[0-9]{2})[-_:T0-9]*')
+                    then ''
+                else {{ split }}['after']
+            end,
+            '-_., '
+        ),
+        {{ name }}
+    )
 {%- endmacro %}
 
 {# W&B's and MLflow's made-up names, such as frosty-cloud-3, unless a word of the trade shows that a person chose it. #}

@@ -38,6 +38,7 @@ def ingest(
     pattern: str | None = None,
     build: bool = True,
     workers: int | None = None,
+    is_preview: bool = False,
     watcher: Watcher | None = None,
 ) -> Report:
     """Land the sources under the paths, and build if anything changed. Labels persist in `warehouse.toml`."""
@@ -51,7 +52,12 @@ def ingest(
         settings = labelled_settings(layout, roots, project=project, arm=arm, seed=seed, pattern=pattern)
         settings.save()
         report = pipeline.ingest(
-            manifest, roots, columns_for=settings.columns_for, workers=workers, progress=watcher.progress
+            manifest,
+            roots,
+            columns_for=settings.columns_for,
+            workers=workers,
+            is_preview=is_preview,
+            progress=watcher.progress,
         )
         watcher.landed(report)
         has_rows = any(load["status"] == "landed" or load.get("cause") for load in manifest.loads.values())

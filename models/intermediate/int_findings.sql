@@ -90,10 +90,13 @@ restarts as (
         earlier.run_id,
         earlier.path as file,
         format(
-            'its steps {} to {} are superseded, because {} starts again from step {}',
+            'its steps {} to {} are superseded, because {} {}',
             earlier.first_training_step, earlier.last_training_step,
             case when later.path = earlier.path then 'a later attempt in this file' else later.path end,
-            later.first_training_step
+            case
+                when later.log_kind = 'trainer_state' then 'has another history, which reaches step ' || later.last_step
+                else 'starts again from step ' || later.first_training_step
+            end
         ) as cause,
         format(
             'if these are two runs, give each its own --seed or --arm; to keep this attempt, exclude attempt {} in warehouse.toml',

@@ -139,11 +139,11 @@ named as (
         ) as project,
         case when is_unnamed then coalesce(own_arm, '') else coalesce(own_arm, judged.place.arm, 'default') end as arm,
         coalesce(judged.seed, judged.name_seed, judged.path_seed, judged.config_seed) as seed,
-        case when judged.project is not null then 'stated in the file' else 'the path' end as project_from,
-        case when own_arm is not null then 'stated in the file' when is_unnamed then 'the config' else 'the path' end
+        case when judged.project is not null then 'the file itself' else 'the path' end as project_from,
+        case when own_arm is not null then 'the file itself' when is_unnamed then 'the config' else 'the path' end
             as arm_from,
         case
-            when judged.seed is not null then 'stated in the file'
+            when judged.seed is not null then 'the file itself'
             when judged.name_seed is not null then 'the run''s name'
             when judged.path_seed is not null then 'the path'
             when judged.config_seed is not null then 'the config'

@@ -23,9 +23,10 @@ pieces as (
 components as (
     select
         path,
-        len(names) as n_components,
         unnest(names) as name,
-        generate_subscripts(names, 1) as position
+        unnest(names[2:]) as next_name,
+        generate_subscripts(names, 1) as position,
+        position = len(names) as is_file
     from pieces
 ),
 
@@ -35,22 +36,35 @@ readings as (
         {{ split_seed('name') }} as split,
         split['seed']::bigint as seed,
         {{ less_seed('name', 'split') }} as rest,
-        not {{ is_generic_name('rest') }} as has_rest,
         not regexp_matches(lower(name), 'seed|__') as is_weak_seed
     from (select distinct name from components)
-    where not {{ is_generic_name('name') }}
+),
+
+judged as (
+    select
+        * exclude (split),
+        {{ is_generic_name('name') }} as is_generic,
+        {{ is_generic_name('rest') }} as has_generic_rest,
+        {{ is_container_name('rest') }} as is_container
+    from readings
 ),
 
 telling as (
     select
         components.*,
-        readings.* exclude (name, split),
-        components.position = components.n_components as is_file,
-        count(*) filter (where components.position < components.n_components) over (
+        own.seed,
+        own.rest,
+        own.is_weak_seed,
+        not case when components.is_file then own.has_generic_rest else own.is_container end as has_rest,
+        count(*) filter (where not components.is_file) over (
             partition by components.path order by components.position desc
         ) as folder_depth
     from components
-    inner join readings on components.name = readings.name
+    inner join judged as own on components.name = own.name
+    left join judged as below on components.next_name = below.name
+    where
+        not own.is_generic
+        or (not own.is_container and below.seed is not null and below.rest = '' and not contains(own.name, '_'))
 ),
 
 -- The deepest seed names the run, unless it is so far up that it belongs to something larger.

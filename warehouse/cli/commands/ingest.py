@@ -1,10 +1,13 @@
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
 
 from warehouse import workflow
+from warehouse.cli.messages import say
 from warehouse.cli.options import StoreOption, command_app
 from warehouse.cli.watcher import TerminalWatcher
+from warehouse.dry_run import scratch_store
 from warehouse.layout import Layout
 
 app = command_app()
@@ -23,6 +26,9 @@ def ingest(
     workers: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Processes. Default: one a core, up to 8.")
     ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show each file's format and names, and why. Change nothing.")
+    ] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if there is any warning.")] = False,
     store: StoreOption = None,
 ) -> None:
@@ -33,19 +39,32 @@ def ingest(
     \b
     Example:
       warehouse ingest ~/experiments
-      warehouse ingest sweep/ --pattern '{arm}_{seed}'
+      warehouse ingest sweep/ --pattern '{arm}_{seed}' --dry-run
     """
-    with TerminalWatcher() as watcher:
+    layout = Layout.find(store)
+    with scratch_store(layout) if dry_run else nullcontext(layout) as target, TerminalWatcher() as watcher:
         report = workflow.ingest(
-            Layout.find(store),
+            target,
             paths,
             project=project,
             arm=arm,
             seed=seed,
             pattern=pattern,
-            build=not no_build,
+            build=dry_run or not no_build,
+            is_preview=dry_run,
             workers=workers,
             watcher=watcher,
         )
+        if dry_run:
+            _show_names(target, workflow.resolve_roots(paths))
     if report.failed or (strict and not report.is_clean):
         raise typer.Exit(1)
+
+
+def _show_names(scratch: Layout, roots: list[str]) -> None:
+    from warehouse.cli.results import show
+    from warehouse.store import Store
+
+    if scratch.database.exists():
+        show(Store(scratch.root).stream_query("sources", {"under": roots}), "table", None)
+    say("This was a dry run: the store is unchanged.")

@@ -1,0 +1,135 @@
+import pytest
+
+
+def test_paths_name_arms_and_seeds(runs, warnings):
+    assert runs("layouts") == [
+        ("a", 1),
+        ("b_v2", 2),
+        ("c", 3),
+        ("d", 4),
+        ("e", 5),
+        ("f_long", 6),
+        ("g", 7),
+        ("h_vi_42", None),
+        ("i", 8),
+        ("j", 9),
+        ("loose_one", None),
+        ("loose_two", None),
+        ("main", 10),
+    ]
+    assert "--pattern '{arm}_{seed}'" in warnings("layouts")
+
+
+def test_patterns_name_runs_and_place_evaluations(runs, curve):
+    assert runs("patterned") == [("a2_vi", 7), ("a2_vi", 42)]
+    assert curve("patterned", "gsm8k/acc") == [(50, 0.5), (100, 1.0)]
+
+
+def test_flags_outrank_paths_and_the_deeper_flag_wins(runs):
+    assert runs("flags") == [("mine", 9), ("ours", 1)]
+
+
+def test_one_name_with_two_learning_rates_is_two_arms(runs, warnings):
+    arms = ["grpo[learning_rate=1e-05]", "grpo[learning_rate=1e-06]"]
+    assert runs("two_rates") == [(arm, seed) for arm in arms for seed in (1, 2, 3)]
+    assert "differ in learning_rate, so they are 2 arms" in warnings("two_rates")
+
+
+def test_generated_names_give_way_to_the_keys_that_differ(runs):
+    assert runs("generated_names") == [("beta=0.1", 0), ("beta=0.1", 1), ("beta=0.5", 0), ("beta=0.5", 1)]
+
+
+def test_a_folders_seed_outranks_the_configs_default(runs, warnings):
+    assert runs("default_seed") == [("grpo", 1), ("grpo", 2), ("grpo", 3)]
+    assert "its config says seed 42, but the path says 3" in warnings("default_seed")
+
+
+def test_a_resume_that_changes_the_config_stays_in_its_run(ask, runs, curve, warnings):
+    assert runs("changed_on_resume", "arm, seed, n_attempts") == [("grpo", 1, 2)]
+    assert curve("changed_on_resume") == [(1, 1), (2, 2), (3, 30), (4, 40)]
+    assert ask("select value_num from run_config join runs using (run_id) where project = 'changed_on_resume'") == [
+        (1e-6,)
+    ]
+    assert "lr from 1e-06 to 5e-07" in warnings("changed_on_resume")
+
+
+def test_a_run_seen_in_five_formats_is_one_run_with_one_curve(ask, runs, curve):
+    assert runs("everywhere", "arm, seed, status, n_attempts, last_step") == [("grpo", 1, "finished", 2, 4)]
+    assert runs("other") == runs("big") == []
+    assert curve("everywhere") == [(1, 1), (2, 2), (3, 30), (4, 40)]
+    assert curve("everywhere", "gsm8k/acc") == [(4, 0.5)]
+    checkpoints = ask(
+        "select step, has_hf_weights, is_final, checkpoints.size_bytes from checkpoints join runs using (run_id) "
+        "where project = 'everywhere' order by step"
+    )
+    assert checkpoints == [(2, False, False, 1), (4, True, True, 3)]
+
+
+def test_an_output_folder_ties_checkpoints_to_their_run(runs):
+    assert runs("two_kinds") == [("sft", 7)]
+
+
+def test_a_copy_counts_once_but_equal_bytes_under_another_seed_count(runs):
+    assert runs("copies") == [("grpo", 1), ("grpo", 2)]
+    assert runs("backup") == []
+
+
+def test_settings_correct_names_columns_and_metrics(ask, runs, curve):
+    assert runs("settings") == [("grpo", 1), ("grpo", 3), ("odd", 1), ("tried", 1)]
+    assert curve("settings") == [(1, 0.21), (1, 0.24), (1, 5), (2, 0.25), (10, 0.23)]
+    assert curve("settings", "logged/reward") == [(1, 6)]
+    assert ask("select higher_is_better from metric_catalog where metric = 'my/regret'") == [(False,)]
+    assert ask("select cause from ingest_issues where file is null") == [
+        ("the excluded run '000000000000' in warehouse.toml matches nothing",)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("trainer", "shared", "kept"),
+    [
+        (
+            "verl",
+            {"reward": "critic/score/mean", "kl": "actor/kl_loss"},
+            {"critic/rewards/mean", "actor/reward_kl_penalty", "actor/ppo_kl"},
+        ),
+        (
+            "ppo",
+            {"reward": "objective/scores", "entropy": "policy/entropy_avg", "loss": "loss/policy_avg"},
+            {"objective/kl", "objective/entropy"},
+        ),
+        (
+            "instruct",
+            {"reward": "scores", "kl": "objective/kl2_avg", "loss": "loss/total_avg"},
+            {"objective/kl0_avg", "loss/policy_avg"},
+        ),
+        (
+            "openrlhf",
+            {"reward": "train/reward", "loss": "train/policy_loss", "learning_rate": "train/actor_lr"},
+            {"train/ppo_kl"},
+        ),
+        (
+            "slime",
+            {"reward": "rollout/raw_reward", "loss": "train/pg_loss", "kl": "train/kl_loss"},
+            {"rollout/rewards"},
+        ),
+        (
+            "prime",
+            {"reward": "train/agg/all/math/reward/mean", "grad_norm": "optim/grad_norm"},
+            {"train/agg/effective/math/reward/mean"},
+        ),
+        (
+            "nemo",
+            {
+                "reward": "train/reward",
+                "entropy": "train/approx_entropy",
+                "kl": "train/kl_penalty",
+                "step_tokens": "train/total_num_tokens",
+            },
+            set(),
+        ),
+        ("dpo", {"loss": "loss"}, {"rewards/chosen", "rewards/margins"}),
+    ],
+)
+def test_trainers_share_names_and_false_friends_keep_theirs(ask, trainer, shared, kept):
+    sql = "select metric, logged_as from run_metrics join runs using (run_id) where project = 'names' and arm = $1"
+    assert dict(ask(sql, trainer)) == shared | {key: key for key in kept}
