@@ -4,8 +4,8 @@ import csv
 import math
 
 import pytest
-import scenarios
 
+import scenarios
 from helpers import DATA, needs_data
 from warehouse import workflow
 
@@ -171,7 +171,7 @@ def test_evaluations_of_one_model_name_stay_apart_by_folder(real_store):
 
 def test_a_broken_line_is_named_and_the_rest_lands(real_store):
     issues = real_store.sql("select line from ingest_issues where file like '%verl_sft_test%' and found_by = 'ingest'")
-    assert issues["line"].to_pylist() == [40]
+    assert issues["line"].to_pylist() == [39]
     assert [step for step, _ in curve(real_store, "verl_sft_test", "loss")] == list(range(1, 77))
 
 

@@ -92,6 +92,11 @@ select
             then split_part(path, '/results/' || trim(evaluated_model, '/') || '/', 1) || '/'
         when log_kind = 'evaluation'
             then regexp_replace(path, '(?i)^(.*seed[-_=]?[0-9].*/)[^/]*__[^/]*/[^/]*$', '\1')
+        -- No trainer writes these as .txt, so this was copied from a page, and its neighbours are not of its run.
+        when
+            log_kind in ('trainer_state', 'wandb_export') and ends_with(path, '.txt')
+            and {{ is_generic_name('parse_filename(path, true)') }}
+            then path || '/'
         else outer_path
     end as naming_path,
     regexp_replace(naming_path, '[^/]*$', '') as folder_path,
