@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from warehouse.ingest import limits
@@ -74,6 +75,18 @@ class Buffer:
     def slices(self, spans: Spans) -> list[bytes]:
         data = self._data
         return [data[start:end] for start, end in zip(spans.start.tolist(), spans.end.tolist(), strict=True)]
+
+    def distinct(self, spans: Spans) -> tuple[list[bytes], Ints]:
+        """The different pieces, and each span's place among them. The spans must not overlap."""
+        order = np.argsort(spans.start, kind="stable")
+        # Every other value of this array is a piece, and the rest are the gaps between them.
+        offsets = np.append(0, np.column_stack([spans.start[order], spans.end[order]]))
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(self._data)]
+        with_gaps = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+        encoded = with_gaps.take(np.arange(1, len(with_gaps), 2)).dictionary_encode()
+        places = np.empty(len(order), np.int64)
+        places[order] = encoded.indices.to_numpy()
+        return encoded.dictionary.to_pylist(), places
 
     def _varints(self, position: Ints, is_present: NDArray[np.bool_] | bool = True) -> tuple[Ints, Ints]:
         """The varint at each position, and the position after it."""

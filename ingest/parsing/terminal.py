@@ -55,8 +55,12 @@ def pieces(line: str) -> Iterator[Bar | Erasure | Text]:
         if prefix := _PROCESS.match(drawing):
             process, drawing = prefix[0].strip(), drawing[prefix.end() :]
         if "%|" in drawing and (bar := _BAR.match(drawing)):
-            yield _to_bar(bar, is_nested)
-            drawing = drawing[bar.end() :].strip()
+            # Where carriage returns were dropped, as in a pasted log, the drawings follow each other directly.
+            while bar:
+                yield _to_bar(bar, is_nested)
+                end = bar.end()
+                bar = _BAR.match(drawing, end)
+            drawing = drawing[end:].strip()
         elif place and not is_nested and drawing.isspace():
             yield Erasure()
         if process and (repeats := _RAY_REPEATS.search(drawing)):
@@ -73,5 +77,7 @@ def _to_bar(bar: re.Match[str], is_nested: bool) -> Bar:
 
 def split_logger_prefix(text: str) -> tuple[str, str]:
     """The time, level and module that a logger put before a message, and the message."""
+    if text.lstrip().startswith("{"):
+        return "", text.lstrip()
     prefix = _LOGGER.match(text)
     return (prefix[0], text[prefix.end() :]) if prefix else ("", text)

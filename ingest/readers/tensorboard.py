@@ -105,7 +105,8 @@ class _Events:
     def _tags(self, buffer: Buffer, in_entries: Fields) -> Ints:
         tags = np.full(len(in_entries.is_broken), -1)
         named = in_entries.get(_TAG, BYTES)
-        tags[named.parent] = np.fromiter(map(self._tag_numbers.__getitem__, buffer.slices(named)), np.int64)
+        names, places = buffer.distinct(named)
+        tags[named.parent] = np.array([self._tag_numbers[name] for name in names], np.int64)[places]
         if len(self._tag_numbers) > limits.COLUMNS:
             raise UnreadableError(f"it has over {limits.COLUMNS:,} different tags")
         # A writer may name a tag's plugin only once, so once for each tag is enough.

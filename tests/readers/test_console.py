@@ -76,6 +76,19 @@ def test_a_change_of_unit_does_not_join_the_curve(land):
     assert (result.points("time"), result.points("time_s")) == ([(1, 950)], [(2, 1.2)])
 
 
+def test_a_count_within_each_epoch_is_not_a_restart(land):
+    lines = [f"Epoch {epoch}/3 | step {step}/10 | loss: {epoch}\n" for epoch in (1, 2, 3, 2) for step in (4, 8)]
+    result = land("".join(lines))
+    assert [step for step, _ in result.points("loss")] == [4, 8, 14, 18, 24, 28, 14, 18]
+    assert (result.logs[0]["step_basis"], result.logs[0]["planned_steps"]) == ("inferred", None)
+    assert land("epoch=1 step=5 loss=1\nepoch=2 step=10 loss=2\n").points("loss") == [(5, 1), (10, 2)]
+    assert land("epoch=2 step=5 global_step=105 loss=1\n").points("loss") == [(105, 1)]
+
+
+def test_lines_redrawn_in_place(land):
+    assert land("\rstep:1 loss:0.5\rstep:2 loss:0.25\rstep:3 loss:0.1").points("loss") == [(1, 0.5), (2, 0.25)]
+
+
 def test_only_settings_become_config(land):
     result = land(
         "seed:42\nmatrix_lr:0.025 tie_embeddings:True load_time:3.2 model_params:27067484 job_id:991\n"

@@ -70,9 +70,19 @@ def test_several_dicts_after_one_bar(tmp_path, text, steps):
     assert f"every {steps[2] - steps[1]} steps" in result.issues[0]["cause"]
 
 
+def test_a_pasted_log_with_no_carriage_returns(tmp_path):
+    path = write_trainer_console(tmp_path / "train.log", total=20)
+    assert Landed(write(path, path.read_bytes().decode().replace("\r", ""))).points("loss") == at(5, 10, 15, 20)
+
+
 def test_with_no_bar_the_closing_dict_gives_the_interval(tmp_path):
     result = Landed(write_trainer_console(tmp_path / "train.log", total=103, every=20, bars=False))
     assert result.points("loss") == at(20, 40, 60, 80, 100)
+
+
+def test_coarse_epochs_are_not_enough_to_guess_from(tmp_path):
+    path = write_trainer_console(tmp_path / "train.log", log_first_step=True, steps_per_epoch=20_000, bars=False)
+    assert Landed(path).logs[0]["step_basis"] == "row_order"
 
 
 def test_with_no_evidence_the_order_is_the_step(tmp_path):

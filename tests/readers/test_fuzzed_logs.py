@@ -107,6 +107,8 @@ LINES = [
     "{'train_runtime': @, 'train_steps_per_second': @, 'epoch': @}\n",
     "step:@/@ loss:@ms\n",
     "step:@ - a:@ - b:np.float64(@)\n",
+    "epoch=@ step=@ epoch=@ global_step=@\n",
+    "step=@ epoch=@\n",
     "final loss:@\n",
     "seed:@\nlogging_steps=@\n",
     "{'actor_rollout_ref': {'a': @,\n",

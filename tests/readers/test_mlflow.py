@@ -92,6 +92,12 @@ def test_a_store_that_is_being_written(store, tmp_path):
     assert result.points("loss", number)[-2:] == [(2, 20), (9, 9)]
 
 
+def test_an_experiments_own_file_is_passed_over_quietly(tmp_path):
+    mlflow_client(tmp_path / "mlruns").search_experiments()
+    result = Landed(tmp_path / "mlruns/0/meta.yaml")
+    assert (result.logs, result.issues, result.cause) == ([], [], None)
+
+
 def test_another_database_is_not_a_store(tmp_path):
     with closing(sqlite3.connect(tmp_path / "other.db")) as connection:
         connection.execute("create table runs (id)")

@@ -1,6 +1,7 @@
 """What a trainer printed: verl's and plain step lines, Hugging Face's dicts, settings before them and scores after."""
 
 import re
+from itertools import chain, pairwise
 
 from warehouse.ingest.facts import Facts
 from warehouse.ingest.log import Log
@@ -20,8 +21,9 @@ _LAST_WORD = re.compile(r"(?<!\S)\S*+\Z")
 def read(source: Source, facts: Facts) -> None:
     console = _Console(source, facts)
     for number, line in source.lines(facts.issue):
-        for piece in pieces(line):
-            console.take(number, piece, is_unfinished=source.ends_mid_line)
+        for piece, following in pairwise(chain(pieces(line), [None])):
+            if piece is not None:
+                console.take(number, piece, is_unfinished=source.ends_mid_line and following is None)
     console.finish()
 
 

@@ -83,7 +83,8 @@ class _Evidence:
         """The trainer logs at multiples of one interval, so a dict's place in order gives its step."""
         grids = list(self._grids(earlier))
         known = self.stated_interval or _interval_of(earlier)
-        if not known and self.latest is None and self.last_step is None:
+        # With no bar, only epochs that tell the dicts apart can show a resume or an extra dict at step 1.
+        if not known and self.latest is None and not (self.last_step and (np.diff(self.epochs) > 0).all()):
             return next((steps for grid in grids if self._fits(steps := grid(1))), grids[0](1)), Inference(None, True)
         for fits in (self._fits, self._is_possible):
             for grid in grids:

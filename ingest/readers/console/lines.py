@@ -22,6 +22,7 @@ _BEFORE_STEP = re.compile(
 _LONGEST_BEFORE_STEP = 120
 # A function's arguments in a traceback or a printed script, and a line of `docker build`.
 _LOOKALIKE = re.compile(r"\s++\w++=.*[,)]$|Step \d++/\d++ : [A-Z]{3}")
+_EPOCH = re.compile(r"epoch[ :=]{1,3}(\d{1,9}(?:\.\d{1,20})?)", re.IGNORECASE)
 _SPLIT = re.compile(r"\[(eval|evaluation|val|valid|validation|test)\]", re.IGNORECASE)
 _LABEL = re.compile(r"((?:[A-Za-z][\w+.-]{0,100}+:? ){1,3}?) *+(?=[A-Za-z][\w./@-]{0,100}+[:=] ?[-+.\dni])")
 _SCORE = re.compile(r"loss|reward|acc(?![a-z])|accuracy|score|bpb|ppl|perplexity|pass@|f1|bleu|rouge", re.IGNORECASE)
@@ -57,7 +58,11 @@ def step_line(prefix: str, message: str) -> StepLine | None:
     split = before["split"] or next(iter(_SPLIT.findall(prefix)), "train")
     if not (split := split.lower()).startswith("train"):
         values = [pair if split in pair.key else pair._replace(key=f"{split}/{pair.key}") for pair in values]
-    values += [pair for pair in pairs(before["counters"].lower()) if pair.key == "epoch"]
+    if epoch := _EPOCH.search(before["counters"]) or _EPOCH.search(prefix):
+        values.append(Pair("epoch", float(epoch[1])))
+    overall = next((pair.value for pair in values if pair.key == "global_step"), -1.0)
+    if overall.is_integer() and 0 <= overall < 1e15:
+        return StepLine(int(overall), None, [pair for pair in values if pair.key != "global_step"])
     return StepLine(int(found["step"].replace(",", "")), int(found["planned"] or 0) or None, values)
 
 

@@ -14,6 +14,8 @@ class Run:
         self._facts = facts
         self._units: dict[str, str] = {}
         self._last_step: int | None = None
+        self._epoch: float | None = None
+        self._epoch_starts: dict[float, int] = {}
         self._closing: list[tuple[int, dict[str, float]]] = []
         self._unplaced: dict[str, int] = {}
 
@@ -23,10 +25,26 @@ class Run:
             # 950ms and 1.2s must not share a curve.
             is_usual_unit = self._units.setdefault(key, unit) == unit
             values.setdefault(key if is_usual_unit or not unit else f"{key}_{unit}", value)
-        self.log.add_row(line, found.step, values)
-        self.log.planned_steps = found.planned_steps or self.log.planned_steps
-        self._last_step = found.step
+        self._last_step = found.step + self._steps_before_epoch(found, values.get("epoch"))
+        self.log.add_row(line, self._last_step, values)
+        if self.log.step_basis == "logged":
+            self.log.planned_steps = found.planned_steps or self.log.planned_steps
         self.forget_closing_lines()
+
+    def _steps_before_epoch(self, found: StepLine, epoch: float | None) -> int:
+        """A count that starts again as the epoch goes up is not a restart, so the epochs are laid end to end."""
+        if epoch is not None and epoch != self._epoch:
+            if self._epoch is not None and epoch not in self._epoch_starts:
+                start = self._epoch_starts[self._epoch]
+                count = (self._last_step or 0) - start
+                starts_again = epoch > self._epoch and epoch.is_integer() and (found.step < count or start > 0)
+                if starts_again:
+                    start += max(found.planned_steps or 0, count + (found.step == 0))
+                    self.log.step_basis, self.log.planned_steps = "inferred", None
+                self._epoch_starts[epoch] = start
+            self._epoch_starts.setdefault(epoch, 0)
+            self._epoch = epoch
+        return 0 if self._epoch is None else self._epoch_starts[self._epoch]
 
     def add_closing_line(self, line: int, scores: dict[str, float]) -> None:
         self._closing.append((line, scores))
