@@ -16,6 +16,7 @@ class Job:
     """Attributes:
     stamp: The entry's stamp, extended by whatever else decides how it is read.
     earlier: What last landed from this path.
+    rollup_sql: For `tokens.rollup.land_together`: SQL that sums a step's tokens once they have landed.
     """
 
     entry: Entry
@@ -25,6 +26,7 @@ class Job:
     earlier: Load | None = None
     columns: dict[str, Any] = field(default_factory=dict)
     is_preview: bool = False
+    rollup_sql: str | None = None
 
     def load(self, **fields: Any) -> Load:
         """This job's line for the manifest."""

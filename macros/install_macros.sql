@@ -3,6 +3,7 @@
 {{ install_distributions() }}
 {{ install_estimates() }}
 {{ install_power() }}
+{{ install_logprobs() }}
 {% endmacro %}
 
 {#

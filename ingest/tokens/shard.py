@@ -84,14 +84,8 @@ class Shard:
 
     def finish(self) -> None:
         self._end_step()
-        whole = [row for row in self._rows if "digest" in row]
-        if not whole:
+        if not any("digest" in row for row in self._rows):
             raise UnreadableError(f"none of its lines can be read ({self._first_problem or 'it has none'})")
-        if any(row["rank"] is None for row in whole):
-            self._facts.issue(
-                "neither the lines nor the file's name give a rank, so positions and completeness may be unknown",
-                remedy="ingest the shards under the names that the trainer gave them",
-            )
         steps = [row["step"] for row in self._rows]
         self._log.first_step, self._log.last_step = min(steps), max(steps)
         self._facts.add_table("token_fragments", pa.Table.from_pylist(self._rows, TABLES["token_fragments"]))

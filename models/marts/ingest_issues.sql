@@ -2,7 +2,11 @@ with loads as (select * from {{ source('lake', 'loads') }}),
 
 issues as (select * from {{ source('lake', 'issues') }}),
 
-findings as (select * from {{ ref('int_findings') }}),
+findings as (
+    select * from {{ ref('int_findings') }}
+    union all by name
+    select * from {{ ref('int_token_findings') }}
+),
 
 together as (
     select

@@ -13,3 +13,12 @@ select
     points.n_logged
 from points
 inner join curves on points.metric_key = curves.metric_key and points.run_key = curves.run_key
+union all
+select
+    run_id,
+    step,
+    metric,
+    metric as logged_as,
+    value,
+    1 as n_logged
+from {{ ref('int_token_metrics') }}

@@ -18,9 +18,35 @@ labels as (
     group by loads.load_id
 ),
 
+-- The Hub's conversion of token shards has no run name. It takes that of the shards that it has slices in common with.
+token_slices as (
+    select
+        fragments.step,
+        fragments.digest,
+        logs.name,
+        parse_dirpath(loads.path) as folder
+    from {{ source('lake', 'token_fragments') }} as fragments
+    inner join logs on fragments.load_id = logs.load_id
+    inner join loads on fragments.load_id = loads.load_id
+    where fragments.n_response_tokens > 0
+),
+
+borrowed_names as (
+    select
+        nameless.folder,
+        min(named.name) as name
+    from token_slices as nameless
+    inner join token_slices as named on nameless.step = named.step and nameless.digest = named.digest
+    where nameless.name is null and named.name is not null
+    group by nameless.folder
+    having count(distinct named.name) = 1
+),
+
 located as (
     select
-        logs.* rename (kind as log_kind),
+        logs.* exclude (name) rename (kind as log_kind),
+        coalesce(logs.name, borrowed_names.name) as name,
+        borrowed_names.name is not null as has_borrowed_name,
         loads.path,
         loads.generation,
         loads.hash,
@@ -31,6 +57,8 @@ located as (
     from logs
     inner join loads on logs.load_id = loads.load_id
     left join labels on logs.load_id = labels.load_id
+    left join borrowed_names
+        on logs.kind = 'tokens' and logs.name is null and parse_dirpath(loads.path) = borrowed_names.folder
     where labels.is_excluded is not true
 )
 

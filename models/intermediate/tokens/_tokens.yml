@@ -1,0 +1,28 @@
+models:
+  - name: int_token_steps
+    description: >-
+      One row per run and step that has shards or should have, with the loads that stand for it and what it lacks.
+      `step_key` is a hash of those loads, and NULL for a step with none.
+
+  - name: int_token_fragments
+    description: >-
+      One row per stretch of one rollout in one slice, with copies dropped and its place in the rollout settled. With
+      a column index, its key is that of `logprob_tokens`, which is too large to test.
+    data_tests:
+      - unique_key: {arguments: {columns: [run_id, load_id, fragment_number]}}
+
+  - name: int_token_sums
+    description: >-
+      One row per step key, dimension and bucket, with sums over its comparable tokens. The dimensions are those of
+      `logprob_sums`, with `rollout` in place of `step`, and `done`, which marks a step as read. It is the only model
+      that reads tokens, and reads each step's once.
+    data_tests:
+      - unique_key: {arguments: {columns: [step_key, dimension, bucket], nullable: [bucket]}}
+
+  - name: int_token_metrics
+    description: >-
+      One row per run, complete step and `logprob/` metric.
+
+  - name: int_token_findings
+    description: >-
+      One row per run and problem with its shards, naming the steps that have it.
