@@ -15,6 +15,7 @@ class Entry:
         is_named: The user named this very file, so failing to recognise it is an error.
         is_quiet: It lies where unrelated files are expected, so failing to recognise it is not worth a warning.
         has_journal: Part of its content is in a SQLite write-ahead log, so equal bytes don't mean equal content.
+        commit: For a file on the Hub, the commit that it was listed at, and is read at.
     """
 
     path: str
@@ -24,3 +25,4 @@ class Entry:
     is_named: bool = False
     is_quiet: bool = False
     has_journal: bool = False
+    commit: str | None = None

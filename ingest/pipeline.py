@@ -9,11 +9,14 @@ from warehouse.ingest.entry import Entry
 from warehouse.ingest.job import Job, Landing
 from warehouse.ingest.manifest import Manifest
 from warehouse.ingest.plan import plan
+from warehouse.ingest.remote import is_url
 from warehouse.ingest.report import Report
 from warehouse.ingest.walk import walk
 
 # Told the bytes done and the bytes in all.
 Progress = Callable[[int, int], None]
+# Lands jobs, and yields each as it finishes.
+Runner = Callable[[list[Job]], Generator[Landing, None, None]]
 
 
 def ingest(
@@ -21,12 +24,15 @@ def ingest(
     roots: list[str],
     *,
     columns_for: Callable[[str], dict[str, Any]] = lambda _: {},
+    is_included: Callable[[Entry], bool] = lambda _: True,
     workers: int | None = None,
+    run_elsewhere: Runner | None = None,
     is_preview: bool = False,
     progress: Progress = lambda done, total: None,
 ) -> Report:
     listing = walk(roots)
-    work = plan(manifest, roots, listing, columns_for, is_preview)
+    listing.entries = list(filter(is_included, listing.entries))
+    work = plan(manifest, listing, columns_for, is_preview)
     report = Report(n_passed_over=listing.n_passed_over)
     for load in work.unchanged:
         report.add_unchanged(load)
@@ -36,12 +42,14 @@ def ingest(
         job = Job(Entry(path, 0, ""), manifest.lake, manifest.new_id(), "")
         landing = Landing(job.load(status="failed" if path in roots else "skipped", cause=cause))
         report.add_landing(landing)
-        committer.add(landing)
+        # A service that is out of reach says nothing about a source, so the store keeps no record of that.
+        if not is_url(path):
+            committer.add(landing)
 
     new_ids = {job.load_id for job in work.jobs}
     done, total = 0, sum(job.entry.size for job in work.jobs)
     try:
-        with closing(_land_all(work.jobs, workers)) as landings:
+        with closing(run_elsewhere(work.jobs) if run_elsewhere else _land_all(work.jobs, workers)) as landings:
             for landing in landings:
                 if landing.load["load_id"] in new_ids:
                     report.add_landing(landing)

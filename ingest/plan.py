@@ -25,7 +25,6 @@ class Plan:
 
 def plan(
     manifest: Manifest,
-    roots: list[str],
     listing: Listing,
     columns_for: Callable[[str], dict[str, Any]],
     is_preview: bool = False,
@@ -34,7 +33,7 @@ def plan(
     landed = {load["path"]: load for load in loads if load["status"] == "landed"}
     unread = {load["path"]: load for load in loads if load["status"] != "landed"}
     result = Plan()
-    for entry in (*listing.entries, *_deleted_checkpoints(landed, roots, listing)):
+    for entry in (*listing.entries, *_deleted_checkpoints(landed, listing)):
         columns = columns_for(entry.path)
         stamp = entry.stamp + (f"#{xxhash.xxh3_64_hexdigest(orjson.dumps(columns))}" if columns else "")
         earlier, attempt = landed.get(entry.path), unread.get(entry.path)
@@ -53,17 +52,10 @@ def _is_still_unrelated(load: Load, entry: Entry, stamp: str) -> bool:
     return is_same and load["status"] == "skipped" and not entry.is_named
 
 
-def _deleted_checkpoints(landed: dict[str, Load], roots: list[str], listing: Listing) -> Iterator[Entry]:
+def _deleted_checkpoints(landed: dict[str, Load], listing: Listing) -> Iterator[Entry]:
     """Checkpoint folders that are gone from a tree that is still there, as empty ones: their weights are no more."""
-    prefixes = tuple(f"{root.rstrip('/')}/" for root in roots if "://" not in root)
     for path in landed.keys() - {entry.path for entry in listing.entries}:
-        if path.startswith(prefixes) and CHECKPOINT_FOLDER.fullmatch(os.path.basename(path)) and _is_gone(path):
-            yield folder_entry(path, {})
-
-
-def _is_gone(path: str) -> bool:
-    try:
-        os.lstat(path)
-    except OSError as error:
-        return isinstance(error, FileNotFoundError)
-    return False
+        if CHECKPOINT_FOLDER.fullmatch(os.path.basename(path)):
+            trees = (tree for root, tree in listing.trees.items() if path.startswith(f"{root.rstrip('/')}/"))
+            if any(tree.is_gone(path) for tree in trees):
+                yield folder_entry(path, {})

@@ -13,9 +13,11 @@ from typing import IO, Any, TypeVar
 import xxhash
 
 from warehouse.ingest import limits
+from warehouse.ingest.access import access_to
 from warehouse.ingest.entry import Entry
 from warehouse.ingest.errors import UnreadableError
-from warehouse.ingest.streams import DecompressingStream, HashingStream, buffered, compression_of, open_path
+from warehouse.ingest.remote import is_url
+from warehouse.ingest.streams import DecompressingStream, HashingStream, buffered, compression_of
 
 HEAD_BYTES = 256 * 1024
 _BOMS = [
@@ -32,6 +34,7 @@ class Source:
     """A file or folder being read. Use it as a context manager.
 
     Attributes:
+        access: Reaches the files around it, whether it is local or remote.
         columns: The user's mapping from a role (`step`, `seed`, ...) to this file's column names.
         is_preview: Only names are wanted (a dry run), so a reader may skip bulk data.
         ends_mid_line: The line that `lines` last gave has no line ending, so it may still be being written.
@@ -51,12 +54,16 @@ class Source:
         self._folder_hash = xxhash.xxh3_128(repr(sorted(self.members.items())).encode())
         self._shared: dict[Callable[[Source], Any], Any] = {}
         self._cleanup = ExitStack()
+        self.access = access_to(entry)
+        self._cleanup.callback(self.access.close)
 
     def __enter__(self) -> "Source":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self._cleanup.close()
+        if kind is None or issubclass(kind, Exception):
+            self.access.raise_failure()
 
     @property
     def name(self) -> str:
@@ -73,7 +80,7 @@ class Source:
         return self.entry.members or {}
 
     def read_member(self, member: str) -> bytes:
-        with open_path(f"{self.path}/{member}") as file:
+        with self.access.open_other(f"{self.path}/{member}") as file:
             data = _read_document(io.BufferedReader(file))  # type: ignore[type-var]
         self._folder_hash.update(data)
         return data
@@ -86,7 +93,7 @@ class Source:
 
     @cached_property
     def _start(self) -> bytes:
-        stream = HashingStream(self.path, min(self.size, HEAD_BYTES))
+        stream = HashingStream(self.access.open(), min(self.size, HEAD_BYTES))
         try:
             return stream.readall()
         finally:
@@ -127,7 +134,7 @@ class Source:
         """The content from its start, decompressed. It cannot seek, and a further call ends the last stream."""
         if self._hashing:
             self._hashing.release()
-        self._hashing = HashingStream(self.path, self.size, self._prefix_size)
+        self._hashing = HashingStream(self.access.open(), self.size, self._prefix_size)
         self._cleanup.callback(self._hashing.release)
         stream = buffered(self._hashing)
         if not self.compression:
@@ -160,13 +167,18 @@ class Source:
     @contextmanager
     def local_file(self) -> Iterator[str]:
         """A local path to the decompressed content, for libraries that seek. It is only to be read."""
-        if not self.compression and "://" not in self.path:
-            yield self.path
-            return
-        with tempfile.NamedTemporaryFile() as copy:
+        yield self._local_copy if self.compression or is_url(self.path) else self.path
+
+    @cached_property
+    def _local_copy(self) -> str:
+        """Made once, however many readers ask, and deleted with the source."""
+        path = f"{self._cleanup.enter_context(tempfile.TemporaryDirectory())}/copy"
+        with open(path, "wb") as copy:
             shutil.copyfileobj(self.open(), copy)
-            copy.flush()
-            yield copy.name
+        if self.entry.has_journal:
+            with self.access.open_other(f"{self.path}-wal") as journal, open(f"{path}-wal", "wb") as copy:
+                shutil.copyfileobj(journal, copy)
+        return path
 
     @property
     def damage(self) -> str | None:

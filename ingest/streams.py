@@ -15,18 +15,14 @@ CHUNK_BYTES = limits.MIB
 _GZIP_MAGIC, _ZSTD_MAGIC = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 
 
-def open_path(path: str) -> IO[bytes]:
-    return open(path, "rb", buffering=0)
-
-
 class HashingStream(io.RawIOBase):
     """The first `size` bytes of a file, hashed on the way through, so that a source is fetched once.
 
     `prefix_hash` is the hash of the first `prefix_size` bytes, which tells a log that grew from one overwritten.
     """
 
-    def __init__(self, path: str, size: int, prefix_size: int = 0) -> None:
-        self._file: Any = open_path(path)
+    def __init__(self, file: IO[bytes], size: int, prefix_size: int = 0) -> None:
+        self._file: Any = file
         self._size, self._prefix_size = size, prefix_size
         self._hash = xxhash.xxh3_128()
         self.position = 0

@@ -2,13 +2,15 @@
 
 import os
 import re
-import stat
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import xxhash
 
 from warehouse.ingest.entry import Entry
+from warehouse.ingest.errors import UnreadableError
+from warehouse.ingest.remote import is_url
+from warehouse.ingest.trees import LocalTree, Node, Tree
 
 CHECKPOINT_FOLDER = re.compile(r"(?:checkpoint|global_step|step)[-_](\d{1,15})")
 # Weights and pickles are never opened; the rest are files that models, tokenizers and W&B keep beside them.
@@ -26,6 +28,7 @@ class Listing:
     entries: list[Entry] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)  # cause by path
     n_passed_over: int = 0
+    trees: dict[str, Tree] = field(default_factory=dict)  # by root
 
 
 def is_never_read(name: str) -> bool:
@@ -36,19 +39,27 @@ def is_mlflow_run(names: Collection[str]) -> bool:
     return "meta.yaml" in names and ("metrics" in names or "params" in names)
 
 
-def folder_entry(path: str, files: dict[str, tuple[int, str]]) -> Entry:
+def folder_entry(path: str, files: dict[str, tuple[int, str]], commit: str | None = None) -> Entry:
     """A folder that is one source, from the size and stamp of each file under it."""
     stamp = xxhash.xxh3_64_hexdigest(repr(sorted(files.items())).encode())
-    return Entry(path, 0, stamp, members={name: size for name, (size, _) in files.items()})
+    return Entry(path, 0, stamp, members={name: size for name, (size, _) in files.items()}, commit=commit)
 
 
 def walk(roots: list[str]) -> Listing:
     """Every source under the roots, once, by its real path."""
     walker = _Walker()
     for root in roots:
-        walker.visit(os.path.realpath(root), is_named=True, is_quiet=False)
+        walker.start_at(root if is_url(root) else os.path.realpath(root))
     walker.listing.entries = sorted(walker.entries.values(), key=lambda entry: entry.path)
     return walker.listing
+
+
+def _tree_at(root: str) -> Tree:
+    if not is_url(root):
+        return LocalTree()
+    from warehouse.ingest.remote.tree import list_remote
+
+    return list_remote(root)
 
 
 class _Walker:
@@ -56,19 +67,24 @@ class _Walker:
         self.listing = Listing()
         self.entries: dict[str, Entry] = {}
         self._entered: set[str] = set()
+        self._tree: Tree = LocalTree()
+
+    def start_at(self, root: str) -> None:
+        try:
+            self._tree = self.listing.trees[root] = _tree_at(root)
+        except UnreadableError as error:
+            self.listing.unreadable[root] = str(error)
+        else:
+            self.visit(root, is_named=True, is_quiet=False)
 
     def visit(self, path: str, *, is_named: bool, is_quiet: bool, has_journal: bool | None = None) -> None:
         try:
             path.encode()
-            status = os.lstat(path)
-            if stat.S_ISLNK(status.st_mode):
-                status = os.stat(path)
-                # A link to a file keeps its own name: in a Hub cache the target's is a hash.
-                path = os.path.realpath(path) if stat.S_ISDIR(status.st_mode) else path
-            if stat.S_ISDIR(status.st_mode):
-                self._enter(path, is_quiet)
-            elif stat.S_ISREG(status.st_mode) and not is_never_read(os.path.basename(path)):
-                self._add_file(path, status, is_named, is_quiet, has_journal)
+            node = self._tree.look(path)
+            if node.kind == "folder":
+                self._enter(node.path, is_quiet)
+            elif node.kind == "file" and not is_never_read(os.path.basename(path)):
+                self._add_file(node, is_named, is_quiet, has_journal)
             elif is_named:
                 self.listing.unreadable[path] = "weights, pickles, pipes and devices are never read"
             else:
@@ -81,42 +97,31 @@ class _Walker:
             else:
                 self.listing.n_passed_over += 1
 
-    def _add_file(
-        self, path: str, status: os.stat_result, is_named: bool, is_quiet: bool, has_journal: bool | None
-    ) -> None:
+    def _add_file(self, file: Node, is_named: bool, is_quiet: bool, has_journal: bool | None) -> None:
+        path, tree = file.path, self._tree
         if has_journal is None:
-            has_journal = os.path.exists(f"{path}-wal")
-        stamp = str(status.st_mtime_ns) + (f"+{os.stat(f'{path}-wal').st_mtime_ns}" if has_journal else "")
+            has_journal = tree.exists(f"{path}-wal")
+        stamp = file.stamp + (f"+{tree.look(f'{path}-wal').stamp}" if has_journal else "")
         if is_named or path not in self.entries:
-            self.entries[path] = Entry(path, status.st_size, stamp, None, is_named, is_quiet, has_journal)
+            self.entries[path] = Entry(path, file.size, stamp, None, is_named, is_quiet, has_journal, tree.commit)
 
     def _enter(self, path: str, is_quiet: bool) -> None:
         if path in self._entered:
             return
         self._entered.add(path)
-        names = set(os.listdir(path))
-        if "pyvenv.cfg" in names or ("lake" in names and os.path.exists(f"{path}/lake/format.json")):
+        tree = self._tree
+        names = tree.names_in(path)
+        if "pyvenv.cfg" in names or ("lake" in names and tree.exists(f"{path}/lake/format.json")):
             return
         if is_mlflow_run(names):
-            self.entries[path] = folder_entry(path, _files_under(path, lambda name: name != "artifacts"))
+            self.entries[path] = folder_entry(
+                path, tree.files_under(path, lambda name: name != "artifacts"), tree.commit
+            )
             return
         name = os.path.basename(path)
         if CHECKPOINT_FOLDER.fullmatch(name):
-            self.entries[path] = folder_entry(path, _files_under(path, lambda _: True))
+            self.entries[path] = folder_entry(path, tree.files_under(path, lambda _: True), tree.commit)
         is_quiet = is_quiet or bool(CHECKPOINT_FOLDER.fullmatch(name) or _WANDB_FOLDER.fullmatch(name))
         for child in sorted(names - _NEVER_ENTERED):
-            self.visit(
-                os.path.join(path, child), is_named=False, is_quiet=is_quiet, has_journal=f"{child}-wal" in names
-            )
-
-
-def _files_under(folder: str, is_wanted: Callable[[str], bool]) -> dict[str, tuple[int, str]]:
-    files = {}
-    for parent, folders, names in os.walk(folder):
-        if parent == folder:
-            folders[:] = filter(is_wanted, folders)
-        for path in (os.path.join(parent, name) for name in names):
-            if os.path.isfile(path):
-                status = os.stat(path)
-                files[os.path.relpath(path, folder)] = status.st_size, str(status.st_mtime_ns)
-    return files
+            child_path = f"{'' if path == '/' else path}/{child}"
+            self.visit(child_path, is_named=False, is_quiet=is_quiet, has_journal=f"{child}-wal" in names)

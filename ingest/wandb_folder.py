@@ -1,7 +1,8 @@
 """Where W&B puts a run's files: `[offline-]run-DATE_TIME-ID/` holds `run-ID.wandb` and `files/`."""
 
-import os
 import re
+
+from warehouse.ingest.source import Source
 
 _SIDE_FILE = re.compile(r"(?P<folder>(?:.*/)?(?:offline-)?run-\d{8}_\d{6}-(?P<id>[^/]+))/files/[^/]+")
 
@@ -12,7 +13,7 @@ def wandb_ids(path: str) -> list[str]:
     return [side_file["id"]] if side_file else []
 
 
-def has_binary_log(path: str) -> bool:
+def has_binary_log(source: Source) -> bool:
     """Whether the run that this side file belongs to still has the log that holds its whole history."""
-    side_file = _SIDE_FILE.fullmatch(path)
-    return side_file is not None and os.path.exists(f"{side_file['folder']}/run-{side_file['id']}.wandb")
+    side_file = _SIDE_FILE.fullmatch(source.path)
+    return side_file is not None and f"run-{side_file['id']}.wandb" in source.access.names_in(side_file["folder"])

@@ -42,10 +42,11 @@ class Store:
         arm: str | None = None,
         seed: int | None = None,
         pattern: str | None = None,
+        include: Sequence[str] = (),
         build: bool = True,
         workers: int | None = None,
     ) -> "Report":
-        """Read files and folders, or lists of them, into the store, and build it if anything changed.
+        """Read files, folders and URLs, or lists of them, into the store, and build it if anything changed.
 
         A file that cannot be read raises nothing: it is in the report's `failed`, and everything else lands.
         """
@@ -53,7 +54,15 @@ class Store:
 
         flat = [path for each in paths for path in ([each] if isinstance(each, str | os.PathLike) else each)]
         return workflow.ingest(
-            self.layout, flat, project=project, arm=arm, seed=seed, pattern=pattern, build=build, workers=workers
+            self.layout,
+            flat,
+            project=project,
+            arm=arm,
+            seed=seed,
+            pattern=pattern,
+            include=include,
+            build=build,
+            workers=workers,
         )
 
     def build(self, *, full: bool = False) -> "list[Problem]":

@@ -1,6 +1,5 @@
 """The steps that change a store, each under its lock: ingest, and build."""
 
-import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,12 +7,12 @@ from warehouse import build as builder
 from warehouse.errors import UsageError, WarehouseError
 from warehouse.ingest import pipeline
 from warehouse.ingest.manifest import Manifest
+from warehouse.ingest.remote import address, is_url
 from warehouse.ingest.report import Problem, Report
 from warehouse.layout import Layout
 from warehouse.lock import writer_lock
+from warehouse.roots import Include, PathLike, resolve_root
 from warehouse.settings.file import Settings
-
-PathLike = str | os.PathLike[str]
 
 
 class Watcher:
@@ -36,6 +35,7 @@ def ingest(
     arm: str | None = None,
     seed: int | None = None,
     pattern: str | None = None,
+    include: Sequence[str] = (),
     build: bool = True,
     workers: int | None = None,
     is_preview: bool = False,
@@ -44,6 +44,7 @@ def ingest(
     """Land the sources under the paths, and build if anything changed. Labels persist in `warehouse.toml`."""
     watcher = watcher or Watcher()
     roots = resolve_roots(paths)
+    picked = Include(include, roots)
     settings = labelled_settings(layout, roots, project=project, arm=arm, seed=seed, pattern=pattern)
     with writer_lock(layout, watcher.note):
         manifest = Manifest(layout.lake)
@@ -55,10 +56,12 @@ def ingest(
             manifest,
             roots,
             columns_for=settings.columns_for,
+            is_included=picked,
             workers=workers,
             is_preview=is_preview,
             progress=watcher.progress,
         )
+        report.warnings += [Problem(None, None, f"--include {glob!r} matches no file") for glob in picked.unmatched]
         watcher.landed(report)
         has_rows = any(load["status"] == "landed" or load.get("cause") for load in manifest.loads.values())
         if build and has_rows and not builder.is_current(layout, manifest, settings):
@@ -78,7 +81,10 @@ def build(layout: Layout, *, full: bool = False, watcher: Watcher | None = None)
 def resolve_roots(paths: Sequence[PathLike]) -> list[str]:
     if not paths:
         raise UsageError("Name at least one file or folder to ingest.")
-    return [os.path.realpath(os.path.expanduser(path)) for path in paths]
+    roots = [resolve_root(path) for path in paths]
+    for url in filter(is_url, roots):
+        address.require_client(url)
+    return roots
 
 
 def labelled_settings(layout: Layout, roots: list[str], **labels: Any) -> Settings:

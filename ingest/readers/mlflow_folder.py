@@ -8,7 +8,6 @@ from warehouse.ingest.facts import Facts
 from warehouse.ingest.parsing import yaml_text
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.source import Source
-from warehouse.ingest.streams import open_path
 from warehouse.ingest.walk import is_never_read
 
 _RUN_NAME_TAG = "tags/mlflow.runName"
@@ -53,7 +52,7 @@ def _meta(source: Source) -> dict[str, Any]:
 def _experiment(source: Source) -> dict[str, Any]:
     """A run that was copied out of its store has none."""
     try:
-        with open_path(f"{source.path.rpartition('/')[0]}/meta.yaml") as file:
+        with source.access.open_other(f"{source.path.rpartition('/')[0]}/meta.yaml") as file:
             meta = yaml_text.loads(file.read(yaml_text.LONGEST).decode(errors="replace"), as_text=True)
     except (FileNotFoundError, ValueError):
         return {}

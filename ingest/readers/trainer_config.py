@@ -41,18 +41,18 @@ def recognises(source: Source) -> bool:
         config = mapping(source)
     except UnreadableError:
         return False
-    return _MODELS_OWN_KEYS.isdisjoint(config) and (source.entry.is_named or _is_in_its_run(source.path, config))
+    return _MODELS_OWN_KEYS.isdisjoint(config) and (source.entry.is_named or _is_in_its_run(source, config))
 
 
-def _is_in_its_run(path: str, config: dict[Any, Any]) -> bool:
-    folder = os.path.dirname(path)
+def _is_in_its_run(source: Source, config: dict[Any, Any]) -> bool:
+    folder = os.path.dirname(source.path)
     name = os.path.basename(folder)
-    is_tinkers = {"log_path", "model_name"} <= config.keys() and path.endswith(".json")
+    is_tinkers = {"log_path", "model_name"} <= config.keys() and source.path.endswith(".json")
     if is_tinkers or _SEED_FOLDER.search(name):
         return True
     if any(os.path.basename(str(config[key]).rstrip("/")) == name for key in _OUTPUT_KEYS if key in config):
         return True
-    beside = os.listdir(folder) if os.path.isdir(folder) else []
+    beside = source.access.names_in(folder)
     return _PROJECT_FILES.isdisjoint(beside) and any(map(_LOG.fullmatch, beside))
 
 

@@ -30,7 +30,7 @@ def read(source: Source, facts: Facts) -> None:
     is_summary = source.name.endswith("summary.json")
     log = facts.add_log(Log("wandb_summary" if is_summary else "config", wandb_ids=wandb_ids(source.path)))
     # The binary log has the whole config, and each of the summary's values at its true step.
-    is_alone = not has_binary_log(source.path)
+    is_alone = not has_binary_log(source)
     if is_summary:
         if is_alone:
             _add_summary(log, numbers(content), facts)

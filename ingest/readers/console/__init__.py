@@ -102,7 +102,7 @@ class _Console:
         return Run(self._facts.add_log(log), self._facts, timeline)
 
     def _end_run(self) -> None:
-        self._run.finish(may_guess_steps=not has_binary_log(self._source.path))
+        self._run.finish(may_guess_steps=not has_binary_log(self._source))
 
 
 READER = Reader("console", recognises, read, order=70, is_append_only=True)

@@ -15,12 +15,15 @@ app = command_app()
 
 @app.command()
 def ingest(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files and folders to read.")],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files and folders: local, s3:// or hf://.")],
     project: Annotated[str | None, typer.Option(help="The project of all that is under these paths.")] = None,
     arm: Annotated[str | None, typer.Option(help="Their arm.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Their seed.")] = None,
     pattern: Annotated[
         str | None, typer.Option(help="How paths spell {project}, {arm}, {seed}, {task} and {step}.")
+    ] = None,
+    include: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Read only the files that match. May be repeated.")
     ] = None,
     no_build: Annotated[bool, typer.Option("--no-build", help="Land the files, and leave the build.")] = False,
     workers: Annotated[
@@ -40,6 +43,7 @@ def ingest(
     Example:
       warehouse ingest ~/experiments
       warehouse ingest sweep/ --pattern '{arm}_{seed}' --dry-run
+      warehouse ingest s3://lab/runs --include '*.jsonl'
     """
     layout = Layout.find(store)
     with scratch_store(layout) if dry_run else nullcontext(layout) as target, TerminalWatcher() as watcher:
@@ -50,6 +54,7 @@ def ingest(
             arm=arm,
             seed=seed,
             pattern=pattern,
+            include=include or (),
             build=dry_run or not no_build,
             is_preview=dry_run,
             workers=workers,

@@ -1,0 +1,9 @@
+"""Sources in S3 and on the Hugging Face Hub.
+
+Nothing is imported here: a local ingest must not pay for fsspec or a service's client.
+"""
+
+
+def is_url(path: str) -> bool:
+    """A local path is absolute by the time that this is asked, and a real one holds no double slash."""
+    return "://" in path
