@@ -19,7 +19,8 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/sqlfluff lint --processes 0 macros models queries tests/dbt
+	$(BIN)/sqlfluff lint --processes 0 macros models tests/dbt
+	$(BIN)/sqlfluff lint --processes 0 --templater placeholder queries
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -40,18 +40,21 @@
 #}
 {% macro lake_files(table_name, load_ids_sql='select load_id from lake.loads', options='hive_partitioning = false') -%}
     {%- if not execute -%}
-        {{ return('') }}
-    {%- endif -%}
-    {%- set paths -%}
-        select string_agg(distinct '''' || replace(path, '''', '''''') || '''', ', ' order by '''' || replace(path, '''', '''''') || '''')
-        from lake.files
-        where table_name = '{{ table_name }}' and load_id in ({{ load_ids_sql }})
-    {%- endset -%}
-    {%- set paths = run_query(paths)[0][0] -%}
-    {%- if paths -%}
-        read_parquet(list_transform([{{ paths }}], lambda file: lake.path(file)), {{ options }})
+        lake.{{ table_name }}
     {%- else -%}
-        {{ no_rows(table_name) }}
+        {%- set listing -%}
+            select string_agg(quoted, ', ' order by quoted)
+            from (
+                select distinct '''' || replace(path, '''', '''''') || '''' as quoted from lake.files
+                where table_name = '{{ table_name }}' and load_id in ({{ load_ids_sql }})
+            )
+        {%- endset -%}
+        {%- set paths = run_query(listing)[0][0] -%}
+        {%- if paths -%}
+            read_parquet(list_transform([{{ paths }}], lambda file: lake.path(file)), {{ options }})
+        {%- else -%}
+            {{ no_rows(table_name) }}
+        {%- endif -%}
     {%- endif -%}
 {%- endmacro %}
 

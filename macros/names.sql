@@ -42,7 +42,7 @@
     end
 {%- endmacro %}
 
-{# What follows the seed stays, unless it only tells one of the run's files from another: `_resume2`, a time, a job id. #}
+{# What follows the seed stays, unless it only tells the run's files apart: `_resume2`, a time, a job id. #}
 {% macro less_seed(name, split) -%}
     {%- set after = "ltrim(" ~ split ~ "['after'], '-_., ')" -%}
     coalesce(

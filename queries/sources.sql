@@ -25,8 +25,9 @@ ends as (
 ),
 
 shared as (
-    select coalesce(list_position(list_transform(low, lambda part, i: coalesce(part = high[i], false)), false), len(low) + 1)
-        as first_own_part
+    select
+        list_position(list_transform(range(1, len(low) + 2), lambda i: coalesce(low[i] = high[i], false)), false)
+            as first_own_part
     from ends
 )
 

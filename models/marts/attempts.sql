@@ -38,7 +38,12 @@ listed as (
 implied as (
     select distinct on (run_id) *
     from attempts
-    where run_id not in (select logged.run_id from logged union all select listed.run_id from listed)
+    where
+        run_id not in (
+            select logged.run_id from logged
+            union all
+            select listed.run_id from listed
+        )
     order by run_id, precedence, attempt_number
 ),
 
@@ -60,8 +65,7 @@ select
     together.log_kind,
     together.wandb_id,
     together.status,
-    make_timestamp(try_cast(case when together.started_at between 0 and 1e11 then together.started_at * 1e6 end as bigint))
-        as started_at,
+    {{ utc_timestamp('together.started_at') }} as started_at,
     together.first_step,
     together.last_step,
     together.first_training_step,

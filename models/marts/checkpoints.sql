@@ -9,7 +9,8 @@ sightings as (
     select
         log_runs.run_id,
         checkpoints.*,
-        (parts.log_kind != 'checkpoint', checkpoints.has_weights is not true, parts.path, checkpoints.line) as preference
+        (parts.log_kind != 'checkpoint', checkpoints.has_weights is not true, parts.path, checkpoints.line)
+            as preference
     from checkpoints
     inner join parts on checkpoints.load_id = parts.load_id and checkpoints.log_number = parts.log_number
     inner join log_runs on parts.log_id = log_runs.log_id

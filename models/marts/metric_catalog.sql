@@ -29,14 +29,17 @@ read as (
         regexp_matches(
             lower(metric),
             '(^|[/_-])(acc|accuracy|accuracies|rewards?|scores?|hns|f1|em|exact_match|extractive_match|bleu|rouge\w*'
-            || '|(pass|maj|avg|best|mean)(@|_at_)[0-9]+|pass[0-9]+|(correct|win|success|solve)_rate|eprewmean|return)($|[/_@-])'
+            || '|(pass|maj|avg|best|mean)(@|_at_)[0-9]+|pass[0-9]+'
+            || '|(correct|win|success|solve)_rate|eprewmean|return)($|[/_@-])'
         ) as speaks_of_score,
-        regexp_matches(lower(metric), '(^|[/_-])(loss|bpb|ppl|perplexity|nll|error|wer|mse|regret|abs_diff|k3)($|[/_-])')
+        regexp_matches(
+            lower(metric), '(^|[/_-])(loss|bpb|ppl|perplexity|nll|error|wer|mse|regret|abs_diff|k3)($|[/_-])'
+        )
             as speaks_of_error,
         regexp_matches(
             lower(metric),
-            '(^|[/_-])(std|stderr|var|variance|count|n|num|len|length|rejected|penalty|coef|weight|kl|entropy)($|[/_@-])'
-            || '|(random|human)_score'
+            '(^|[/_-])(std|stderr|var|variance|count|n|num|len|length|rejected|penalty|coef|weight|kl|entropy)'
+            || '($|[/_@-])|(random|human)_score'
         ) as is_no_outcome
     from logged
 )
@@ -58,7 +61,9 @@ select
         -- Held-out scores are what a paper reports.
         case
             when
-                regexp_matches(read.metric, '^val-core/.*mean(@|_at_)[0-9]+$|^(val|eval)_(acc|accuracy|bpb)$|^validation/accuracy$')
+                regexp_matches(
+                    read.metric, '^val-core/.*mean(@|_at_)[0-9]+$|^(val|eval)_(acc|accuracy|bpb)$|^validation/accuracy$'
+                )
                 or stated.higher_is_better is not null and not read.is_no_outcome
                 then 2
         end

@@ -11,8 +11,7 @@ select distinct on (log_runs.run_id, stages.stage_name)
     stages.stage_type,
     stages.base_model,
     stages.output_model,
-    make_timestamp(try_cast(case when stages.logged_at between 0 and 1e11 then stages.logged_at * 1e6 end as bigint))
-        as logged_at
+    {{ utc_timestamp('stages.logged_at') }} as logged_at
 from stages
 inner join parts on stages.load_id = parts.load_id and stages.log_number = parts.log_number
 inner join log_runs on parts.log_id = log_runs.log_id

@@ -14,7 +14,9 @@ labels as (
         arg_max(settings.seed, settings.rank) as user_seed,
         bool_or(settings.kind = 'excluded_path') as is_excluded
     from loads
-    inner join settings on settings.kind in ('path_label', 'excluded_path') and regexp_matches(loads.path, settings.regex)
+    inner join
+        settings
+        on settings.kind in ('path_label', 'excluded_path') and regexp_matches(loads.path, settings.regex)
     group by loads.load_id
 ),
 

@@ -42,7 +42,10 @@ described as (
     inner join pieces as kept
         on rivals.run_key = kept.run_key and rivals.metric_key = kept.metric_key and rivals.piece_rank = kept.piece_rank
     inner join pieces as rival
-        on rivals.run_key = rival.run_key and rivals.metric_key = rival.metric_key and rivals.rival_rank = rival.piece_rank
+        on
+            rivals.run_key = rival.run_key
+            and rivals.metric_key = rival.metric_key
+            and rivals.rival_rank = rival.piece_rank
     -- Kinds of log round differently: to float32, to four figures, or to some number of decimals.
     where not coalesce(is_across_kinds and {{ is_rounding_of('rivals.value', 'rivals.rival_value') }}, false)
 )
@@ -56,7 +59,8 @@ select
     count(*) as n_points,
     count(distinct metric) as n_metrics,
     arg_min(
-        { 'metric': metric, 'step': step, 'line': line, 'value': value, 'rival_value': rival_value }, (step, metric, line)
+        { 'metric': metric, 'step': step, 'line': line, 'value': value, 'rival_value': rival_value },
+        (step, metric, line)
     ) as first_conflict
 from described
 group by run_key, path, kept_path, is_across_kinds

@@ -4,7 +4,7 @@ listed as (select * from {{ ref('metric_names') }}),
 
 aliases as (select * from {{ source('lake', 'settings') }} where kind = 'metric_alias'),
 
--- Trackers spell one key several ways: train/loss for loss, eval/loss for eval_loss, mean_at_1 for mean@1.
+-- Trackers spell one key several ways: train/loss for loss, and eval/loss for eval_loss.
 keys as (
     select
         key,

@@ -52,7 +52,11 @@ prefixed as (
     from cut
 ),
 
-run_keys as (select distinct run_id, log_kind, key, plain_key, shared_metric, priority, unless_logged from prefixed where prefix is null),
+run_keys as (
+    select distinct run_id, log_kind, key, plain_key, shared_metric, priority, unless_logged
+    from prefixed
+    where prefix is null
+),
 
 -- In a run, a shared name takes one key, though each kind of log may spell that key its own way.
 sharers as (
@@ -77,7 +81,12 @@ with_names as (
         prefixed.*,
         concat(prefixed.prefix || '/', prefixed.key) as logged_as,
         sharers.key is not null and prefixed.prefix is null as is_shared,
-        case when is_shared then prefixed.shared_metric else logged_as end as plain_metric
+        case
+            when is_shared then prefixed.shared_metric
+            -- verl gives MLflow mean_at_1 for mean@1, since MLflow takes no @ in a name.
+            when prefixed.log_kind = 'mlflow' then regexp_replace(logged_as, '^(val-(?:core|aux)/.*)_at_', '\1@')
+            else logged_as
+        end as plain_metric
     from prefixed
     left join sharers
         on prefixed.run_id = sharers.run_id and prefixed.log_kind = sharers.log_kind and prefixed.key = sharers.key
@@ -108,7 +117,8 @@ ranked as (
     -- Row numbers and W&B's call count stand in for steps only where no log has the real ones.
     qualify
         step_basis in ('logged', 'inferred')
-        or not bool_or(step_basis in ('logged', 'inferred') and first_step is not null) over (partition by run_id, metric)
+        or not bool_or(step_basis in ('logged', 'inferred') and first_step is not null)
+            over (partition by run_id, metric)
 ),
 
 checked as (

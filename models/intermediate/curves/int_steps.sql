@@ -18,13 +18,18 @@ all_steps as (select distinct run_key, step from points),
 
 shared as (
     select
-        run_key,
-        step,
         {% for metric in columns %}
-            any_value(case when metric_key = hash('{{ metric }}') then value end) as {{ metric }}{{ ',' if not loop.last }}
+            any_value(case when metric_key = hash('{{ metric }}') then value end) as {{ metric }},
         {% endfor %}
+        run_key,
+        step
     from points
-    where metric_key in ({% for metric in columns %}hash('{{ metric }}'){{ ',' if not loop.last }}{% endfor %})
+    where
+        metric_key in (
+            {% for metric in columns %}
+                hash('{{ metric }}'){{ ',' if not loop.last }}
+            {% endfor %}
+        )
     group by run_key, step
 ),
 
@@ -59,7 +64,9 @@ timed as (
     select
         paced.*,
         case
-            when paces.has_runtime then case when paced.runtime_gain >= 0 then paced.runtime_gain else paced._runtime end
+            when
+                paces.has_runtime
+                then case when paced.runtime_gain >= 0 then paced.runtime_gain else paced._runtime end
             when paces.has_clock and paced._timestamp is not null
                 then case
                     when paced.is_seam or not coalesce(paced.clock_gain >= 0, false)
@@ -76,12 +83,14 @@ select
     run_key,
     run_id,
     step,
-    make_timestamp(try_cast(case when _timestamp between 0 and 1e11 then _timestamp * 1e6 end as bigint)) as logged_at,
+    {{ utc_timestamp('_timestamp') }} as logged_at,
     case when seconds is not null then sum(seconds) over by_step end as elapsed_s,
     -- Tokens a step add up to the total only if every step's were logged.
     coalesce(
         num_tokens,
-        case when step_tokens is not null and count(step_tokens) over by_step >= step then sum(step_tokens) over by_step end
+        case
+            when step_tokens is not null and count(step_tokens) over by_step >= step then sum(step_tokens) over by_step
+        end
     ) as total_tokens,
     {{ step_columns() | join(', ') }}
 from timed

@@ -9,12 +9,31 @@ models:
     data_tests:
       - unique_key: {name: int_paths_key, arguments: {columns: [path]}}
 
+  - name: int_pattern_matches
+    description: One row per log that one of the user's patterns matches, with the fields that it gives.
+
+  - name: int_log_places
+    description: One row per log, with the reading of the path that names it.
+
   - name: int_log_names
     description: >-
       One row per log that is not a copy, named from itself alone: by the user's labels and patterns, else what it
       states, else its path.
     data_tests:
       - unique_key: {name: int_log_names_key, arguments: {columns: [log_id]}}
+
+  - name: int_links_by_id
+    description: One row per log, with its leader by a shared W&B id or run name, or by an inventory's run folder.
+
+  - name: int_links_by_folder
+    description: >-
+      One row per log, with its leader once logs that only a path names have joined the one run that names itself in
+      their folder, or that states it as its output folder.
+
+  - name: int_links_by_model
+    description: >-
+      One row per log, with its leader once evaluations have joined the run that made their model, else the run whose
+      folder they are in.
 
   - name: int_log_links
     description: >-

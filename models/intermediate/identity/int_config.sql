@@ -32,7 +32,7 @@ keys as (
     select
         key,
         {{ is_hyperparameter_key('key') }} as is_setting,
-        exists (select 1 from ignored where regexp_matches(distinct_keys.key, ignored.regex)) as is_ignored
+        exists(select 1 from ignored where regexp_matches(distinct_keys.key, ignored.regex)) as is_ignored
     from (select distinct key from with_models) as distinct_keys
 )
 
@@ -53,7 +53,9 @@ select
     end as spelling,
     regexp_replace(
         case
-            when links.run_name != links.arm or (len(links.run_name) > 8 and contains(spelling, '/' || links.run_name || '/'))
+            when
+                links.run_name != links.arm
+                or (len(links.run_name) > 8 and contains(spelling, '/' || links.run_name || '/'))
                 then replace(spelling, links.run_name, '*')
             else spelling
         end,

@@ -85,12 +85,13 @@ variants as (
         min(started_at) as started_at,
         arg_min(log_id, (started_at, path, log_id)) as founder_id
     from signed
-    where not exists (
-        select 1 from signed as fuller
-        where
-            fuller.group_id = signed.group_id and len(fuller.signature) > len(signed.signature)
-            and list_has_all(fuller.signature, signed.signature)
-    )
+    where
+        not exists (
+            select 1 from signed as fuller
+            where
+                fuller.group_id = signed.group_id and len(fuller.signature) > len(signed.signature)
+                and list_has_all(fuller.signature, signed.signature)
+        )
     group by group_id, signature
 ),
 

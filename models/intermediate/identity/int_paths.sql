@@ -136,9 +136,10 @@ select
     replace(list_filter(telling, lambda c: c.position = run_position)[1]['name'], '∕', '/') as run_name,
     list_filter(projects, lambda c: c.position < arm_position)[-1]['name'] as project,
     projects[-1]['name'] as container,
-    array_to_string(pieces[:coalesce(run_position, len(pieces) - 1)], '/') as folder,
+    array_to_string(list_slice(pieces, 1, coalesce(run_position, len(pieces) - 1)), '/') as folder,
     coalesce(run_position = len(pieces), false) as is_named_by_file,
-    len(array_to_string(pieces[:coalesce(least(arm_position, seed_position), 1) - 1], '/')) as prefix_length,
+    len(array_to_string(list_slice(pieces, 1, coalesce(least(arm_position, seed_position), 1) - 1), '/'))
+        as prefix_length,
     coalesce(list_transform(telling, lambda c: c.name), []) as parts,
     coalesce(list_transform(list_filter(telling, lambda c: c.position <= run_position), lambda c: c.name), [])
         as run_parts,

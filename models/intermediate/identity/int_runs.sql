@@ -104,7 +104,12 @@ labelled as (
         nullif(array_to_string(signature, ','), '') as full_label,
         case
             when len(signature) > 4
-                then array_to_string(signature[:3], ',') || ',+' || (len(signature) - 3) || ':' || left(md5(full_label), 4)
+                then
+                    array_to_string(signature[:3], ',')
+                    || ',+'
+                    || (len(signature) - 3)
+                    || ':'
+                    || left(md5(full_label), 4)
             else full_label
         end as label
     from completed

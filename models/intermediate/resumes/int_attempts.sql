@@ -98,7 +98,10 @@ successions as (
         later.last_training_step as later_last_step,
         earlier.last_training_step as earlier_last_step,
         earlier.is_finished and earlier.log_kind != 'trainer_state'
-        and (later.starts_at_beginning or (earlier.starts_at_beginning and later.first_training_step <= earlier.first_training_step))
+        and (
+            later.starts_at_beginning
+            or (earlier.starts_at_beginning and later.first_training_step <= earlier.first_training_step)
+        )
             as restarts_finished
     from ordered as earlier
     inner join ordered as later
@@ -135,10 +138,14 @@ cutoffs as (
 )
 
 select
-    ordered.* exclude (all_are_timed, file_started_at, file_first_step, log_last_step, inventory_steps, training_keys, is_finished),
+    ordered.* exclude (
+        all_are_timed, file_started_at, file_first_step, log_last_step, inventory_steps, training_keys, is_finished
+    ),
     cutoffs.superseded_from_step,
     cutoffs.superseded_by,
-    case when ordered.is_finished and ordered.first_training_step is not null then 'finished' else ordered.stated_status end
+    case
+        when ordered.is_finished and ordered.first_training_step is not null then 'finished' else ordered.stated_status
+    end
         as status,
     set_aside.attempt_id is not null as is_set_aside,
     ordered.attempt_id in (select successions.later_id from successions) as is_restart,

@@ -90,7 +90,9 @@ select
     case when logs.log_kind = 'tokens' then ['tokens'] else coalesce(extents.training_keys, []) end as training_keys,
     coalesce(extents.first_training_step, logs.first_step) <= greatest(1, ceil(extents.logging_interval))
         as starts_at_beginning,
-    case when bounds.segment = 0 then coalesce(logs.started_at, extents.first_logged_at) else extents.first_logged_at end
+    case
+        when bounds.segment = 0 then coalesce(logs.started_at, extents.first_logged_at) else extents.first_logged_at
+    end
         as started_at
 from bounds
 inner join logs on bounds.log_id = logs.log_id

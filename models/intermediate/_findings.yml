@@ -1,3 +1,0 @@
-models:
-  - name: int_findings
-    description: One row per doubt or disagreement that the models met.

@@ -1,0 +1,95 @@
+{{ config(materialized='ephemeral') }}
+
+with logs as (select * from {{ ref('int_logs') }}),
+
+links as (select * from {{ ref('int_log_links') }}),
+
+log_runs as (select * from {{ ref('int_log_runs') }}),
+
+attempts as (select * from {{ ref('int_attempts') }}),
+
+runs as (select * from {{ ref('int_runs') }}),
+
+unused_config_seeds as (
+    select
+        attempts.run_id,
+        min(attempts.path) as file,
+        format(
+            'its config says seed {}, but {} says {}, which is used',
+            arg_min(links.config_seed, attempts.path), arg_min(links.seed_from, attempts.path), any_value(links.seed)
+        ) as cause,
+        'check that the seed reached the trainer; if it did not, these runs are not independent' as remedy
+    from attempts
+    inner join links on attempts.log_id = links.log_id
+    where links.config_seed != links.seed
+    group by attempts.run_id
+),
+
+unread_seeds as (
+    select
+        run_id,
+        path as file,
+        format('the number in ''{}'' may be a seed, but is not taken for one', name) as cause,
+        format(
+            'if it is, ingest with --pattern ''{}''',
+            case
+                when regexp_full_match(name, '[0-9]+') then '{arm}/{seed}'
+                else '{arm}' || regexp_extract(name, '([-_]s?)[0-9]+$', 1) || '{seed}'
+            end
+        ) as remedy
+    from runs
+    where
+        seed is null and regexp_matches(name, '(^|[-_]s?)[0-9]{1,5}$')
+        and run_id in (select attempts.run_id from attempts where attempts.has_points)
+        and run_id not in (
+            select attempts.run_id from attempts
+            inner join links on attempts.log_id = links.log_id
+            where links.arm_from = 'your settings'
+        )
+),
+
+split_arms as (
+    select
+        arg_min(run_id, (path, run_id)) as run_id,
+        min(path) as file,
+        format(
+            'the runs named ''{}'' differ in {}, so they are {} arms',
+            name,
+            array_to_string(
+                list_sort(list_distinct(list_transform(flatten(list(signature)), lambda s: split_part(s, '=', 1)))),
+                ', '
+            ),
+            count(distinct arm)
+        ) as cause,
+        'if a key does not matter, list it under [config] ignore in warehouse.toml' as remedy
+    from runs
+    where name != '' and signature is not null
+    group by project, name
+),
+
+undecided as (
+    select
+        run_id,
+        path as file,
+        'its config does not say which of the arms of its name it belongs to, so it is kept apart' as cause,
+        'give it an arm with a [[label]] for its run id in warehouse.toml' as remedy
+    from runs
+    where fits_several_arms
+    union all
+    select
+        log_runs.run_id,
+        logs.path as file,
+        'several runs have its name and seed, and nothing in it says which it belongs to' as cause,
+        'move it into its run''s folder, or exclude its path in warehouse.toml' as remedy
+    from log_runs
+    inner join logs on log_runs.log_id = logs.log_id
+    where log_runs.is_guessed and not log_runs.is_excluded
+)
+
+select * from unused_config_seeds
+union all by name
+select * from unread_seeds
+union all by name
+select * from split_arms
+union all by name
+select * from undecided

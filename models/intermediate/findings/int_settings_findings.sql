@@ -1,0 +1,31 @@
+{{ config(materialized='ephemeral') }}
+
+with logs as (select * from {{ ref('int_logs') }}),
+
+links as (select * from {{ ref('int_log_links') }}),
+
+log_runs as (select * from {{ ref('int_log_runs') }}),
+
+settings as (select * from {{ source('lake', 'settings') }}),
+
+idle_settings as (
+    select
+        format('the {} ''{}'' in warehouse.toml matches nothing', replace(kind, '_', ' '), name) as cause,
+        'correct or delete it; a run''s id changes with its names, or when its config is first ingested' as remedy
+    from settings
+    where
+        (kind in ('excluded_run', 'run_label') and name not in (select log_runs.run_id from log_runs))
+        or (
+            kind = 'excluded_attempt'
+            and name not in (select segments.attempt_id from {{ ref('int_segments') }} as segments)
+            and name not in (select logs.wandb_id from logs where logs.wandb_id is not null)
+        )
+    union
+    select
+        format('the pattern ''{}'' matches no file', name) as cause,
+        'a pattern matches whole folder or file names, such as ''{arm}_{seed}'' or ''{arm}/{seed}''' as remedy
+    from settings
+    where kind = 'pattern' and name not in (select links.pattern from links where links.pattern is not null)
+)
+
+select * from idle_settings
