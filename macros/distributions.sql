@@ -39,7 +39,7 @@ create or replace macro t_cdf(t, df) as list_transform(
 
 create or replace macro t_p_value(t, df) as 2 * t_cdf(-abs(t), df);
 
--- The t with P(T > t) = tail, for tail < 1/2. Newton's method on the log tail over asinh(t), where it is nearly straight.
+-- The t with P(T > t) = tail, for tail < 1/2. Newton's method on the log tail, nearly straight in asinh(t).
 create or replace macro _t_upper_quantile(tail, df) as list_transform(
     [struct_pack(p := tail::double, nu := least(df::double, 1e8))],
     lambda _goal: list_reduce(

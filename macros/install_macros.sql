@@ -1,9 +1,9 @@
 {# Leaves the formulas in the database, so that the shell and BI tools give the same numbers as the CLI. #}
 {% macro install_macros() %}
-{{ install_distributions() }}
-{{ install_estimates() }}
-{{ install_power() }}
-{{ install_logprobs() }}
+    {{ install_distributions() }}
+    {{ install_estimates() }}
+    {{ install_power() }}
+    {{ install_logprobs() }}
 {% endmacro %}
 
 {#
@@ -11,13 +11,13 @@ DuckDB binds a table macro when it is created, so these wait until the marts tha
 or failed first build some do not, and an error here would hide the real one.
 #}
 {% macro install_table_macros() %}
-{% set marts = ['checkpoints', 'metric_catalog', 'metrics', 'run_config', 'run_metrics', 'runs', 'steps'] %}
-{% set found = "select 1 from information_schema.tables where table_catalog = current_database()"
-    ~ " and table_schema = 'main' and table_name in " ~ marts %}
-{% if execute and run_query(found) | length == marts | length %}
-{{ install_seed_members() }}
-{{ install_seed_curves() }}
-{{ install_seed_values() }}
-{{ install_checkpoint_scores() }}
-{% endif %}
+    {% set marts = ['checkpoints', 'metric_catalog', 'metrics', 'run_config', 'run_metrics', 'runs', 'steps'] %}
+    {% set listing = "from information_schema.tables where table_catalog = current_database()" %}
+    {% set found = listing ~ " and table_schema = 'main' and table_name in " ~ marts %}
+    {% if execute and run_query(found) | length == marts | length %}
+        {{ install_seed_members() }}
+        {{ install_seed_curves() }}
+        {{ install_seed_values() }}
+        {{ install_checkpoint_scores() }}
+    {% endif %}
 {% endmacro %}

@@ -42,7 +42,7 @@ create or replace macro t_power(noncentrality, df, alpha := 0.05) as list_transf
     lambda _power: case
         when _power.critical > 0 and isfinite(_power.critical) and (abs(_power.shift) <= 1000 or _power.critical < 140)
         and not isnan(_power.shift)
-            then least(1, struct_extract(_t_power_curve(_power.shift, _power.nu, _power.critical, _power.size), 'power'))
+            then least(1, _t_power_curve(_power.shift, _power.nu, _power.critical, _power.size)['power'])
     end
 )[1];
 
@@ -76,7 +76,8 @@ end;
 
 -- Bisection between too few seeds and enough, which a noncentrality of sqrt(250) always is.
 -- NULL stands for more than a billion.
-create or replace macro seeds_needed(delta, sd, alpha := 0.05, power := 0.8, paired := false) as list_filter(list_transform(
+create or replace macro seeds_needed(delta, sd, alpha := 0.05, power := 0.8, paired := false) as
+list_filter(list_transform(
     [struct_pack(
         effect := abs(delta::double) / nullif(sd::double, 0),
         size := alpha::double,

@@ -35,8 +35,10 @@ select
     case
         when not isfinite(value) then value
         when decay = 1 then list_avg(trail)
-        else list_sum(list_transform(trail, lambda _value, _place: _value * pow(decay, len(trail) - _place)))
-            * (1 - decay) / (1 - pow(decay, len(trail)))
+        else list_inner_product(
+            trail,
+            list_transform(range(if(decay = 1, 0, n_recent), 0, -1), lambda _age: pow(decay, _age - 1))[-len(trail):]
+        ) * (1 - decay) / (1 - pow(decay, len(trail)))
     end as value
 from trails;
 
@@ -58,7 +60,10 @@ select
     wanted.cohort_id,
     wanted.member_id,
     wanted.x,
-    if(wanted.x = segments.x, value, value + (next_value - value) * (wanted.x - segments.x) / (next_x - segments.x)) as value
+    case
+        when wanted.x = segments.x then value
+        else value + (next_value - value) * (wanted.x - segments.x) / (next_x - segments.x)
+    end as value
 from wanted
 asof join segments on wanted.member_id = segments.member_id and wanted.x >= segments.x
 where wanted.x = segments.x or isfinite(next_x);

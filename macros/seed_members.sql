@@ -9,6 +9,8 @@ nothing. Parameters avoid the names of columns, which they would hide.
 
 create or replace macro run_label(seed, run_name, run_id) as coalesce('seed ' || seed, run_name, run_id);
 
+create or replace macro _short_label(label) as regexp_replace(label, '^seed ', '');
+
 create or replace macro metric_matches(pattern, metric, logged_keys) as
 metric = pattern or list_contains(logged_keys, pattern) or (
     regexp_matches(pattern, '[*?[]') and len(list_filter([metric] || logged_keys, lambda _key: _key glob pattern)) > 0
@@ -28,11 +30,11 @@ create or replace macro _run_settings() as table
 with stated as (
     select run_id, key, value, value_num, 2 as precedence from run_config
     union all
-    select run_id, key, value, try_cast(value as double), 1
+    select run_id, key, value, null, 1
     from (select columns(*)::varchar from runs) unpivot (value for key in (columns(* exclude (run_id))))
 )
 
-select run_id, key, coalesce(regexp_replace(case when abs(value_num) < 1e15 then value_num end::varchar, '\.0$', ''), value) as value
+select run_id, key, if(abs(value_num) < 1e15, regexp_replace(value_num::varchar, '\.0$', ''), value) as value
 from stated
 qualify row_number() over (partition by run_id, key order by precedence) = 1;
 
@@ -41,7 +43,8 @@ create or replace macro _known_setting(wanted) as (
         when bool_or(known.key = wanted) then wanted
         else error(concat(
             'no config key or column of runs is named ', wanted, '. Nearest: ', array_to_string(list(
-                known.key order by not contains(known.key, wanted), -jaro_winkler_similarity(known.key, wanted), known.key
+                known.key
+                order by not contains(known.key, wanted), -jaro_winkler_similarity(known.key, wanted), known.key
             )[:3], ', '), '.'
         ))
     end
@@ -80,8 +83,9 @@ labelled as (
     from grouped
 )
 
-select *, concat(plain_label, case when count(*) over (partition by project, group_name, regexp_replace(plain_label, '^seed ', '')) > 1 then ' ' || run_id end) as label
-from labelled;
+select *, if(count(*) over namesakes > 1, plain_label || ' ' || run_id, plain_label) as label
+from labelled
+window namesakes as (partition by project, group_name, _short_label(plain_label));
 
 -- The series that names or globs ask for; with none, the headline metrics, or all those of an arm that has none.
 create or replace macro _wanted_series(metric_names) as table
@@ -102,7 +106,9 @@ matches as (
 
 -- A logged key can have a shared name in one run and keep its own in another. It is still one quantity.
 renamed as (
-    select *, if(is_exact and min(metric) over by_pattern != max(metric) over by_pattern, pattern, metric) as shown_metric
+    select
+        *,
+        if(is_exact and min(metric) over by_pattern != max(metric) over by_pattern, pattern, metric) as shown_metric
     from matches
     window by_pattern as (partition by pattern)
 ),

@@ -1,4 +1,6 @@
-{# Each run reduced to one number, and those numbers to an average. seed_members.sql explains cohorts and `query_table`. #}
+{#
+Each run reduced to one number, and those numbers to an average. seed_members.sql explains cohorts and `query_table`.
+#}
 {% macro install_seed_values() %}
 
 -- The points that `at_step` picks. `slot` tells a cohort's output rows apart: only `all` gives more than one.
@@ -58,28 +60,39 @@ create or replace macro seed_values(
     versus := null, smoothing := 0, x_axis := 'step', interpolating := false, direction := null
 ) as table
 with members as materialized (
-    select *, stored_metric is not null and not (is_short and at_step::varchar in ('common', 'best')) as is_read
+    select
+        *,
+        stored_metric is not null and not (is_short and at_step::varchar in ('common', 'best')) as is_read,
+        min(last_step) filter (not is_short) over cohort as first_end,
+        max(last_step) filter (not is_short) over cohort as last_end,
+        -- Where the step is known already, as when all seeds end together, the points before it need not be kept.
+        case
+            when last_points > 1 or smoothing > 0 or x_axis != 'step' or interpolating then null
+            when at_step::varchar = 'last' or (at_step::varchar = 'common' and first_end = last_end) then last_step
+        end as first_needed_step
     from _seed_members(metric_names, in_project, in_arm, by_keys, versus)
     where case
         when last_points < 1 then error('--window must be at least 1.')
-        when not (smoothing >= 0 and smoothing < 1) then error('--smooth must be at least 0 and under 1.')
-        when last_points > 1 and smoothing > 0 then error('--window and --smooth both average along the curve. Give one.')
+        when not (smoothing between 0 and 0.999) then error('--smooth must be from 0 to 0.999.')
+        when last_points > 1 and smoothing > 0
+            then error('--window and --smooth both average along the curve. Give one.')
         else true
     end
+    window cohort as (partition by cohort_id)
 ),
 
 logged as (
     select members.cohort_id, members.member_id, coalesce(metrics.step::double, 'infinity') as x, metrics.value
     from metrics
     inner join members on metrics.run_id = members.run_id and metrics.metric = members.stored_metric
-    where members.is_read
+    where members.is_read and coalesce(metrics.step >= members.first_needed_step, true)
 ),
 
 -- Points whose weight would be under 1e-12 are too old to matter.
 smoothed as (
     from _curves_smoothed(
         'logged',
-        if(smoothing > 0 and smoothing < 1, ceil(ln(1e-12) / ln(smoothing))::bigint, greatest(last_points, 1)),
+        if(smoothing > 0 and smoothing <= 0.999, ceil(ln(1e-12) / ln(smoothing))::bigint, greatest(last_points, 1)),
         if(smoothing > 0, smoothing::double, 1)
     )
 ),
@@ -96,16 +109,7 @@ picked as materialized (
     from _picked_points(if(interpolating, 'interpolated', 'exact'), 'members', at_step::varchar, direction)
 ),
 
-slots as (select cohort_id, slot, min(x) as first_x, max(x) as last_x from picked group by cohort_id, slot),
-
-cohorts as (
-    select
-        cohort_id,
-        min(last_step) filter (not is_short) as first_end,
-        max(last_step) filter (not is_short) as last_end
-    from members
-    group by cohort_id
-)
+slots as (select cohort_id, slot, min(x) as first_x, max(x) as last_x from picked group by cohort_id, slot)
 
 select
     project,
@@ -150,7 +154,8 @@ select
         '; ',
         case
             when last_x is not null then null
-            when at_step::varchar not in ('common', 'best', 'last', 'peak', 'all') then 'no seed has a value at ' || at_step
+            when at_step::varchar not in ('common', 'best', 'last', 'peak', 'all')
+                then 'no seed has a value at ' || at_step
             when x_axis != 'step' and (interpolating or at_step::varchar not in ('common', 'best'))
                 then 'the logs do not give ' || x_axis || ' for every seed over a shared range'
             when x_axis != 'step' then 'seeds share no logged value of ' || x_axis || ': try --interpolate'
@@ -160,12 +165,14 @@ select
             when 'best' then 'optimistic: the step was chosen on this metric'
             when 'peak' then 'optimistic: each seed at its own best step'
         end,
-        case when first_end < last_end and at_step::varchar in ('common', 'last') then 'seeds end at different steps (' || first_end || ' to ' || last_end || ')' end,
+        case
+            when first_end < last_end and at_step::varchar in ('common', 'last')
+                then 'seeds end at different steps (' || first_end || ' to ' || last_end || ')'
+        end,
         case when n_arms > 1 then 'pools ' || n_arms || ' arms' end
     ), '') as arm_note,
     member_id as place
 from members
-inner join cohorts using (cohort_id)
 left join slots using (cohort_id)
 left join picked using (cohort_id, member_id, slot);
 
@@ -196,7 +203,7 @@ select
     finite[1] as min,
     finite[-1] as max,
     n_non_finite, n_runs, n_lost, finite,
-    map_from_entries(list_transform(each_seed, lambda _seed: (regexp_replace(_seed.label, '^seed ', ''), _seed.value))) as seeds,
+    map_from_entries(list_transform(each_seed, lambda _seed: (_short_label(_seed.label), _seed.value))) as seeds,
     arm_note,
     seed_notes,
     nullif(concat_ws('; ', arm_note, seed_notes), '') as note

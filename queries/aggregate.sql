@@ -3,7 +3,8 @@
 -- param: metric metric[] required  A glob, or several names, that give one score a task. Scores must share a scale.
 -- param: project project  Only this project.
 -- param: arm arm  Only this arm.
--- param: step common|last|integer = common  Where to read each task: the last step that all seeds logged, each seed's own last, or a given step.
+-- param: step common|last|integer = common  Where to read each task: the last step that all seeds logged, each seed's
+--     own last, or a given step.
 -- param: window integer = 1  Average each seed's last K logged values, up to the step.
 -- param: target double = 1  The score from which the optimality gap is measured.
 -- param: resamples integer = 2000  The number of bootstrap resamples.
@@ -18,7 +19,8 @@ with each_seed as materialized (
 ),
 
 all_tasks as materialized (
-    select project, arm, metric, finite_values(list(value)) as scores from each_seed group by project, arm, metric
+    select project, arm, metric, finite_values(list(value)) as scores from each_seed
+    group by project, arm, metric
 ),
 
 tasks as materialized (
@@ -35,9 +37,11 @@ draws as (
         n_scores,
         resample,
         list_transform(range(n_scores), lambda place: 1 + if(
-            resample = 0, place, (md5_number_lower(concat_ws(' ', task_number, resample, place)) % n_scores::ubigint)::bigint
+            resample = 0,
+            place,
+            (md5_number_lower(concat_ws(' ', task_number, resample, place)) % n_scores::ubigint)::bigint
         )) as places
-    from (select distinct task_number, n_scores from tasks), range($resamples + 1) as resamples (resample)
+    from (select distinct task_number, n_scores from tasks) as shapes, range($resamples + 1) as resamples (resample)
 ),
 
 resampled as (
@@ -52,7 +56,7 @@ resampled as (
         select project, arm, resample, list_select(scores, places) as drawn
         from tasks
         inner join draws using (task_number, n_scores)
-    )
+    ) as drawn_tasks
     group by project, arm, resample
 ),
 
@@ -80,13 +84,14 @@ intervals as (
 remarks as (
     select project, arm, string_agg(remark, '; ' order by remark) as remarks
     from (
-        select project, arm, concat(
-            note, ' [', if(count(distinct metric) = 1, min(metric), count(distinct metric) || ' tasks'), ']'
-        ) as remark
-        from (select project, arm, metric, unnest([arm_note, note]) as note from each_seed)
+        select
+            project, arm, concat(
+                note, ' [', if(count(distinct metric) = 1, min(metric), count(distinct metric) || ' tasks'), ']'
+            ) as remark
+        from (select project, arm, metric, unnest([arm_note, note]) as note from each_seed) as notes
         where note is not null
         group by project, arm, note
-    )
+    ) as distinct_notes
     group by project, arm
 ),
 

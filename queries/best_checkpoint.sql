@@ -11,7 +11,8 @@
 -- table: project, arm, seed, step, chosen_value, reported_value, arm_mean, path, note
 -- optional: seed, note
 with candidates as (
-    select runs.*, choosing.shown_metric as chosen_by, coalesce(reporting.shown_metric, $report) as reported,
+    select
+        runs.*, choosing.shown_metric as chosen_by, coalesce(reporting.shown_metric, $report) as reported,
         choosing.metric = reporting.metric as is_optimistic
     from runs
     inner join _wanted_series([$metric]) as choosing using (run_id)
@@ -21,14 +22,17 @@ with candidates as (
         and _is_one_metric($metric) and _is_one_metric($report)
 ),
 
-surviving as (select run_id, step from checkpoints where has_hf_weights or (has_weights and not $hf_only)),
+surviving as (
+    select run_id, step from checkpoints
+    where has_hf_weights or (has_weights and not $hf_only)
+),
 
 best as (
     select distinct on (run_id) run_id, step, path, has_hf_weights, value
     from _checkpoint_scores([$metric])
     semi join surviving using (run_id, step)
     semi join candidates using (run_id)
-    order by run_id, _direction_sign($direction, higher_is_better, metric) * value desc, step
+    order by run_id asc, _direction_sign($direction, higher_is_better, metric) * value desc, step
 ),
 
 chosen as (

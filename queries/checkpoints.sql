@@ -39,9 +39,9 @@ scores as (
 ranked as (
     select run_id, step, string_agg(metric, ', ' order by metric) filter (place = 1) as best_by
     from (
-        select *, row_number() over (partition by run_id, metric order by can_load desc, merit desc, step) as place
+        select *, row_number() over (partition by run_id, metric order by can_load desc, merit desc, step asc) as place
         from scores
-    )
+    ) as places
     group by run_id, step
 )
 

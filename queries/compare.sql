@@ -1,9 +1,11 @@
 -- question: Did each arm beat the baseline, and how sure is that?
 -- grain: one row per project, metric and arm other than the baseline
--- param: metric metric[] required  A shared name, a logged name or a glob. Holm's method adjusts over all of a project's rows.
+-- param: metric metric[] required  A shared name, a logged name or a glob. Holm's method adjusts over all of a
+--     project's rows.
 -- param: baseline arm required  The arm to compare the others with.
 -- param: project project  Only this project.
--- param: step common|last|integer = common  Where to read each pair of arms: their last shared step, each seed's own last, or a given step.
+-- param: step common|last|integer = common  Where to read each pair of arms: their last shared step, each seed's own
+--     last, or a given step.
 -- param: window integer = 1  Average each seed's last K logged values, up to the step.
 -- param: paired boolean  Pair runs that have the same seed. Only for seeds that fix the same data order or start.
 -- param: direction higher|lower  Which way is better. Default: what is known of the metric.
@@ -25,11 +27,12 @@ matched as (
     window same_seed as (partition by project, arm, metric, seed)
 ),
 
-compared_seeds as (
-    select * replace (
-        if(is_unpaired, null, value) as value,
-        if(is_unpaired, concat_ws(', ', coalesce(note, label), 'unpaired, left out'), note) as note
-    )
+compared_seeds as (  -- noqa: ST03
+    select
+        * replace (
+            if(is_unpaired, null, value) as value,
+            if(is_unpaired, concat_ws(', ', coalesce(note, label), 'unpaired, left out'), note) as note
+        )
     from matched
 ),
 
@@ -42,7 +45,7 @@ pairs as (
         from matched
         where has_partner and isfinite(value)
         group by project, arm, metric, seed
-    )
+    ) as each_pair
     group by project, arm, metric
 ),
 
@@ -56,17 +59,22 @@ lengths as (
     group by project, arm, metric
 ),
 
+baseline_runs as (
+    select * from runs
+    where arm = $baseline
+),
+
+project_metrics as (select distinct project, shown_metric from _wanted_series($metric) inner join runs using (run_id)),
+
 -- An arm that never logged the metric still gets its row.
 questions as (
-    select distinct runs.project, runs.arm, series.shown_metric as metric
+    select distinct runs.project, runs.arm, project_metrics.shown_metric as metric
     from runs
-    inner join (
-        select distinct project, shown_metric from _wanted_series($metric) inner join runs using (run_id)
-    ) as series using (project)
+    inner join project_metrics using (project)
     where
         runs.arm != $baseline
         and ($project is null or runs.project = $project)
-        and runs.project in (select project from runs where arm = $baseline)
+        and runs.project in (select project from baseline_runs)
 ),
 
 spreads as (
@@ -82,8 +90,16 @@ spreads as (
         case when raw_error > 1e-13 * greatest(abs(own.mean), abs(base.mean)) then raw_error end as std_error,
         if($paired, len(gaps) - 1, welch_df(own.std, own.n_seeds, base.std, base.n_seeds)) as df
     from questions
-    left join (from sides where not is_baseline) as own using (project, arm, metric)
-    left join (from sides where is_baseline) as base using (project, arm, metric)
+    left join (
+        from sides
+        where not is_baseline
+    ) as own
+        using (project, arm, metric)
+    left join (
+        from sides
+        where is_baseline
+    ) as base
+        using (project, arm, metric)
     left join pairs using (project, arm, metric)
     left join lengths using (project, arm, metric)
     left join metric_catalog using (metric)
@@ -92,7 +108,7 @@ spreads as (
 tested as materialized (
     select
         * exclude (std_error, df),
-        unnest(t_test(own.mean - base.mean, std_error, case when std_error is not null then df end))
+        unnest(t_test(own.mean - base.mean, std_error, case when std_error is not null then df end))  -- noqa: AL03
     from spreads
 ),
 
@@ -127,7 +143,7 @@ judged as materialized (
 select
     project,
     arm,
-    $baseline as baseline,
+    $baseline::varchar as baseline,
     metric,
     own.step,
     coalesce(own.n_seeds, 0) as n_seeds,
@@ -156,7 +172,10 @@ select
                 then printf('these seeds could detect a difference of %.3g (80%% power)', detectable_diff)
         end,
         case when wants_higher is null then 'which way is better is not known: add --direction higher or lower' end,
-        case when arm_length < baseline_length / 2 then 'ends at step ' || arm_length || ', the baseline at ' || baseline_length end,
+        case
+            when arm_length < baseline_length / 2
+                then 'ends at step ' || arm_length || ', the baseline at ' || baseline_length
+        end,
         own.note,
         'baseline: ' || base.seed_notes
     ), '') as note

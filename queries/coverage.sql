@@ -20,7 +20,9 @@ with measured as (
 ),
 
 project_seeds as (
-    select project, list(distinct seed order by seed) as used from measured where seed is not null group by project
+    select project, list(distinct seed order by seed) as used from measured
+    where seed is not null
+    group by project
 ),
 
 arms as (

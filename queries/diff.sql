@@ -42,7 +42,11 @@ sides as (select distinct project, arm, run, run_id, seed from stated),
 differing as (
     select project, key
     from stated
-    inner join (select project, count(*) as n_sides from sides group by project) using (project)
+    inner join (
+        select project, count(*) as n_sides from sides
+        group by project
+    ) as totals
+        using (project)
     group by project, key, n_sides
     having bool_or(is_wanted) and (count(distinct value) > 1 or count(*) < n_sides)
 )
@@ -51,6 +55,7 @@ select sides.project, differing.key, sides.arm, sides.run, stated.value, sides.r
 from sides
 inner join differing on sides.project = differing.project
 left join stated
-    on sides.project = stated.project and differing.key = stated.key and sides.arm = stated.arm
-    and sides.run_id is not distinct from stated.run_id
+    on
+        sides.project = stated.project and differing.key = stated.key and sides.arm = stated.arm
+        and sides.run_id is not distinct from stated.run_id
 order by sides.project, differing.key, sides.arm, sides.seed, sides.run

@@ -50,6 +50,12 @@ non_finite as (
     group by run_id
 ),
 
+rewards as (
+    select *, len(curve) - coalesce(list_max(list_filter(range(1, n), lambda i: curve[i] != curve[-1])), 0) as n_flat
+    from curves
+    where metric in ('reward', 'rewards')
+),
+
 flat_rewards as (
     select
         run_id,
@@ -57,12 +63,11 @@ flat_rewards as (
         metric,
         steps[-n_flat] as step,
         curve[-1] as value,
-        printf('%s is %.4g at %s %d logged steps', metric, curve[-1], if(n_flat = n, 'all', 'the last'), n_flat) as evidence
-    from (
-        select *, coalesce(list_position(list_transform(list_reverse(curve), lambda v: v = curve[-1]), false) - 1, n) as n_flat
-        from curves
-        where metric in ('reward', 'rewards')
-    )
+        printf('%s is %.4g at ', metric, curve[-1]) || case
+            when n = 1 then 'its only logged step'
+            else concat(if(n_flat = n, 'all ', 'the last '), n_flat, ' logged steps')
+        end as evidence
+    from rewards
     where n_flat >= 20 or (n_flat = n and (n >= 5 or curve[-1] = 0))
 ),
 
@@ -72,22 +77,35 @@ limits as (
     from curves
     where metric = 'entropy' and n >= 10 and early > 0
     union all
-    select *, 'truncated_completions', 1, 0.9 from curves where metric = 'truncated_fraction'
+    select *, 'truncated_completions' as rule, 1 as sign, 0.9 as threshold from curves
+    where metric = 'truncated_fraction'
     union all
-    select *, 'no_reward_variance', 1, 0.9 from curves where metric = 'zero_std_fraction'
+    select *, 'no_reward_variance' as rule, 1 as sign, 0.9 as threshold from curves
+    where metric = 'zero_std_fraction'
     union all
-    select *, 'no_reward_variance', -1, 0
+    select *, 'no_reward_variance' as rule, -1 as sign, 0 as threshold
     from curves
-    where metric = 'reward_std' and run_id not in (select run_id from curves where metric = 'zero_std_fraction')
+    where
+        metric = 'reward_std' and run_id not in (
+            select run_id from run_metrics
+            where metric = 'zero_std_fraction'
+        )
     union all
-    select *, 'growing_mismatch', 1, greatest(2 * early, if(metric = 'logprob_k3', 0.002, 0.02))
+    select
+        *,
+        'growing_mismatch' as rule,
+        1 as sign,
+        greatest(2 * early, if(metric = 'logprob_k3', 0.002, 0.02)) as threshold
     from curves
     where starts_with(metric, 'logprob') and n >= 6
 ),
 
 -- A trend is judged on the last few points alone, since a collapse is often the last thing that a run logs.
 levels as (
-    select *, rule in ('entropy_collapse', 'growing_mismatch') as is_trend, if(is_trend, list_median(curve[-3:]), late) as level
+    select
+        *,
+        rule in ('entropy_collapse', 'growing_mismatch') as is_trend,
+        if(is_trend, list_median(curve[-3:]), late) as level
     from limits
 ),
 
@@ -101,11 +119,11 @@ past_limits as (
             lambda i: sign * curve[i] >= sign * threshold and sign * list_median(curve[i:i + 4]) >= sign * threshold
         ), true)] as step,
         level as value,
-        if(
-            is_trend,
-            printf('%s went from %.3g to %.3g', metric, early, level),
-            printf('%s is %.3g (median of the last %d logged)', metric, level, least(n, 10))
-        ) as evidence
+        case
+            when is_trend then printf('%s went from %.3g to %.3g', metric, early, level)
+            when n = 1 then printf('%s is %.3g at its only logged step', metric, level)
+            else printf('%s has a median of %.3g over the last %d logged steps', metric, level, least(n, 10))
+        end as evidence
     from levels
     where sign * level >= sign * threshold
 ),
@@ -118,7 +136,10 @@ gradients as (
         value,
         median(value) over recent as usual,
         count(*) over recent as n_before
-    from (select run_id, unnest(steps) as step, unnest(curve) as value from curves where metric = 'grad_norm')
+    from (
+        select run_id, unnest(steps) as step, unnest(curve) as value from curves
+        where metric = 'grad_norm'
+    ) as norms
     where value > 0
     window recent as (partition by run_id order by step rows between 50 preceding and 1 preceding)
 ),
@@ -135,7 +156,7 @@ spikes as (
             case when count(*) > 1 then printf('; %d spikes in all, up to %.3g', count(*), max(value)) end
         ) as evidence
     from gradients
-    where n_before >= 5 and value >= 10 * usual
+    where n_before >= 5 and value >= 20 * usual
     group by run_id
 ),
 

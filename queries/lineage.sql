@@ -29,10 +29,11 @@ with recursive links as materialized (
 products as (
     select link_id, run_id, output_model as model from links
     union
-    select link_id, run_id, rtrim(folder, '/') from links where is_last_stage
+    select link_id, run_id, rtrim(folder, '/') as model from links
+    where is_last_stage
     union
     -- verl keeps a checkpoint's loadable weights in a folder inside it.
-    select link_id, run_id, rtrim(path, '/') || unnest(['', '/actor', '/actor/huggingface'])
+    select link_id, run_id, rtrim(path, '/') || unnest(['', '/actor', '/actor/huggingface']) as model
     from links
     inner join checkpoints using (run_id)
     where is_last_stage
@@ -53,14 +54,21 @@ parents as materialized (
 ancestry as (
     select link_id, link_id as oldest_id, [link_id] as visited, [base_model] as models from links
     union all
-    select ancestry.link_id, parent.link_id, visited || [parent.link_id], [parent.base_model] || models
+    select
+        ancestry.link_id,
+        parent.link_id as oldest_id,
+        visited || [parent.link_id] as visited,
+        [parent.base_model] || models as models
     from ancestry
     inner join parents on ancestry.oldest_id = parents.link_id
     inner join links as parent on parents.parent_id = parent.link_id
     where not list_contains(visited, parent.link_id)
 ),
 
-chains as (select link_id, arg_max(models, len(models)) as models from ancestry group by link_id),
+chains as (
+    select link_id, arg_max(models, len(models)) as models from ancestry
+    group by link_id
+),
 
 saved as (
     select run_id, count(*) as n_checkpoints, max(step) as last_step, arg_max(path, step) as last_path

@@ -4,7 +4,8 @@
 -- param: delta double required  The smallest difference worth detecting, in the metric's units.
 -- param: project project  Only this project.
 -- param: arm arm  Take the spread from this arm. Default: pool all of a project's arms.
--- param: step common|last|integer = common  Where to read each arm: the last step that all its seeds logged, each seed's own last, or a given step.
+-- param: step common|last|integer = common  Where to read each arm: the last step that all its seeds logged, each
+--     seed's own last, or a given step.
 -- param: window integer = 1  Average each seed's last K logged values, up to the step.
 -- param: alpha double = 0.05  The two-sided significance level.
 -- param: power double = 0.8  The chance of detecting the difference.
@@ -12,7 +13,7 @@
 -- empty: No run here logged that. `warehouse query metrics` lists what was logged.
 -- table: project, metric, delta, sd, seeds_per_arm, note
 -- optional: note
-with each_seed as (
+with each_seed as (  -- noqa: ST03
     from seed_values($metric, in_project := $project, in_arm := $arm, at_step := $step, last_points := $window)
     where _is_valid_plan($delta, $alpha, $power)
 ),
@@ -31,10 +32,10 @@ pooled as materialized (
 select
     project,
     metric,
-    $delta as delta,
+    $delta::double as delta,
     sd,
-    $alpha as alpha,
-    $power as power,
+    $alpha::double as alpha,
+    $power::double as power,
     seeds_needed($delta, sd, alpha := $alpha, power := $power) as seeds_per_arm,
     df,
     nullif(concat_ws(

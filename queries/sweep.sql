@@ -4,7 +4,8 @@
 -- param: y text  A second key, down the grid.
 -- param: metric metric[]  A shared name, a logged name or a glob. Default: the headline metrics.
 -- param: project project  Only this project.
--- param: step common|last|integer = common  Where to read each cell: the last step that all its seeds logged, each seed's own last, or a given step.
+-- param: step common|last|integer = common  Where to read each cell: the last step that all its seeds logged, each
+--     seed's own last, or a given step.
 -- param: window integer = 1  Average each seed's last K logged values, up to the step.
 -- param: pool boolean  Average together the arms that share a cell, although they differ in something else.
 -- example: --x algorithm --metric reward
@@ -12,10 +13,15 @@
 -- table: project, metric, x, y, step, n_seeds, mean, ci_low, ci_high, note
 -- grid: summary across x down y for project, metric, x_key, y_key
 with grouped as materialized (
-    from _grouped_runs($project, null, list_filter([$x, $y, case when not $pool then 'arm' end], lambda name: name is not null), null)
+    from _grouped_runs(
+        $project, null, list_filter([$x, $y, if($pool, null, 'arm')], lambda name: name is not null), null
+    )
 ),
 
-settings as materialized (from _run_settings() where key in ($x, $y)),
+settings as materialized (
+    from _run_settings()
+    where key in ($x, $y)
+),
 
 cells as (
     select
@@ -33,13 +39,13 @@ cells as (
     qualify count(min(along.value)) over (partition by grouped.project) > 0
 ),
 
-each_seed as (
+each_seed as (  -- noqa: ST03
     from seed_values(
         $metric,
         in_project := $project,
         at_step := $step,
         last_points := $window,
-        by_keys := list_filter([$x, $y, case when not $pool then 'arm' end], lambda name: name is not null)
+        by_keys := list_filter([$x, $y, if($pool, null, 'arm')], lambda name: name is not null)
     )
 ),
 

@@ -8,10 +8,12 @@
 -- table: project, arm, phase, inside, own_s, share, note
 -- optional: note
 with nesting (phase, ancestors) as (
-    select unnest([
-        'gen', 'gen_max', 'reward', 'old_log_prob', 'ref', 'values', 'adv', 'update_critic', 'update_actor',
-        'update_weights', 'dump_rollout_generations', 'testing', 'save_checkpoint', '_prepare_inputs', 'compute_loss'
-    ]), ['step']
+    select
+        unnest([
+            'gen', 'gen_max', 'reward', 'old_log_prob', 'ref', 'values', 'adv', 'update_critic', 'update_actor',
+            'update_weights', 'dump_rollout_generations', 'testing', 'save_checkpoint',
+            '_prepare_inputs', 'compute_loss'
+        ]), ['step']
     union all
     select unnest(['generate_sequences', 'reshard']), ['gen', 'step']
     union all
@@ -37,7 +39,8 @@ timers as materialized (
     where
         -- verl's agent_loop keys are statistics over single rollouts, not parts of the step.
         phase != '' and not starts_with(phase, 'agent_loop/')
-        and ($project is null or project = $project) and ($arm is null or arm = $arm) and ($run is null or run_id = $run)
+        and ($project is null or project = $project) and ($arm is null or arm = $arm)
+        and ($run is null or run_id = $run)
     qualify bool_or(phase != 'step') over (partition by run_id)
 ),
 
@@ -48,7 +51,9 @@ points as materialized (
     from metrics
     inner join timers using (run_id, metric)
     where isfinite(value) and step is not null
-    qualify not is_profiling or step < run_last_step or min(step) over (partition by run_id, is_profiling) = run_last_step
+    qualify
+        not is_profiling or step < run_last_step
+        or min(step) over (partition by run_id, is_profiling) = run_last_step
 ),
 
 clocks as (
@@ -105,6 +110,11 @@ placed as materialized (
     left join reward_functions using (run_id, phase)
 ),
 
+nested as (
+    select run_id, inside as phase, sum(total_s order by total_s) as nested_s from placed
+    group by all
+),
+
 own_times as (
     select
         placed.*,
@@ -114,9 +124,7 @@ own_times as (
         count(distinct run_id) over (partition by project, arm) as n_arm_runs
     from placed
     inner join runs using (run_id)
-    left join (
-        select run_id, inside as phase, sum(total_s order by phase) as nested_s from placed group by run_id, inside
-    ) as nested using (run_id, phase)
+    left join nested using (run_id, phase)
 ),
 
 phases as (
@@ -148,4 +156,4 @@ select
         when phase = 'step' then 'what no other timer covers'
     end as note
 from phases
-order by project, arm, mean_own_s desc nulls last, phase
+order by project asc, arm asc, mean_own_s desc nulls last, phase asc

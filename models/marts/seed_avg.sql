@@ -7,7 +7,7 @@ margins as (
     select
         n_seeds,
         t_margin(1, n_seeds) as margin_per_std
-    from (select distinct row_number() over (partition by project, arm) as n_seeds from runs)
+    from (select distinct row_number() over (partition by project, arm) as n_seeds from runs) as counts
 ),
 
 gathered as (

@@ -17,7 +17,8 @@ MARTS = """
         concat_ws(' ', project, arm, seed) as run_id, project, arm, seed, run_id as run_name, 'finished' as status,
         1 as last_step, 0 as n_restarts, null::bigint as diverged_at_step
     from scores;
-    create table metrics as select run_id, 1 as step, 'reward' as metric, value from scores join runs using (project, arm, seed);
+    create table metrics as
+    select run_id, 1 as step, 'reward' as metric, value from scores join runs using (project, arm, seed);
     create table run_metrics as
     select
         run_id, metric, metric as logged_as, [metric] as logged_keys, 1 as n_points, 0 as n_non_finite, 1 as first_step,

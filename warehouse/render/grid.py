@@ -65,11 +65,12 @@ def _side_by_side(columns: list[Column], width: int) -> list[list[Column]]:
 
 
 def _notes(rows: Rows, grid: Grid, width: int) -> list[str]:
-    notes = [row.get("note") for row in rows]
-    if len(rows) > 1 and notes[0] and len(set(notes)) == 1:
-        return ["", *hanging("all cells: ", cell(notes[0]), width)]
-    lines = []
+    """Each cell's note, with the clauses that all cells share said once."""
+    notes = [cell(row["note"]).split("; ") if row.get("note") else [] for row in rows]
+    shared = [clause for clause in notes[0] if len(rows) > 1 and all(clause in note for note in notes)]
+    lines = hanging("all cells: ", "; ".join(shared), width) if shared else []
     for row, note in zip(rows, notes, strict=True):
         place = ", ".join(f"{name}={cell(row[name])}" for name in (grid.across, grid.down) if row[name] is not None)
-        lines += hanging(f"{place or MISSING}: ", cell(note), width) if note else []
+        if own := [clause for clause in note if clause not in shared]:
+            lines += hanging(f"{place or MISSING}: ", "; ".join(own), width)
     return ["", *lines] if lines else []

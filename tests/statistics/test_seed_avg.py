@@ -1,0 +1,166 @@
+import math
+
+import pytest
+from pytest import approx
+
+from warehouse.errors import WarehouseError
+
+
+@pytest.fixture(scope="module")
+def small(ask):
+    return ask("seed_avg", "arm", project="small", metric="reward")
+
+
+def pick(row, *names):
+    return tuple(row[name] for name in names)
+
+
+def test_zeros_count(small):
+    assert pick(small["one"], "mean", "n_seeds") == approx((1 / 3, 3))
+
+
+def test_the_interval_is_the_same_from_the_query_and_the_view(small, cases):
+    assert pick(small["two"], "std", "ci_low", "ci_high") == approx((0.1, 0.2516, 0.7484), abs=5e-5)
+    assert small["two"]["seeds"] == {"1": 0.4, "2": 0.5, "3": 0.6}
+    view = cases.sql("from seed_avg where project = 'small' and arm in ('two', 'ten', 'single')").to_pylist()
+    assert len(view) == 3
+    for row in view:
+        assert row == {name: small[row["arm"]][name] for name in row}
+
+
+def test_one_seed_has_no_spread(small):
+    assert pick(small["single"], "mean", "std", "ci_low", "ci_high") == (0.3, None, None, None)
+
+
+def test_another_arm_changes_nothing(ask):
+    alone, crowded = (ask("seed_avg", "arm", project=project) for project in ("alone", "crowded"))
+    assert crowded["B"]["n_seeds"] == 200
+    assert crowded["A"] == alone["A"] | {"project": "crowded"}
+    assert pick(alone["A"], "step", "mean") == approx((100, 0.86))
+
+
+def test_nan_is_counted_and_named_and_never_the_best(small):
+    assert pick(small["ten"], "mean", "n_seeds", "n_non_finite", "max") == (0.5, 2, 1, 0.6)
+    assert "seed 2 is non-finite" in small["ten"]["note"]
+
+
+@pytest.mark.parametrize("flags", [{}, {"step": "last"}, {"window": 4}, {"smooth": 0.5}])
+def test_a_diverged_seed_never_stands_in_with_an_earlier_value(ask, flags):
+    (row,) = ask("seed_avg", project="small", arm="diverged", **flags)
+    assert pick(row, "step", "n_seeds") == (4, 2)
+    assert math.isnan(row["seeds"]["3"])
+    assert "seed 3 is non-finite (nan), diverged at step 3" in row["note"]
+
+
+def test_best_steps_are_labelled_optimistic(ask, small):
+    best, peak = (ask("seed_avg", project="small", arm="twelve", step=step)[0] for step in ("best", "peak"))
+    assert pick(small["twelve"], "mean", "note") == (0.5, None)
+    assert (best["step"], best["mean"], peak["mean"]) == approx((2, 0.6, 0.7))
+    assert "optimistic" in best["note"] and "optimistic" in peak["note"]
+
+
+def test_a_short_seed_is_left_out_and_named(small):
+    assert pick(small["twenty"], "step", "n_seeds", "mean") == approx((600, 2, 0.8))
+    assert small["twenty"]["note"] == "seed 3 is short (ends at step 2), left out"
+
+
+def test_a_metric_that_stops_does_not_drag_the_others_back(small):
+    assert pick(small["silent"], "step", "mean") == (10, 2)
+    assert "seed 3 is short (last logged this at step 2)" in small["silent"]["note"]
+
+
+def test_a_rare_metric_does_not_make_a_run_short(small):
+    assert pick(small["rare"], "step", "n_seeds", "mean") == (4, 2, 2)
+    assert "seed 3 is missing" in small["rare"]["note"]
+
+
+def test_a_restart_is_named(small):
+    assert pick(small["restarted"], "mean", "note") == (20, "seed 1 restarted")
+
+
+def test_seeds_that_share_no_step(ask, small):
+    assert pick(small["disjoint"], "n_seeds", "mean") == (0, None)
+    assert "share no step" in small["disjoint"]["note"]
+    assert ask("seed_avg", project="small", arm="disjoint", step="last")[0]["mean"] == 3.5
+    between = ask("seed_avg", project="small", arm="disjoint", step="all", interpolate=True)
+    assert [pick(row, "step", "seeds") for row in between] == [
+        (10, {"1": 1}),
+        (15, {"1": 1.5, "2": 3}),
+        (20, {"1": 2, "2": 4}),
+        (25, {"2": 5}),
+    ]
+
+
+def test_every_step_and_a_given_step(ask):
+    rows = ask("seed_avg", project="small", arm="twenty", step="all")
+    assert [pick(row, "step", "n_seeds") for row in rows] == [(2, 3), (600, 2)]
+    assert ask("seed_avg", project="small", arm="twenty", step=600) == rows[1:]
+    (absent,) = ask("seed_avg", project="small", arm="twenty", step=7)
+    assert absent["mean"] is None and "no seed has a value at 7" in absent["note"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [({"window": 2}, [1, 1.5, 3]), ({"smooth": 0.5}, [1, (2 + 0.5) / 1.5, (4 + 1 + 0.25) / 1.75])],
+)
+def test_smoothing(ask, flags, expected):
+    rows = ask("seed_avg", project="axes", arm="a", metric="reward", step="all", **flags)
+    assert [row["seeds"]["1"] for row in rows] == approx(expected)
+
+
+def test_tokens_and_time_as_the_axis(ask):
+    flags = {"project": "axes", "arm": "a", "metric": "reward"}
+    (exact,) = ask("seed_avg", x="tokens", **flags)
+    assert exact["mean"] is None and "--interpolate" in exact["note"]
+    (last,) = ask("seed_avg", x="tokens", interpolate=True, **flags)
+    assert pick(last, "step", "x", "seeds") == (None, 300, {"1": 4, "2": 3.5})
+    (early,) = ask("seed_avg", x="tokens", interpolate=True, step=125, **flags)
+    assert early["seeds"] == {"1": 1.25}
+    assert pick(ask("seed_avg", x="time", **flags)[0], "x", "seeds") == (3600, {"1": 2, "2": 2})
+
+
+def test_by_a_config_key_or_a_column(ask):
+    rows = ask("seed_avg", "arm", project="grid", by="beta")
+    assert {arm: pick(row, "n_seeds", "mean", "note") for arm, row in rows.items()} == {
+        "beta=0.1": (4, 2, "pools 2 arms"),
+        "beta=0.2": (4, 4, "pools 2 arms"),
+    }
+    assert ask("seed_avg", "arm", project="grid", by="seed")["seed=2"]["mean"] == 3.5
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ({"by": "betta"}, "Nearest: beta"),
+        ({"window": 0}, "at least 1"),
+        ({"smooth": 1}, "from 0 to"),
+        ({"smooth": 0.5, "window": 2}, "Give one"),
+        ({"metric": "entropy", "step": "best"}, "--direction"),
+    ],
+)
+def test_refusals(ask, flags, message):
+    with pytest.raises(WarehouseError, match=message):
+        ask("seed_avg", **flags)
+
+
+def test_a_published_table_appears_with_no_flags(ask_real):
+    rows = {(row["metric"], row["arm"]): row for row in ask_real("seed_avg", project="xling-grpo")}
+    published = {
+        "amc23/en/pass_at_1": [(56.7, 11.3), (56.7, 5.2), (57.5, 6.6)],
+        "aime2024/en/maj_at_8": [(32.2, 6.9), (34.4, 1.9), (37.8, 1.9)],
+    }
+    for metric, cells in published.items():
+        found = [rows[metric, arm] for arm in ("A1", "A2", "A3")]
+        assert [(round(100 * row["mean"], 1), round(100 * row["std"], 1)) for row in found] == cells
+
+
+def test_time_capped_runs(ask_real):
+    common, last = (ask_real("seed_avg", metric="val_bpb", step=step) for step in ("common", "last"))
+    assert [row["mean"] for row in common + last] == approx([1.220467, 1.205167, 1.139933, 1.1352], abs=1e-6)
+    assert all(row["step"] == 4000 and "end at different steps" in row["note"] for row in common)
+
+
+def test_an_inventory_shows_its_arms_without_curves(ask_real):
+    rows = [row for row in ask_real("seed_avg") if "dsgrpo" in row["project"]]
+    assert sorted(row["n_seeds"] for row in rows) == [1] * 7 + [2] * 2 + [3] * 6 + [6] * 2
+    assert all("no curves" in row["note"] and row["mean"] is None for row in rows)
