@@ -53,7 +53,7 @@ _OPEN_INSTRUCT_KEYS = {"training_step", "val/sequence_lengths", "val/num_total_t
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A name less its letter case and spacing: `Global Step` is `global_step`."""
-    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
+    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold().replace("w&b", "wandb"))
 
 
 def training_step_keys(keys: Collection[str]) -> list[str]:

@@ -1,9 +1,10 @@
 """CSV and its relatives. Arrow parses each block of lines; one with anything odd in it is parsed line by line."""
 
 import csv
+import io
 import re
-from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ _COMMA_NUMBER = re.compile(r"[+-]?[\d. ]*\d,\d+(?:[eE][+-]?\d+)? ?%?|[+-]?\d+(?:
 _DECIMAL = re.compile(r"[+-]?\d+(?:[.,](\d*))?([eE][+-]?\d+)?")
 # A quoted cell may span lines, but a quote that is never closed must not swallow the file, or cost its square.
 _LINES_PER_ROW, _MOST_UNCLOSED = 5000, 50
+_LINES_SNIFFED = 1000
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
@@ -38,7 +40,7 @@ class Dialect(NamedTuple):
 
 def sniff(head: str, is_known: Callable[[str], bool], delimiter: str | None = None) -> Dialect | None:
     """The delimiter and header that explain the start of a file best."""
-    lines = head.split("\n", ROWS_SEARCHED + 10)[: ROWS_SEARCHED + 10]
+    lines = list(islice(_joined_in_quotes(head.split("\n", _LINES_SNIFFED)[:_LINES_SNIFFED]), ROWS_SEARCHED + 10))
     text = "\n".join(lines)
     if stated := _SEPARATOR_LINE.match(text):
         delimiter, lines[0] = delimiter or stated[1], ""
@@ -53,16 +55,27 @@ def sniff(head: str, is_known: Callable[[str], bool], delimiter: str | None = No
         if header:
             place = header.place
             sample = [row for row in rows[place + 1 : place + 21] if len(row) >= width(rows[place])]
-            found.append(
-                (header[:-1], Dialect(candidate, rows[place], rows[place - 1] if place else [], place + 2, sample))
-            )
+            first_line = place + 2 + sum(line.count("\n") for line in lines[: place + 1])
+            above = rows[place - 1] if place else []
+            found.append((header[:-1], Dialect(candidate, rows[place], above, first_line, sample)))
     return max(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def _joined_in_quotes(lines: list[str]) -> Iterator[str]:
+    """Lines, of which those that one quoted cell spans are joined."""
+    place = 0
+    while place < len(lines):
+        end = place
+        if lines[place].count('"') % 2:
+            end = next((later for later in range(place + 1, len(lines)) if lines[later].count('"') % 2), place)
+        yield "\n".join(lines[place : end + 1])
+        place = end + 1
 
 
 def _first_row(line: str, delimiter: str) -> list[str]:
     if '"' not in line:
         return line.split(delimiter)
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return next(csv.reader(io.StringIO(line), delimiter=delimiter, skipinitialspace=True), [])
 
 
 class DelimitedParser:
@@ -102,6 +115,8 @@ class DelimitedParser:
         arrays = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
         if separators and arrays[0].null_count and b"\n" + separators + b"\n" in b"\n" + block:
             return False
+        if any(pa.types.is_integer(array.type) for array in arrays) and (b"0x" in block or b"0X" in block):
+            return False  # Arrow would read an id as hexadecimal
         names = set(self._names)
         for array in (array for array in arrays if not is_numeric(array.type) and array.null_count < len(array)):
             if array.type != _TEXT:
@@ -201,7 +216,7 @@ class DelimitedParser:
 
     def _ended(self, first_line: int, block: bytes) -> bytes:
         """The last block with a line end, which tools often leave off. So does a job in the middle of a number."""
-        *earlier, last = deque(block.decode(errors="replace").rsplit("\n", 21), 21)
+        *earlier, last = block.decode(errors="replace").rsplit("\n", 21)[-21:]
         line, delimiter = first_line + block.count(b"\n"), self._dialect.delimiter
         if last.count('"') % 2 and last.rpartition(delimiter)[2].startswith('"'):
             self._frame.lose("the last line is cut inside quotes", line)

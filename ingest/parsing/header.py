@@ -53,7 +53,7 @@ def width(row: Sequence[str]) -> int:
 
 def column_names(row: Sequence[str], above: Sequence[str] = (), frame: Frame | None = None) -> list[str]:
     """Distinct names. Repeated ones take the group names of the row above, or failing that a number."""
-    names = [tidy(cell) for cell in row]
+    names = [tidy(cell).replace("\n", " ") for cell in row]
     repeated = {name for name, count in Counter(names).items() if name and count > 1}
     if repeated and len(above) == len(names):
         group = ""

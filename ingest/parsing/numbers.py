@@ -35,6 +35,12 @@ def is_number(text: str) -> bool:
     return bool(_PLAIN.fullmatch(text)) or readings(text) != (None, None)
 
 
+def whole_number(text: str) -> int | None:
+    """A count, in which `1,337` and `1.337` can only be grouped digits. `1.000` is 1, as a float prints it."""
+    whole = [value for value in readings(text) if value is not None and value.is_integer() and abs(value) < 2**53]
+    return int(whole[0]) if whole else None
+
+
 def readings(text: str) -> Readings:
     if _PLAIN.fullmatch(text) and not _MAY_BE_GROUPED.fullmatch(text):
         value = float(text)

@@ -148,8 +148,10 @@ def _is_an_object_a_line(lines: list[str], name: str) -> bool:
         or any(line.startswith(("[{", "[ {")) or line == "[" for line in lines)
     ):
         return False
+    if len(lines) == 1 and (name.lower().endswith(".json") or _COLUMNS_START.match(lines[0])):
+        return name.lower().endswith("jsonl")
     n_objects = sum(line.startswith("{") and line.removesuffix(",").endswith("}") for line in lines)
-    return n_objects * 2 >= max(1, len(lines) - 1) and (len(lines) > 1 or name.lower().endswith(("jsonl", "ndjson")))
+    return n_objects * 2 >= max(1, len(lines) - 1)
 
 
 def _objects(

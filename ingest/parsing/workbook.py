@@ -23,6 +23,8 @@ def sheets(content: bytes, most_rows: int = _ROWS_IN_A_SHEET) -> Iterator[tuple[
     """Each visible sheet's name and rows. Numbers stay numbers, and all else is text."""
     import openpyxl
 
+    if not zipfile.is_zipfile(io.BytesIO(content)):
+        raise UnreadableError("it is a workbook that is cut or damaged; save it again")
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             return

@@ -58,6 +58,14 @@ def read(source: Source, facts: Facts) -> None:
     table = Table(source, lambda _: True)
     rows = records(table, source, COLUMNS, keywords=("project", "arm", "algorithm"))
     seen: Counter[tuple[object, ...]] = Counter()
+    # Beside scores, other numbers are results too; alone, they are counts that the other columns repeat.
+    has_scores = any(map(vocabulary.is_metric, table.file.numbers))
+
+    def is_score(name: str) -> bool:
+        return has_scores and not (
+            vocabulary.is_setting(name) or columns.is_bookkeeping(name) or columns.clock_of(name)
+        )
+
     for row in rows:
         folder = row.text("folder")
         name = row.text("run") or (None if row.text("arm") or not folder else folder.rstrip("/").rpartition("/")[2])
@@ -69,7 +77,7 @@ def read(source: Source, facts: Facts) -> None:
         log.key = "|".join(str(part or "") for part in (*names, seen[names]))
         _add_checkpoints(log, row)
         log.add_config(row.settings(), row.line)
-        log.add_row(row.line, None, row.scores())
+        log.add_row(row.line, None, row.scores(is_score))
     if not rows:
         table.report("it has no rows")
     table.pass_on_problems(facts)

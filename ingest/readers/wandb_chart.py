@@ -30,10 +30,14 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source, facts: Facts) -> None:
     table = Table(source)
+    if not len(table):
+        table.report("it has no rows")
+        table.pass_on_problems(facts)
+        return
     # Two runs of one name give two columns of one name, which is no fault here.
     table.frame.forget("two columns are named")
     others = [name for name in table.names if " - " not in name and name]
-    axis = columns.step_key(others) or others[0]
+    axis = columns.step_key(others) or next(iter(others), "")
     for (name, repeat), keys in _columns_by_run(table).items():
         log = Log("wandb_chart", name + repeat, name=name)
         steps = _steps(table, log, axis, keys)

@@ -28,7 +28,8 @@ def recognises(source: Source) -> bool:
     file = table_file(source)
     if file is None or file.syntax not in ("delimited", "xlsx") or not find(file.names, ["name"]):
         return False
-    return sum(plain(name) in _ABOUT_THE_RUN[:7] for name in file.names) >= 2
+    found = {plain(name) for name in file.names}.intersection(_ABOUT_THE_RUN[:7])
+    return len(found) >= 2 and bool(found & {"runtime", "created", "sweep"}) and bool(found & {"state", "runtime"})
 
 
 def read(source: Source, facts: Facts) -> None:

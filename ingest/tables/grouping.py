@@ -26,9 +26,13 @@ def count(groups: Ints) -> int:
 
 
 def first_rows(groups: Ints) -> Ints:
-    firsts = np.full(count(groups), len(groups))
-    np.minimum.at(firsts, groups, np.arange(len(groups)))
-    return firsts
+    return least(groups, np.arange(len(groups)))
+
+
+def least(groups: Ints, values: Ints) -> Ints:
+    smallest = np.full(count(groups), np.iinfo(np.int64).max)
+    np.minimum.at(smallest, groups, values)
+    return smallest
 
 
 def is_constant_within(groups: Ints, codes: Ints) -> bool:

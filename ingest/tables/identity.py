@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from warehouse.ingest.log import Log
 from warehouse.ingest.parsing.frame import Ints
-from warehouse.ingest.parsing.numbers import is_missing, readings
+from warehouse.ingest.parsing.numbers import is_missing, whole_number
 from warehouse.ingest.tables import grouping
 from warehouse.ingest.tables.roles import Roles
-from warehouse.ingest.tables.table import Labels, Table, number_text, relabelled
+from warehouse.ingest.tables.table import Labels, Table, relabelled
 
 _WORDED_SEED = re.compile(r"(?:(?:seed|run|trial|rep|s)[ _=#-]?)?(-?\d{1,18})", re.IGNORECASE | re.ASCII)
 _SEED_IN_NAME = re.compile(r"[_ -]?(?:seed|run|s)?[_=-]?\d+$", re.IGNORECASE)
@@ -64,8 +64,7 @@ def whole_seed(text: str) -> int | None:
     """42, from `42`, `42.0`, `seed42` or `1,337`."""
     if worded := _WORDED_SEED.fullmatch(text):
         return int(worded[1])
-    whole = [value for value in readings(text) if value is not None and value.is_integer() and abs(value) < 2**53]
-    return int(whole[0]) if whole and (len(whole) == 1 or "," not in text or whole[0] > whole[1]) else None
+    return whole_number(text)
 
 
 def read_identity(table: Table, roles: Roles, has_steps: bool) -> Identity:
@@ -89,7 +88,7 @@ def read_identity(table: Table, roles: Roles, has_steps: bool) -> Identity:
 def _seed_text(text: str) -> str | None:
     if is_missing(text) or text.lower() == "nan":
         return None
-    return text if (seed := whole_seed(text)) is None else number_text(seed) if abs(seed) < 2**53 else str(seed)
+    return text if (seed := whole_seed(text)) is None else str(seed)
 
 
 def _spread_over_one_run(identity: Identity) -> None:
@@ -135,7 +134,7 @@ def rows_of_runs(table: Table, roles: Roles, identity: Identity) -> NDArray[np.b
             table.report(f"this row was left out{others}: {cause}", int(table.lines[rows[0]]), remedy)
             is_kept[rows] = False
 
-    if _ends_in_a_total(table):
+    if _ends_in_a_total(table, roles):
         leave_out(np.arange(len(table)) == len(table) - 1, "it sums up the rows above", _SUMMARY_REMEDY)
     for role, labels in identity.names.items():
         words = _SUMMARIES if role == "seed" else _TOTALS
@@ -150,14 +149,15 @@ def rows_of_runs(table: Table, roles: Roles, identity: Identity) -> NDArray[np.b
     return is_kept
 
 
-def _ends_in_a_total(table: Table) -> bool:
+def _ends_in_a_total(table: Table, roles: Roles) -> bool:
     if len(table) < 3 or table.file.syntax not in ("delimited", "xlsx"):
         return False
-    words, n_blank = [], 0
+    words, n_blank, last = [], 0, len(table) - 1
     for column in table.frame.columns.values():
-        if column.texts and not table.holds_numbers(column.name):
-            if column.text.rows[-1] == len(table) - 1:
-                words.append(column.texts[column.text.values[-1]].lower().rstrip(":"))
-            else:
-                n_blank += 1
+        if not column.texts or column.name in roles.tasks:
+            continue
+        if column.text.rows[-1] < last:
+            n_blank += len(column.text.rows) == last
+        elif not table.holds_numbers(column.name):
+            words.append(column.texts[column.text.values[-1]].lower().rstrip(":"))
     return len(words) == 1 and (words[0] in _TOTALS or (words[0] in _SUMMARIES and n_blank > 0))

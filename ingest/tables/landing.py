@@ -29,6 +29,8 @@ def land_layout(layout: Layout, facts: Facts, kind: Kind, order: Ints | None = N
     lines, is_whole = table.lines if order is None else order, bool(layout.is_kept.all())
     for key, cells, is_clock in _columns(layout):
         rows, values = cells if is_whole else (part[layout.is_kept[cells.rows]] for part in cells)
+        if not len(rows):
+            continue
         for number, places in grouping.places_by_group(series[rows]) if len(firsts) > 1 else [(0, slice(None))]:
             own = slice(None) if len(firsts) == 1 and len(rows) == len(table) else rows[places]
             name = key if is_clock else "/".join([*paths[number], key] if key else paths[number])

@@ -25,9 +25,11 @@ def holds_metrics(source: Source) -> bool:
     if vocabulary.holds_examples(names, file.words):
         return False
     if (step := columns.step_key(names)) and columns.is_bookkeeping(step):
-        return step not in file.words or "/" in step or bool(file.numbers)
+        return len(names) > 1 and not file.words.issuperset(name for name in names if name != step)
     if find(names, vocabulary.ROLES["metric"][:2]) and find(names, vocabulary.ROLES["value"]):
         return True
+    if not file.numbers and (len(names) < 2 or file.words or not any(map(vocabulary.is_known, names))):
+        return False  # prose, unless it is a header with no rows yet
     measures = [name for name in names if name not in file.words and not vocabulary.is_label(name)]
     if any(map(vocabulary.is_metric, file.numbers or measures)):
         return True

@@ -8,7 +8,7 @@ from typing import Any
 from warehouse.ingest.columns import plain
 from warehouse.ingest.log import Status
 from warehouse.ingest.parsing.frame import Cells
-from warehouse.ingest.parsing.numbers import is_missing
+from warehouse.ingest.parsing.numbers import is_missing, whole_number
 from warehouse.ingest.source import Source
 from warehouse.ingest.tables import vocabulary
 from warehouse.ingest.tables.table import Table, find, mapped_names
@@ -40,7 +40,6 @@ class _Columns:
         self.holds_numbers = cache(table.holds_numbers)
         self.holds_only_numbers = cache(table.holds_only_numbers)
         self.numbers = cache(lambda name: _by_row(table.numbers(name)))
-        self.wholes = cache(lambda name: _by_row(table.converted(name, table.whole_numbers(name))))
         self.seconds = cache(lambda name: _by_row(table.seconds(name)))
 
 
@@ -62,8 +61,11 @@ class Record:
         return None if text is None or (role not in ("arm", "run") and (is_missing(text) or text == "NaN")) else text
 
     def whole(self, role: str) -> int | None:
-        value = self._columns.wholes(name).get(self._row) if (name := self._columns.by_role.get(role)) else None
-        return int(value) if value is not None and abs(value) < 2**62 else None
+        if (text := self.text(role)) is None:
+            return None
+        if (value := whole_number(text)) is None:
+            self.report(f"{text[:60]!r} in column {self._columns.by_role[role]!r} is not a whole number")
+        return value
 
     def seconds(self, role: str) -> float | None:
         value = self._columns.seconds(name).get(self._row) if (name := self._columns.by_role.get(role)) else None
@@ -93,7 +95,7 @@ class Record:
                 config[key] = text if value is None else int(value) if is_whole else value
         return config
 
-    def scores(self, is_wanted: Callable[[str], bool] = vocabulary.is_metric) -> dict[str, float]:
+    def scores(self, is_wanted: Callable[[str], bool]) -> dict[str, float]:
         columns = self._columns
         names = (
             n for n in columns.others if is_wanted(n) and n not in columns.config and not vocabulary.setting_key(n)

@@ -16,7 +16,7 @@ from warehouse.ingest.facts import Facts
 from warehouse.ingest.log import RUNTIME
 from warehouse.ingest.parsing import times
 from warehouse.ingest.parsing.frame import NO_CELLS, Cells, Column, Frame, Ints
-from warehouse.ingest.parsing.numbers import Readings, is_missing, readings
+from warehouse.ingest.parsing.numbers import Readings, is_missing, is_number, readings
 from warehouse.ingest.parsing.table_file import TableFile, open_table
 from warehouse.ingest.source import Source
 from warehouse.ingest.tables import vocabulary
@@ -98,6 +98,9 @@ class Table:
         if column.texts and sum(bool(_LEADING_NUMBER.fullmatch(text)) for text in column.texts) * 2 > len(column.texts):
             cause = f"column {name!r} was not read: its cells, such as {column.texts[0][:40]!r}, are more than a number"
             self.report(cause, int(self.lines[column.text.rows[0]]), "Keep one number in a cell, with no unit.")
+        elif vocabulary.is_metric(name) and (len(column.typed.rows) or any(map(is_number, column.texts))):
+            word = next((text for text in column.texts if not is_number(text)), "")
+            self.report(f"column {name!r} was not read: most of its cells are not numbers, such as {word[:40]!r}")
 
     def numbers(self, name: str) -> Cells:
         if name not in self._numbers:
@@ -136,11 +139,11 @@ class Table:
         if not values:
             return column.typed
         self.report_faults(column, values)
-        is_number = np.array([isinstance(value, float) for value in values])[column.text.values]
+        is_read = np.array([isinstance(value, float) for value in values])[column.text.values]
         numbers = np.array([value if isinstance(value, float) else 0.0 for value in values])
-        rows = np.concatenate([column.typed.rows, column.text.rows[is_number]])
+        rows = np.concatenate([column.typed.rows, column.text.rows[is_read]])
         order = np.argsort(rows, kind="stable")
-        return Cells(rows[order], np.concatenate([column.typed.values, numbers[column.text.values[is_number]]])[order])
+        return Cells(rows[order], np.concatenate([column.typed.values, numbers[column.text.values[is_read]]])[order])
 
     def report_faults(self, column: Column, values: list[float | str | None]) -> None:
         faulty = np.flatnonzero(np.array([isinstance(value, str) for value in values], bool)[column.text.values])
@@ -162,6 +165,12 @@ class Table:
         codes = np.full(len(self), -1)
         codes[column.text.rows], codes[column.typed.rows] = column.text.values, places + len(texts)
         return relabelled(Labels(codes, []), [*texts, *map(number_text, distinct.tolist())])
+
+    def first_cell(self, name: str) -> str | None:
+        column = self.frame.columns[name]
+        if len(column.typed.rows) and column.typed.rows[0] == 0:
+            return number_text(float(column.typed.values[0]))
+        return column.texts[column.text.values[0]] if column.texts and column.text.rows[0] == 0 else None
 
     def keywords(self, name: str) -> Labels:
         """Labels that people type, among which `MGSM` and `mgsm.` are slips for the commoner `mgsm`."""

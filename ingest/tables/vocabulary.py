@@ -31,11 +31,11 @@ PLANNED_STEPS = ("total_steps", "max_steps")
 _ROLE_NAMES = {name for names in (*ROLES.values(), TASKS, TASKS_IF_VARIED) for name in names}
 _SETTING_PREFIX = re.compile(r"(?:config|cfg|params?|hparams?|hyperparameters|args)[./]|param_", re.IGNORECASE)
 _SETTING = re.compile(
-    r"(?:.*[_./])?(?:lr|learning_rate|(?:batch|group|model|hidden)_size|bs|beta\d?|alpha|gamma|lambda|lam|tau|"
+    r"(?:.*[_.])?(?:lr|learning_rate|(?:batch|group|model|hidden)_size|bs|beta\d?|alpha|gamma|lambda|lam|tau|"
     r"eps(?:ilon)?|temp(?:erature)?|top_[pk]|weight_decay|wd|dropout|momentum|optimizer|scheduler|lora_r(?:ank)?|"
     r"warmup(?:_steps|_ratio)?|clip_(?:range|eps|low|high)|cliprange|max_grad_norm|loss_type|rollout_n|"
     r"(?:n|num)_(?:train_)?(?:epochs|generations|layers|heads)|max_(?:\w+_)?(?:len|length|tokens))"
-    r"|(?:.*[_./])?coef(?:f|ficient)?(?:_.*)?"
+    r"|(?:.*[_.])?coef(?:f|ficient)?(?:_.*)?"
 )
 _METRIC = re.compile(
     r"loss|reward|eprew|accura|entropy|perplexity|grad_?norm|(?:^|[^a-z])(?:acc|kl|ppl|bpb|f1|em|auc|bleu|rouge\w?|"
@@ -51,7 +51,7 @@ _EXAMPLE_TEXT = re.compile(
 _EXAMPLE_ID = re.compile(r"(?:doc|example|sample|question|problem|prompt|instance|item)_(?:id|idx|index)|label|qid")
 _REMARK = re.compile(
     r"(?:.*[_/])?(?:host(?:name)?|node|job(?:_id)?|pid|message|msg|level|notes?|comments?|remarks?|status|state|"
-    r"segment|attempt|path|dir|file|url|time|date)"
+    r"segment|attempt|rank|epoch|path|dir|file|url|time|date)"
 )
 
 
@@ -81,7 +81,8 @@ def setting_key(name: str) -> str | None:
 
 @lru_cache(maxsize=4096)
 def is_setting(name: str) -> bool:
-    return bool(_SETTING.fullmatch(plain(name)))
+    """By its name alone. One with a slash, such as `completions/max_length`, was logged."""
+    return "/" not in name and bool(_SETTING.fullmatch(plain(name)))
 
 
 def is_metric(name: str) -> bool:
