@@ -1,11 +1,9 @@
 """Commits landings in batches, bundling the small tables of many sources into one file a table."""
 
-import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable
-from pathlib import Path
 
+from warehouse.ingest.disk import flush_to_disk
 from warehouse.ingest.job import Landing
 from warehouse.ingest.manifest import LakeFile, Load, Manifest
 from warehouse.ingest.plan import READERS_VERSION
@@ -40,7 +38,8 @@ class Committer:
             for landing in pending:
                 landing.load["files"] = [*landing.load["files"], *(bundles[name] for name in landing.tables)]
             paths = {file["path"] for landing in pending for file in landing.load["files"]}
-            _flush_to_disk(self._manifest.lake / path for path in paths)
+            # Users delete a log once it is ingested, so its rows must outlive a power cut before the manifest says so.
+            flush_to_disk(self._manifest.lake, paths)
             self._manifest.commit(landing.load for landing in pending)
         self._due = time.monotonic() + COMMIT_SECONDS
 
@@ -63,14 +62,3 @@ class Committer:
 
 def _outcome(load: Load) -> tuple[object, ...]:
     return load["status"], load["size"], load["stamp"], load.get("cause"), load.get("readers_version")
-
-
-def _flush_to_disk(files: Iterable[Path]) -> None:
-    """Users delete a log once it is ingested, so its rows must outlive a power cut before the manifest says so."""
-    paths = set(files)
-    for path in (*paths, *{path.parent for path in paths}):
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -1,7 +1,11 @@
 """Failures that are shown to the user as a message, never as a traceback."""
 
+import errno
 import importlib
+import os
 from types import ModuleType
+
+NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
 class WarehouseError(Exception):
@@ -14,6 +18,18 @@ class UsageError(WarehouseError):
 
 class UnreadableError(WarehouseError):
     """Nothing in a source can be read. The message leaves out the path, which the caller adds."""
+
+
+class StoreError(WarehouseError):
+    """The store could not be written. It is no source's fault, so it ends the ingest."""
+
+
+def write_failure(error: BaseException | str, place: object) -> StoreError:
+    """Why a write failed, in plain words. pyarrow and DuckDB may give the system's reason only as text."""
+    no_room = next((text for text in NO_ROOM if text in str(error)), None)
+    remedy = "Make room there" if no_room else "Check the folder and its permissions"
+    cause = no_room or getattr(error, "strerror", None) or error
+    return StoreError(f"Cannot write to {place}: {cause}. Nothing is lost. {remedy}, and run the command again.")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -1,16 +1,14 @@
 """The work on one source: recognise it, read it, write its bulk data. It runs in any process, and commits nothing."""
 
-import errno
+import tempfile
 
-from warehouse.ingest.errors import UnreadableError
+from warehouse.ingest.config import redact
+from warehouse.ingest.errors import NO_ROOM, StoreError, UnreadableError, write_failure
 from warehouse.ingest.facts import Facts
 from warehouse.ingest.job import Job, Landing
 from warehouse.ingest.lake_files import LakeFiles
 from warehouse.ingest.reader import Reader, recognise
 from warehouse.ingest.source import Source
-
-# These are the store's faults, not the source's, so they end the ingest.
-_STORE_ERRNOS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS}
 
 
 def land(job: Job) -> Landing:
@@ -26,9 +24,15 @@ def land(job: Job) -> Landing:
             return _read(job, source, reader, files) if reader else _unrecognised(job, source)
     except BaseException as error:
         files.discard()
-        if not isinstance(error, Exception) or getattr(error, "errno", None) in _STORE_ERRNOS:
+        if not isinstance(error, Exception) or isinstance(error, StoreError):
             raise
-        return Landing(job.load(status="failed", format=reader and reader.format, cause=_cause(error)))
+        if isinstance(error, OSError) and error.strerror in NO_ROOM:
+            raise write_failure(error, tempfile.gettempdir()) from None
+        if isinstance(error, FileNotFoundError) and error.filename == job.entry.path and not job.entry.is_named:
+            # A trainer deleted it after it was listed, as they do old checkpoints.
+            return Landing(job.load(status="skipped", cause=None))
+        cause = redact(_cause(error)).encode(errors="replace").decode()
+        return Landing(job.load(status="failed", format=reader and reader.format, cause=cause))
 
 
 def _is_only_touched(job: Job, source: Source) -> bool:

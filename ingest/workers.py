@@ -2,15 +2,14 @@
 
 import multiprocessing
 import os
-import signal
-import sys
 from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from itertools import islice
 
 from warehouse.ingest import limits
 from warehouse.ingest.job import Job, Landing
 from warehouse.ingest.land import land
+from warehouse.ingest.pool import CAN_FORK, run_in_pool
 from warehouse.ingest.reader import all_readers
 
 # Less work than this is over before a pool has started.
@@ -19,20 +18,13 @@ _MOST_DEFAULT_WORKERS = 8
 
 
 def run_jobs(jobs: list[Job], workers: int | None = None) -> Iterator[Landing]:
-    if workers is None:
-        is_small = len(jobs) < _POOL_JOBS and sum(job.entry.size for job in jobs) < _POOL_BYTES
-        workers = 1 if is_small else min(_usable_cores(), _MOST_DEFAULT_WORKERS)
-    workers = min(workers, len(jobs))
-    if workers <= 1:
+    is_small = len(jobs) < _POOL_JOBS and sum(job.entry.size for job in jobs) < _POOL_BYTES
+    # Where a worker costs next to nothing, even one file gets one, so that a crash on it cannot end every ingest.
+    if workers == 1 or multiprocessing.current_process().daemon or (workers is None and is_small and not CAN_FORK):
         yield from map(land, jobs)
         return
     all_readers()  # Forked workers inherit the imports.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
-    try:
-        yield from run_on(pool, jobs, in_flight=4 * workers)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    yield from run_in_pool(jobs, workers or (1 if is_small else min(_usable_cores(), _MOST_DEFAULT_WORKERS)))
 
 
 def run_on(executor: Executor, jobs: Iterable[Job], in_flight: int) -> Iterator[Landing]:

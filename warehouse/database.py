@@ -3,15 +3,18 @@
 import os
 import re
 import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import duckdb
 
 from warehouse.errors import WarehouseError
 from warehouse.ingest.manifest import check_format
 from warehouse.layout import LAKE_VARIABLE, Layout
+from warehouse.pins import pin
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -39,8 +42,19 @@ def published_build(layout: Layout) -> Path:
     )
 
 
-def session_sql(layout: Layout) -> list[str]:
-    """The statements that give a DuckDB session the published build, as the catalog `warehouse`."""
+def pinned_build(layout: Layout) -> tuple[Path, IO[bytes] | None]:
+    """The published build, and a pin that keeps it from being reclaimed until the pin is closed."""
+    while True:
+        build = published_build(layout)
+        held = pin(build)
+        if build.exists():
+            return build, held
+        if held:
+            held.close()
+
+
+def session_sql(layout: Layout, build: Path) -> list[str]:
+    """The statements that give a DuckDB session a build, as the catalog `warehouse`."""
     # DuckDB makes the folder when it first spills, and removes it after. The store itself may be read-only.
     spill = Path(tempfile.gettempdir(), f"warehouse-spill-{os.urandom(8).hex()}")
     return [
@@ -48,7 +62,7 @@ def session_sql(layout: Layout) -> list[str]:
         "set timezone = 'UTC'",
         f"set temp_directory = {literal(spill)}",
         f"set variable {LAKE_VARIABLE} = {literal(layout.lake)}",
-        f"attach {literal(published_build(layout))} as warehouse (read_only)",
+        f"attach {literal(build)} as warehouse (read_only)",
     ]
 
 
@@ -57,13 +71,16 @@ def connect(layout: Layout, *, with_workspace: bool = False) -> Connection:
 
     `with_workspace` adds the tables that the user made in the shell. They never hide a mart.
     """
-    statements = session_sql(layout)
+    build, held = pinned_build(layout)
+    statements = session_sql(layout, build)
     search_path = "warehouse.main"
     if with_workspace and layout.workspace.is_file():
         statements.append(f"attach {literal(layout.workspace)} as workspace (read_only)")
         search_path += ",workspace.main"
     # With replacements on, a mistyped table name could find one of our Python variables.
     connection = duckdb.connect(":memory:", config={"python_enable_replacements": False})
+    if held:
+        weakref.finalize(connection, held.close)
     try:
         connection.execute(";".join([*statements, f"set search_path = '{search_path}'"]))
     except duckdb.Error as problem:

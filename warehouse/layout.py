@@ -4,6 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from warehouse.errors import WarehouseError
+from warehouse.ingest.manifest import check_format
+
 _PACKAGE = Path(__file__).resolve().parent
 # The wheel carries the dbt project inside the package; in a checkout it stands at the top.
 PROJECT = _PACKAGE / "project" if (_PACKAGE / "project").is_dir() else _PACKAGE.parent
@@ -11,6 +14,8 @@ PROJECT = _PACKAGE / "project" if (_PACKAGE / "project").is_dir() else _PACKAGE.
 # A build holds paths as they were when it was made. A connection that sets this DuckDB variable to the lake's
 # present path finds the Parquet files of a store that has moved since.
 LAKE_VARIABLE = "warehouse_lake"
+# Beside each build's database: what it was when it was published.
+SEAL = "seal.json"
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,13 @@ class Layout:
     @classmethod
     def find(cls, root: str | os.PathLike[str] | None = None) -> "Layout":
         """The store at `root`, else at `$WAREHOUSE_STORE`, else at `./warehouse-data`."""
-        return cls(Path(root or os.environ.get("WAREHOUSE_STORE") or "warehouse-data").expanduser().resolve())
+        layout = cls(Path(root or os.environ.get("WAREHOUSE_STORE") or "warehouse-data").expanduser().resolve())
+        check_format(layout.lake)
+        return layout
+
+    def require_store(self) -> None:
+        if not self.lake.is_dir():
+            raise WarehouseError(f"There is no store at {self.root}. Start one with `warehouse ingest PATH`.")
 
     @property
     def lake(self) -> Path:
@@ -38,6 +49,11 @@ class Layout:
     @property
     def builds(self) -> Path:
         return self.root / "builds"
+
+    @property
+    def draft_lock(self) -> Path:
+        """Held by the process that writes the draft of the next build."""
+        return self.builds / ".draft.lock"
 
     @property
     def queries(self) -> Path:

@@ -1,7 +1,7 @@
-"""The steps that change a store, each under its lock: ingest, and build."""
+"""The steps that change a store, each under its lock: ingest, build and remove."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from warehouse import build as builder
 from warehouse.errors import UsageError, WarehouseError
@@ -11,8 +11,13 @@ from warehouse.ingest.remote import address, is_url
 from warehouse.ingest.report import Problem, Report
 from warehouse.layout import Layout
 from warehouse.lock import writer_lock
+from warehouse.reclaim import reclaim_builds, reclaim_files, reclaiming_after
+from warehouse.restore import open_manifest
 from warehouse.roots import Include, PathLike, resolve_root
 from warehouse.settings.file import Settings
+
+if TYPE_CHECKING:
+    from warehouse.remove.plan import Removal
 
 
 class Watcher:
@@ -47,24 +52,23 @@ def ingest(
     picked = Include(include, roots)
     settings = labelled_settings(layout, roots, project=project, arm=arm, seed=seed, pattern=pattern)
     with writer_lock(layout, watcher.note):
-        manifest = Manifest(layout.lake)
-        manifest.create()
+        manifest = open_manifest(layout, watcher.note)
         # Read again: the ingest that this one waited for may have saved labels.
         settings = labelled_settings(layout, roots, project=project, arm=arm, seed=seed, pattern=pattern)
         settings.save()
-        report = pipeline.ingest(
-            manifest,
-            roots,
-            columns_for=settings.columns_for,
-            is_included=picked,
-            workers=workers,
-            is_preview=is_preview,
-            progress=watcher.progress,
-        )
+        with reclaiming_after(layout, manifest):
+            report = pipeline.ingest(
+                manifest,
+                roots,
+                columns_for=settings.columns_for,
+                is_included=picked,
+                workers=workers,
+                is_preview=is_preview,
+                progress=watcher.progress,
+            )
         report.warnings += [Problem(None, None, f"--include {glob!r} matches no file") for glob in picked.unmatched]
         watcher.landed(report)
-        has_rows = any(load["status"] == "landed" or load.get("cause") for load in manifest.loads.values())
-        if build and has_rows and not builder.is_current(layout, manifest, settings):
+        if build and manifest.visible() and not builder.is_current(layout, manifest, settings):
             report.warnings += _build(layout, manifest, settings, watcher, lambda file: _is_under(file, roots))
     return report
 
@@ -72,10 +76,51 @@ def ingest(
 def build(layout: Layout, *, full: bool = False, watcher: Watcher | None = None) -> list[Problem]:
     """Build the database from the lake and the settings. Returns what the models found in doubt."""
     watcher = watcher or Watcher()
-    if not layout.lake.is_dir():
-        raise WarehouseError(f"There is no store at {layout.root}. Start one with `warehouse ingest PATH`.")
+    layout.require_store()
     with writer_lock(layout, watcher.note):
-        return _build(layout, Manifest(layout.lake), Settings(layout.settings), watcher, lambda _: True, full)
+        manifest = open_manifest(layout, watcher.note)
+        return _build(layout, manifest, Settings(layout.settings), watcher, lambda _: True, full)
+
+
+def remove(
+    layout: Layout,
+    targets: Sequence[str],
+    *,
+    damaged: bool = False,
+    confirm: "Callable[[Removal], bool]" = lambda _: True,
+    build: bool = True,
+    watcher: Watcher | None = None,
+) -> "Removal | None":
+    """Take runs and sources out of the lake. Returns what went, or None if `confirm` declined."""
+    from warehouse.remove import plan, rewrite
+
+    watcher = watcher or Watcher()
+    layout.require_store()
+
+    def planned() -> "tuple[Manifest, Removal]":
+        manifest, settings = open_manifest(layout, watcher.note), Settings(layout.settings)
+        if plan.names_runs(manifest, targets) and not builder.is_current(layout, manifest, settings):
+            _build(layout, manifest, settings, watcher, lambda _: False)
+        return manifest, plan.removal(layout, manifest, targets, damaged)
+
+    with writer_lock(layout, watcher.note):
+        _, shown = planned()
+    # Asked without the lock, so that a question left open holds up no ingest.
+    if shown and not confirm(shown):
+        return None
+    with writer_lock(layout, watcher.note):
+        manifest, removal = planned()
+        if removal.outline() != shown.outline():
+            raise WarehouseError("Nothing was removed, because the store has changed since. Run the command again.")
+        if removal:
+            rewrite.apply(manifest, removal)
+            watcher.note("Removed from the lake.")
+            if build:
+                # In full, since a database keeps deleted rows in its free space.
+                _build(layout, manifest, Settings(layout.settings), watcher, lambda _: False, full=True)
+            reclaim_builds(layout, watcher.note, keep_previous=False)
+            reclaim_files(layout, manifest)
+    return removal
 
 
 def resolve_roots(paths: Sequence[PathLike]) -> list[str]:
@@ -113,6 +158,9 @@ def _build(
 
     watcher.note("Building...")
     builder.build(layout, manifest, settings, full=full)
+    manifest.compact()
+    reclaim_builds(layout, watcher.note)
+    reclaim_files(layout, manifest)
     with connect(layout) as database:
         rows = database.sql(
             "select file, line, cause, remedy from ingest_issues where found_by = 'build' order by all"

@@ -7,30 +7,79 @@ from pathlib import Path
 from warehouse.build import publish
 from warehouse.build.dbt import run_dbt
 from warehouse.build.inputs import BuildInputs
-from warehouse.ingest.manifest import Manifest, write_atomically
+from warehouse.build.published import Build
+from warehouse.errors import WarehouseError
+from warehouse.ingest.disk import write_atomically
+from warehouse.ingest.errors import NO_ROOM, write_failure
+from warehouse.ingest.manifest import Manifest, files_of
 from warehouse.layout import Layout
 from warehouse.settings.file import Settings
 from warehouse.settings.rules import rules
+from warehouse.verify import damaged_files, refuse_damage
 
 
 def is_current(layout: Layout, manifest: Manifest, settings: Settings) -> bool:
-    return BuildInputs.published(layout) == BuildInputs.of(layout, manifest, settings)
+    return not why_stale(layout, manifest, settings)
+
+
+def why_stale(layout: Layout, manifest: Manifest, settings: Settings) -> list[str]:
+    """The reasons for a build, if there are any."""
+    if (published := BuildInputs.published(layout)) is None:
+        return ["warehouse.duckdb is a plain copy" if layout.database.is_file() else "there is no database"]
+    return BuildInputs.of(layout, manifest, settings).changes_from(published)
 
 
 def build(layout: Layout, manifest: Manifest, settings: Settings, *, full: bool = False) -> None:
     """Build and publish. The caller holds the store's lock."""
-    inputs, last = BuildInputs.of(layout, manifest, settings), BuildInputs.published(layout)
-    is_incremental = not full and last is not None and last.project == inputs.project
-    draft = publish.new_draft(layout)
-    try:
-        is_incremental = is_incremental and publish.copy_published(layout, draft)
-        write_rules(layout, settings)
-        # The seeds are part of the project, so a copy of the last build has them already.
-        run_dbt(layout, draft, ["--exclude", "resource_type:seed"] if is_incremental else [])
-        inputs.save(draft)
+    layout.builds.mkdir(exist_ok=True)
+    publish.adopt_plain_file(layout)
+    inputs = BuildInputs.of(layout, manifest, settings)
+    last = None if full else _reusable_build(layout, inputs)
+    write_rules(layout, settings)
+    with publish.drafting(layout) as draft:
+        if not (last and _build_on(last, layout, manifest, draft)):
+            shutil.rmtree(draft.folder)
+            draft.folder.mkdir()
+            refuse_damage(manifest, damaged_files(manifest))
+            _run_dbt(layout, draft, [])
+        inputs.save(draft.folder)
+        draft.seal(manifest, _engine())
         publish.publish(layout, draft)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _reusable_build(layout: Layout, inputs: BuildInputs) -> Build | None:
+    last, published = Build.current(layout), BuildInputs.published(layout)
+    is_alike = last and published and published.project == inputs.project and last.sealed("engine") == _engine()
+    return last if is_alike else None
+
+
+def _build_on(last: Build, layout: Layout, manifest: Manifest, draft: Build) -> bool:
+    """Bring a copy of the last build up to date. False if that fails, since a full build still may not."""
+    refuse_damage(manifest, damaged_files(manifest, trusted=files_of(last.loads() or [])))
+    if not publish.copy_published(last, draft):
+        return False
+    try:
+        # The seeds are part of the project, so the copy has them already.
+        _run_dbt(layout, draft, ["--exclude", "resource_type:seed"])
+    except WarehouseError:
+        return False
+    return True
+
+
+def _run_dbt(layout: Layout, draft: Build, arguments: list[str]) -> None:
+    try:
+        run_dbt(layout, draft.folder, arguments)
+    except WarehouseError as error:
+        if any(text in str(error) for text in NO_ROOM):
+            raise write_failure(error, layout.builds) from None
+        raise
+
+
+def _engine() -> str:
+    """Builds keep DuckDB's hashes of runs and metrics, which another version may work out differently."""
+    import duckdb
+
+    return duckdb.__version__
 
 
 def write_rules(layout: Layout, settings: Settings) -> Path:

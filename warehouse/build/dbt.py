@@ -1,10 +1,11 @@
 """Runs dbt on a draft, in a process of its own, and says in plain words what failed."""
 
 import os
-import subprocess
+import shutil
 import sys
 from pathlib import Path
 
+from warehouse.build.child import run_child
 from warehouse.errors import WarehouseError
 from warehouse.layout import PROJECT, Layout
 
@@ -20,7 +21,7 @@ def run_dbt(layout: Layout, draft: Path, arguments: list[str]) -> None:
         # Relative, because dbt discards its parse of the project whenever this path changes.
         "WAREHOUSE_DATABASE": os.path.relpath(draft / layout.database.name, project),
     }
-    done = subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True, check=False)
+    done = run_child(command, project, environment, layout.draft_lock)
     if done.returncode:
         reason = done.stdout.strip() or done.stderr.strip().rpartition("\n")[2] or "dbt was killed."
         raise WarehouseError(f"The build failed, so nothing was published, and the store answers as it did.\n{reason}")
@@ -31,6 +32,8 @@ def _assemble_project(layout: Layout) -> Path:
     project = layout.builds / "dbt"
     project.mkdir(exist_ok=True)
     for name, target in ({name: PROJECT / name for name in _LINKED} | {"user_models": layout.models}).items():
+        # A copy of the store may have folders in place of the links.
+        shutil.rmtree(project / name, ignore_errors=True)
         (project / name).unlink(missing_ok=True)
         if target.exists():
             (project / name).symlink_to(target)

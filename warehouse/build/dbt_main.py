@@ -5,6 +5,8 @@ import os
 import sys
 from typing import Any
 
+from warehouse.build.child import end_with_parent
+
 _LONGEST_MESSAGE = 1500
 
 
@@ -42,6 +44,7 @@ def close_database() -> None:
 
 
 if __name__ == "__main__":
+    end_with_parent()
     problems = main(sys.argv[1:])
     if not problems:
         close_database()

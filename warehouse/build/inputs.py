@@ -1,6 +1,7 @@
 """What a build was made from, so that the next ingest can tell, without dbt, whether another is needed."""
 
 import json
+import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -11,6 +12,12 @@ from warehouse.layout import PROJECT, Layout
 from warehouse.settings.file import Settings
 
 _FILE = "inputs.json"
+_CHANGES = {
+    "lake": "the lake has changed",
+    "settings": "warehouse.toml has changed",
+    "project": "the models have changed",
+    "root": "the store has moved, so the plain DuckDB shell and BI tools cannot find its Parquet files",
+}
 
 
 @dataclass(frozen=True)
@@ -36,8 +43,11 @@ class BuildInputs:
     def published(cls, layout: Layout) -> "BuildInputs | None":
         try:
             return cls(**json.loads(layout.database.resolve(strict=True).with_name(_FILE).read_bytes()))
-        except (OSError, ValueError, TypeError):
+        except (OSError, RuntimeError, ValueError, TypeError):
             return None
+
+    def changes_from(self, earlier: "BuildInputs") -> list[str]:
+        return [change for name, change in _CHANGES.items() if getattr(self, name) != getattr(earlier, name)]
 
     def save(self, build: Path) -> None:
         (build / _FILE).write_text(json.dumps(asdict(self)))
@@ -45,6 +55,13 @@ class BuildInputs:
 
 def digest_files(files: list[Path], folders: list[Path]) -> str:
     digest = xxhash.xxh3_128()
-    for path in (*files, *(path for folder in folders for path in sorted(folder.rglob("*.*")) if path.is_file())):
-        digest.update(path.name.encode() + b"\0" + path.read_bytes())
+    for path in files:
+        digest.update(path.read_bytes())
+    for folder in folders:
+        for parent, inner, names in os.walk(folder, followlinks=True):
+            # dbt passes over hidden files, such as an editor's.
+            inner[:] = sorted(name for name in inner if not name.startswith("."))
+            for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+                if path.is_file():
+                    digest.update(os.fsencode(str(path).removeprefix(str(folder))) + b"\0" + path.read_bytes())
     return digest.hexdigest()

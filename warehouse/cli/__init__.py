@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 import warehouse
 from warehouse.cli.messages import error
 from warehouse.cli.options import StoreOption
+from warehouse.cli.stopping import stopping_cleanly
 from warehouse.errors import UsageError, WarehouseError
 
 _COMMANDS = sorted(path.stem for path in Path(__file__).with_name("commands").glob("[a-z]*.py"))
@@ -60,7 +61,8 @@ def root(
 
 def main() -> None:
     try:
-        app(prog_name="warehouse")
+        with stopping_cleanly():
+            app(prog_name="warehouse")
     except WarehouseError as problem:
         error(str(problem))
         sys.exit(2 if isinstance(problem, UsageError) else 1)

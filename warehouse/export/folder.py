@@ -11,7 +11,7 @@ from urllib.parse import quote
 from warehouse.database import Connection, literal
 from warehouse.errors import UsageError, WarehouseError
 from warehouse.export.marts import Mart, csv_chunks
-from warehouse.ingest.manifest import write_atomically
+from warehouse.ingest.disk import write_atomically
 from warehouse.layout import Layout
 from warehouse.render.data import csv_cell, csv_lines
 from warehouse.render.files import outside_store

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from warehouse.errors import WarehouseError
-from warehouse.ingest.manifest import write_atomically
+from warehouse.ingest.disk import write_atomically
 from warehouse.settings.patterns import compile_pattern, path_regex
 
 _TEXTS = [str]

@@ -3,11 +3,12 @@
 import signal
 import subprocess
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from warehouse.database import connect, session_sql
+from warehouse.database import connect, pinned_build, session_sql
 from warehouse.errors import WarehouseError
 from warehouse.layout import Layout
 from warehouse.shell.workspace import session
@@ -24,9 +25,10 @@ def shell_program() -> Path:
 def run_shell(layout: Layout, arguments: Sequence[str], say: Callable[[str], None]) -> int:
     """Run the shell on this process's stdin and stdout, and give its exit status."""
     connect(layout).close()  # our errors say more than the shell's would
-    with session(layout, say) as (database, lock):
+    build, held = pinned_build(layout)
+    with held or nullcontext(), session(layout, say) as (database, lock):
         # New tables go to the first catalog on the path, and the marts are found in the second.
-        set_up = ";".join([*session_sql(layout), "set search_path = 'workspace.main,warehouse.main'"])
+        set_up = ";".join([*session_sql(layout, build), "set search_path = 'workspace.main,warehouse.main'"])
         return _run([str(shell_program()), str(database), "-cmd", set_up, *arguments], lock)
 
 

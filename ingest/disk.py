@@ -1,0 +1,59 @@
+"""Writes that outlive a crash or a power cut, and checksums that show when they did not."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import xxhash
+
+_CHUNK_BYTES = 1 << 20
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    # A settings file may be a link into the user's repository.
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with draft.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(OSError):
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    flush_folder(path.parent)
+
+
+def flush_to_disk(root: Path, files: Iterable[str]) -> None:
+    """Files by their paths from `root`, and every folder on the way to them."""
+    folders: set[Path] = set()
+    for file in files:
+        _flush(root / file)
+        folders.update(Path(file).parents)
+    for folder in folders:
+        flush_folder(root / folder)
+
+
+def flush_folder(folder: Path) -> None:
+    # Some network file systems refuse this, and have no need of it.
+    with suppress(OSError):
+        _flush(folder)
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def checksum(path: Path) -> str:
+    digest = xxhash.xxh3_128()
+    with path.open("rb", buffering=0) as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            digest.update(chunk)
+    return digest.hexdigest()

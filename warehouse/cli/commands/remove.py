@@ -1,0 +1,99 @@
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from warehouse import workflow
+from warehouse.build.published import Build
+from warehouse.cli.messages import say
+from warehouse.cli.options import StoreOption, command_app
+from warehouse.cli.watcher import TerminalWatcher
+from warehouse.errors import UsageError
+from warehouse.layout import Layout
+from warehouse.text import count
+
+if TYPE_CHECKING:
+    from warehouse.remove.plan import Removal
+
+app = command_app()
+_MOST_NAMED = 10
+
+
+@app.command()
+def remove(
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[RUN|PATH]...", help="A run's id or the start of it; a source, or a folder of them."),
+    ] = None,
+    damaged: Annotated[
+        bool, typer.Option("--damaged", help="Remove the sources whose lake files are missing or damaged.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    no_build: Annotated[bool, typer.Option("--no-build", help="Change the lake, and leave the build.")] = False,
+    store: StoreOption = None,
+) -> None:
+    """Delete runs or sources from the store, for good.
+
+    Your own files are not touched. To hide a run and keep its rows, list it under [exclude] in warehouse.toml.
+
+    \b
+    Example:
+      warehouse remove 3f9a1c
+      warehouse remove ~/experiments/smoke_test --yes
+    """
+
+    def confirm(removal: "Removal") -> bool:
+        _describe(removal)
+        if yes:
+            return True
+        if not sys.stdin.isatty():
+            raise UsageError("Nothing was removed. There is no terminal to ask on, so add --yes to go ahead.")
+        print("Remove? [y/N] ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    layout = Layout.find(store)
+    removal = workflow.remove(
+        layout, targets or [], damaged=damaged, confirm=confirm, build=not no_build, watcher=TerminalWatcher()
+    )
+    if removal is None:
+        say("Nothing was removed.")
+        raise typer.Exit(1)
+    if removal:
+        _say_what_follows(layout, removal, no_build, damaged and not targets)
+    else:
+        say("No lake file is damaged.")
+
+
+def _describe(removal: "Removal") -> None:
+    for run in removal.runs:
+        names = [run.project, run.arm, None if run.seed is None else f"seed {run.seed}"]
+        say(f"Run {run.run_id}: {', '.join(filter(None, names)) or 'excluded by warehouse.toml'}")
+    _list(f"This deletes all that was read from {count(len(removal.paths), 'source')}:", removal.paths)
+    shared = removal.shared_paths
+    _list(f"This deletes those runs' rows, and no others, from {count(len(shared), 'shared source')}:", shared)
+    if gone := [path for path in removal.paths if "://" not in path and not os.path.exists(path)]:
+        say(f"warning: the store has the only copy of {count(len(gone), 'source')}, such as {gone[0]}.")
+
+
+def _list(heading: str, paths: list[str]) -> None:
+    if paths:
+        more = [f"and {len(paths) - _MOST_NAMED:,} more"] if len(paths) > _MOST_NAMED else []
+        say("\n  ".join([heading, *paths[:_MOST_NAMED], *more]))
+
+
+def _say_what_follows(layout: Layout, removal: "Removal", is_unbuilt: bool, is_repair: bool) -> None:
+    if removal.paths:
+        say(
+            "Ingest those sources again to read back the ones that still exist."
+            if is_repair
+            else "A later ingest of those paths reads them again. To prevent that, move the files; or to hide them, "
+            "list them under [exclude] paths in warehouse.toml."
+        )
+    if removal.shared:
+        say("A shared source is read again only when it changes, and then brings back any such rows that it still has.")
+    current = Build.current(layout)
+    if is_unbuilt and current:
+        say("Queries show the removed rows until you run `warehouse build`.")
+    if held := [str(build.folder) for build in Build.all(layout) if build != current]:
+        say(f"Builds that are open, or that you changed, may still hold the rows: {', '.join(held)}")

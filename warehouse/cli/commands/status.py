@@ -1,0 +1,68 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from warehouse.cli.options import StoreOption, command_app
+from warehouse.layout import Layout
+from warehouse.text import count, printable, size
+
+if TYPE_CHECKING:
+    from warehouse.status import Status
+
+app = command_app()
+_MOST_NAMED = 3
+
+
+@app.command()
+def status(
+    verify: Annotated[bool, typer.Option("--verify", help="Check every lake file against its checksum.")] = False,
+    store: StoreOption = None,
+) -> None:
+    """Show what the store holds, its size and its open problems.
+
+    It changes nothing. The exit status is 1 if a lake file is missing or damaged.
+
+    \b
+    Example:
+      warehouse status --verify
+    """
+    from warehouse.status import status as read_status
+
+    layout = Layout.find(store)
+    found = read_status(layout, verify=verify)
+    sections = {
+        "Store": [str(layout.root)],
+        "Holds": [", ".join(count(n, noun) for noun, n in found.contents.items())] if found.contents else [],
+        "Sources": list(_sources(found)) or ["none"],
+        "On disk": [", ".join(f"{part} {size(n)}" for part, n in found.sizes.items() if n or part == "lake")],
+        "Build": ["needed: run `warehouse build`", *(f"- {reason}" for reason in found.reasons_to_build)]
+        if found.reasons_to_build
+        else ["up to date" if found.contents else "unreadable"],
+        "Problems": found.problems or ([] if found.damaged else ["none"]),
+        "Damaged": list(_damage(found)),
+        "Verified": [f"all {count(found.n_files, 'lake file')}"] if verify and not found.damaged else [],
+    }
+    for heading, texts in sections.items():
+        for number, line in enumerate(line for text in texts for line in text.split("\n")):
+            print(printable(f"{'' if number else heading:<10}{line}"))
+    if found.damaged:
+        raise typer.Exit(1)
+
+
+def _sources(found: "Status") -> Iterator[str]:
+    width = max(map(len, found.sources), default=0)
+    for name, n in sorted(found.sources.items()):
+        yield f"{name:<{width}}  {n:>7,}  {count(found.rows[name], 'row'):>18}  {size(found.source_bytes[name]):>10}"
+
+
+def _damage(found: "Status") -> Iterator[str]:
+    from warehouse.verify import REMEDY
+
+    for path, (fault, sources) in found.damaged.items():
+        yield f"lake/{path}: {fault}. It holds rows of:"
+        yield from (f"  {source}" for source in sources[:_MOST_NAMED])
+        if len(sources) > _MOST_NAMED:
+            yield f"  and {len(sources) - _MOST_NAMED:,} more"
+    if found.damaged:
+        yield REMEDY

@@ -1,0 +1,1 @@
+"""Takes runs and sources out of the lake: `plan` finds their rows, and `rewrite` deletes them."""
