@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from warehouse.ingest import limits
+from warehouse.ingest.errors import UnreadableError
 from warehouse.ingest.parsing.arrow_cells import add_array, is_numeric
 from warehouse.ingest.parsing.blocks import count_lines, line_blocks
 from warehouse.ingest.parsing.frame import FrameBuilder
@@ -19,8 +20,8 @@ from warehouse.ingest.parsing.numbers import is_number
 from warehouse.ingest.source import Source
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*\n')
-_DECORATION = re.compile(r"\s*(?:```\w*|#.*|[|: ]*-{3}[-|: ]*)?\s*")
-_COMMA_NUMBER = re.compile(r"[+-]?[\d. ]*\d,\d+(?:[eE][+-]?\d+)? ?%?|[+-]?\d+(?:\.\d{3}){2,}")
+_DECORATION = re.compile(r"\s*+(?:```\w*|#.*+|[|: ]*+-{3}[-|: ]*+)?\s*")
+_COMMA_NUMBER = re.compile(r"[+-]?[\d. ]{0,40}\d,\d+(?:[eE][+-]?\d+)? ?%?|[+-]?\d+(?:\.\d{3}){2,}")
 _DECIMAL = re.compile(r"[+-]?\d+(?:[.,](\d*))?([eE][+-]?\d+)?")
 # A quoted cell may span lines, but a quote that is never closed must not swallow the file, or cost its square.
 _LINES_PER_ROW, _MOST_UNCLOSED = 5000, 50
@@ -80,6 +81,8 @@ def _first_row(line: str, delimiter: str) -> list[str]:
 
 class DelimitedParser:
     def __init__(self, dialect: Dialect, builder: FrameBuilder, numeric: set[str], decimal: str | None) -> None:
+        if len(dialect.header) > limits.COLUMNS:
+            raise UnreadableError(f"it has over {limits.COLUMNS:,} columns")
         self._numeric = numeric
         self._dialect, self._builder, self._frame = dialect, builder, builder.frame
         self._header = dialect.header
@@ -202,16 +205,18 @@ class DelimitedParser:
 
     def _quoted_row(self, lines: list[str], place: int) -> tuple[list[str] | None, int]:
         end = min(len(lines), place + (_LINES_PER_ROW if self._n_unclosed < _MOST_UNCLOSED else 1))
+        self._n_unclosed += 1
         following = (lines[index] + "\n" for index in range(place, end))
         reader = csv.reader(following, delimiter=self._dialect.delimiter, skipinitialspace=True, strict=True)
         try:
             row = next(reader)
             if reader.line_num == 1 or self._fits(row):
+                self._n_unclosed -= 1
                 return row, reader.line_num
         except csv.Error:
             if lines[place].count('"') % 2 == 0:
+                self._n_unclosed -= reader.line_num == 1
                 return _first_row(lines[place], self._dialect.delimiter), 1
-        self._n_unclosed += 1
         return None, 1
 
     def _ended(self, first_line: int, block: bytes) -> bytes:

@@ -7,7 +7,7 @@ from typing import Any
 
 _DECODER = json.JSONDecoder()
 _BETWEEN = re.compile(r"[\s,]*")
-_NEXT_OBJECT = re.compile(r"\}\s*,?\s*(?=\{)|\}\s*(?=\])")
+_NEXT_OBJECT = re.compile(r"\}\s*+,?\s*+(?=[{\]])")
 # Each failure costs a scan of the text before it.
 _MOST_FAILURES = 200
 

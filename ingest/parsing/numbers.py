@@ -5,7 +5,7 @@ import unicodedata
 from decimal import Decimal
 from typing import NamedTuple
 
-_PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,4})?|nan|inf|infinity)", re.ASCII | re.IGNORECASE)
+_PLAIN = re.compile(r"[+-]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[+-]?\d{1,4})?|nan|inf|infinity)", re.ASCII | re.IGNORECASE)
 _MAY_BE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}", re.ASCII)
 _WRAPPED = re.compile(r"(?:np\.(?:float|int)\d+|tensor)\(([^,()]+)(?:, [^()]*)?\)|\*\*(.+)\*\*|'(.+)")
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nil", "nat", "-", "--", "–", "—", "?", "tbd"}

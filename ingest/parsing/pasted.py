@@ -10,7 +10,7 @@ _PIPED_LINE = re.compile(r"^\| ?(.*?)(?: ?\|[ \r]?)?$", re.MULTILINE)
 _PIPE_HEADING = re.compile(rf"([^|\n]{{1,300}})\n({_TYPE})[^|]{{0,200}}\|")
 _PIPE_RULE = re.compile(r"(?<=\|)\n\|(?:-{3,}\|)+\n")
 _TAB_HEADER = re.compile(rf"^(?:[^\t\n]{{1,300}} {_TYPE}\t)+[^\t\n]{{1,300}} {_TYPE}$", re.MULTILINE)
-_PIPE_CELL = re.compile(r'((?:"(?:[^"\\\n]|\\.){0,5000}+"|[^|])*+)\|')
+_PIPE_CELL = re.compile(r'((?:"(?:[^"\\\n]|\\.)*+"(?=[\s,:\]}])|\\.|[^|])*+)\|')
 CUT_MARK = "(...TRUNCATED)"
 
 

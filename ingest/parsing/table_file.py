@@ -123,14 +123,15 @@ def _json(source: Source, head: str, is_piped: bool) -> TableFile | None:
     if not _OBJECT_LINE.search(head, 0, 4096) and not _ARRAY_START.match(head):
         return None
     lines = [line.strip() for line in head.lstrip().split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS] if line.strip()]
-    if _is_an_object_a_line(lines, source.name):
+    if lines and _is_an_object_a_line(lines, source.name):
         sample = json_rows.block_lines(1, "\n".join(lines).encode(), Frame())
         if is_piped:
             return _objects("jsonl", sample, lambda frame: json_rows.block_lines(1, whole().encode(), frame))
         return _objects("jsonl", sample, lambda frame: json_rows.file_lines(source, frame))
     if array := _ARRAY_START.match(head):
         return over_items(array.end())
-    if not head.lstrip().startswith("{") or (len(source.head) == HEAD_BYTES and not _COLUMNS_START.match(head)):
+    may_be_columns = _COLUMNS_START.match(head) and source.size <= limits.DOCUMENT_BYTES
+    if not head.lstrip().startswith("{") or (len(source.head) == HEAD_BYTES and not may_be_columns):
         return over_items(0) if "}\n{" in head and head.startswith("{") else None
     try:
         document = loads(head if len(source.head) < HEAD_BYTES else whole())

@@ -82,7 +82,7 @@ def _numbers(row: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, float
             yield prefix + key, float(value)
         elif kind is dict:
             yield from _numbers(value, f"{prefix}{key}/")
-        elif kind is str and (value.lower() in _NON_FINITE or re.fullmatch(r"-?\d+\.?\d*(?:[eE][+-]?\d+)?", value)):
+        elif kind is str and (value.lower() in _NON_FINITE or re.fullmatch(r"-?\d++\.?\d*+(?:[eE][+-]?\d+)?", value)):
             yield prefix + key, float(value)
 
 

@@ -17,7 +17,7 @@ from warehouse.ingest.tables.roles import Roles
 from warehouse.ingest.tables.table import Labels, Table, relabelled
 
 _WORDED_SEED = re.compile(r"(?:(?:seed|run|trial|rep|s)[ _=#-]?)?(-?\d{1,18})", re.IGNORECASE | re.ASCII)
-_SEED_IN_NAME = re.compile(r"[_ -]?(?:seed|run|s)?[_=-]?\d+$", re.IGNORECASE)
+_SEED_IN_NAME = re.compile(r"[_ -]?(?:seed|run|s)?[_=-]?\d{1,18}$", re.IGNORECASE)
 _TOTALS = {"total", "totals", "grand total", "subtotal"}
 _SUMMARIES = {*_TOTALS, "sum", "mean", "avg", "average", "median", "std", "stdev", "sd", "sem", "all", "overall"}
 _SUMMARY_REMEDY = "Nothing is lost if it was worked out from the other rows."
