@@ -80,6 +80,19 @@ def tell_duplicates_apart(layout: "Layout") -> None:
         _split_by_a_grid(layout, places)
 
 
+def report_unnamed_arms(layout: "Layout") -> None:
+    """Arms with different seeds never collide, so under a column of no known name they would be averaged together."""
+    identity = layout.identity
+    if "seed" not in identity.names or identity.names.keys() & {"arm", "run"}:
+        return
+    runs = identity.groups()
+    for name in filter(_may_tell_rows_apart, layout.words()):
+        labels = layout.table.labels(name)
+        if 1 < len(labels.texts) < grouping.count(runs) and grouping.is_constant_within(runs, labels.codes):
+            cause = f"no column names the arm, so the seeds count as one arm, though they differ in column {name!r}"
+            layout.table.report(cause, remedy=_MAPPING_REMEDY)
+
+
 def _split_by_a_grid(layout: "Layout", places: Ints) -> None:
     """A hyperparameter of any name shows as a few values, at each of which the runs were repeated."""
     names = [name for name in layout.measures() if name in layout.roles.free and not vocabulary.is_metric(name)]

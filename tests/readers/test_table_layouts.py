@@ -89,6 +89,10 @@ def test_a_text_column_that_tells_rows_apart_is_kept_and_reported(tmp_path):
     assert "'policy'" in causes(landed)
 
 
+def test_a_column_that_may_be_the_arm_is_not_dropped_in_silence(tmp_path):
+    assert "'recipe'" in causes(land(tmp_path, "recipe,seed,acc\np,1,1\np,2,2\nq,3,3\nq,4,4\n"))
+
+
 def test_duplicates_that_nothing_tells_apart_all_land_and_are_reported(tmp_path):
     landed = land(tmp_path, "arm,acc\na,0.5\na,0.6\nb,0.7\n")
     assert landed.points("acc") == [(None, 0.5), (None, 0.6)]
