@@ -60,14 +60,15 @@ def visible(text: str) -> str:
 
 
 def number(value: float, extra_digits: int = 0) -> str:
-    """Four significant digits, or five from 1 up, and never fewer than the whole part has."""
+    """Five significant digits from 1 up, and the whole part whole. Below 1, four decimals or three digits."""
     if not math.isfinite(value) or value == 0:
         return {"Infinity": "inf", "-Infinity": "-inf", "NaN": "NaN"}.get(plain_text(value), "0")
     if not 1e-4 <= abs(value) < 1e15:
         digits, exponent = f"{value:.{3 + extra_digits}e}".split("e")
         return f"{digits.rstrip('0').rstrip('.')}e{int(exponent)}"
     magnitude = math.floor(math.log10(abs(value)))
-    text = f"{value:.{max(0, (4 if magnitude >= 0 else 3) - magnitude + extra_digits)}f}"
+    decimals = 4 - magnitude if magnitude >= 0 else max(4, 2 - magnitude)
+    text = f"{value:.{max(0, decimals + extra_digits)}f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
@@ -76,7 +77,7 @@ def _floats(values: Sequence[float | None]) -> list[str]:
     largest, smallest = max(sizes, default=1), min(sizes, default=1)
     # Values that differ only in late digits get those digits.
     spread = (largest - smallest) / largest
-    extra = max(0, math.ceil(-math.log10(spread)) - 3) if spread > 10**-_MOST_DIGITS else 0
+    extra = max(0, math.ceil(-math.log10(spread)) - (3 if largest >= 1 else 2)) if spread > 10**-_MOST_DIGITS else 0
     cells = [MISSING if value is None else number(value, extra) for value in values]
     if largest > 100 * smallest or any("e" in text for text in cells):
         return cells

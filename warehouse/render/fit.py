@@ -59,6 +59,10 @@ class Plan:
     def text_slots(self) -> list[Slot]:
         return [slot for slot in self.grid if not slot.column.is_number]
 
+    @property
+    def wraps_names(self) -> bool:
+        return any(slot.width < slot.typical and not slot.is_prose for slot in self.grid)
+
     def move(self, slot: Slot, place: list[Column]) -> None:
         if len(self.grid) > 1:
             self.grid.remove(slot)

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from dataclasses import replace
+from itertools import groupby, zip_longest
 
 from warehouse.query.result import Result
 from warehouse.render.cells import MISSING, Column, display_width, pages
@@ -20,7 +21,22 @@ def table_text(result: Result, width: int) -> Iterator[str]:
 
 def table_lines(columns: list[Column], width: int) -> Iterator[str]:
     plan = fit(columns, width)
+    if plan and plan.sections and plan.wraps_names:
+        return _table_for_each(plan.sections[0], columns, width)
     return _grid(plan, width) if plan else _records(columns, width)
+
+
+def _table_for_each(section: Column, columns: list[Column], width: int) -> Iterator[str]:
+    """Unlike projects fit better apart: each has its own constant columns, and its own longest name."""
+    start = 0
+    for title, rows in groupby(section.cells):
+        end = start + sum(1 for _ in rows)
+        if start:
+            yield ""
+        yield from hanging(f"{section.name}: ", title, width)
+        part = [replace(column, cells=column.cells[start:end]) for column in columns if column is not section]
+        yield from table_lines([column for column in part if set(column.cells) != {MISSING}] or part, width)
+        start = end
 
 
 def _heading(columns: list[Column], width: int) -> list[str]:
@@ -81,8 +97,9 @@ def _grid(plan: Plan, width: int) -> Iterator[str]:
         lines = _row(plan, cells)
         for name, text in ((column.name, column.cells[row]) for column in reversed(plan.notes)):
             mark = footnotes.get((name, text))
-            if mark and display_width(f"{lines[0]} {mark}") <= width:
-                lines[0] += f" {mark}"
+            free = [at for at, line in enumerate(lines) if mark and display_width(f"{line} {mark}") <= width]
+            if free:
+                lines[free[0]] += f" {mark}"
             elif text != MISSING:
                 lines += hanging(" " * (plan.indent + GAP) + f"{name}: ", mark or text, width)
         yield from lines
