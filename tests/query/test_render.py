@@ -179,3 +179,9 @@ def test_a_closed_pipe_is_quiet(shared_store):
         assert process.stdout.readline() == b"range\n"
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_output_to_an_open_descriptor_keeps_what_is_there(shared_store, tmp_path):
+    with write(tmp_path / "log", "before\n").open("a") as log:
+        cli(shared_store, "sql", "select 1 as n", "--format", "csv", "-o", f"/dev/fd/{log.fileno()}")
+    assert (tmp_path / "log").read_text() == "before\nn\n1\n"

@@ -42,7 +42,7 @@ def _curve(column: str) -> Config:
         "x_axis_title": "step",
         "x_axis_title_margin": 30,
         "metrics": [_measure(column, f"max({column})")],
-        "groupby": ["project", "arm", "metric"],
+        "groupby": ["arm", "metric", "project"],
         "truncate_metric": True,
         "show_legend": True,
         "rich_tooltip": True,
@@ -58,6 +58,7 @@ def _table(columns: str, order: dict[str, str]) -> Config:
         "order_by_cols": [f'["{column}", {str(way == "up").lower()}]' for column, way in order.items()],
         "include_search": True,
         "show_cell_bars": False,
+        "column_config": {column: {"d3NumberFormat": ".4~g"} for column in ("mean", "std", "ci_low", "ci_high")},
     }
 
 
@@ -105,7 +106,7 @@ class _Bundle:
         return str(uuid.uuid5(uuid.NAMESPACE_URL, "/".join([self.address, *names])))
 
     def files(self) -> dict[str, Config]:
-        tables = sorted({chart.table for chart in _CHARTS})
+        tables = sorted({"run_metrics", *(chart.table for chart in _CHARTS)})
         return {
             "metadata.yaml": {"type": "Dashboard"},
             "databases/warehouse.yaml": self.database(),
@@ -174,7 +175,7 @@ class _Bundle:
     def metric_filter(self) -> Config:
         """One metric at a time: two would share an axis, and all would read every point in the store."""
         chosen = {"filters": [{"col": "metric", "op": "IN", "val": self.first_metric}]}
-        return self.filter("metric", "seed_avg") | {
+        return self.filter("metric", "run_metrics") | {
             "controlValues": {"multiSelect": False, "enableEmptyFilter": True},
             "defaultDataMask": {"extraFormData": chosen, "filterState": {"value": self.first_metric}},
             "scope": {

@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 import warehouse
 from warehouse.cli.messages import error
 from warehouse.cli.options import StoreOption
+from warehouse.cli.quick_flags import with_quick_flags
 from warehouse.cli.stopping import stopping_cleanly
 from warehouse.errors import UsageError, WarehouseError
 
@@ -19,6 +20,10 @@ _COMMANDS = sorted(path.stem for path in Path(__file__).with_name("commands").gl
 
 
 class _LazyCommands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        with_quick_flags(self)
+        return super().parse_args(ctx, args)
+
     def list_commands(self, ctx: Any) -> list[str]:
         return _COMMANDS
 
@@ -29,7 +34,7 @@ class _LazyCommands(TyperGroup):
             return None
         command = typer.main.get_command(importlib.import_module(f"{__name__}.commands.{cmd_name}").app)
         command.name = cmd_name
-        return command
+        return with_quick_flags(command)
 
 
 app = typer.Typer(cls=_LazyCommands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)

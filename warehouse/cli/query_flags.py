@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from warehouse.cli.options import StoreOption, command_app
+from warehouse.cli.quick_flags import with_quick_flags
 from warehouse.cli.results import FormatOption, OutputOption, ShowSqlOption, show
 from warehouse.query.header import Query
 from warehouse.query.parameters import Parameter
@@ -39,7 +40,7 @@ def query_command(store: Store, query: Query) -> Any:
     answer.__annotations__ = {argument.name: argument.annotation for argument in arguments}
     app = command_app()
     app.command(query.name, help=_help(query))(answer)
-    return typer.main.get_command(app)
+    return with_quick_flags(typer.main.get_command(app))
 
 
 def _answer(

@@ -26,9 +26,9 @@ def replacing(path: Path, layout: Layout) -> Iterator[BinaryIO]:
     target = outside_store(path, layout)
     if target.is_dir():
         raise UsageError(f"{path} is a folder. Name a file.")
-    if path.exists() and not path.is_file():
-        # A pipe or a device, such as /dev/stdout, must be written to and not replaced.
-        with path.open("wb") as file:
+    if str(path).startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file()):
+        # A pipe, a device or a descriptor that the caller has open must be written to, and not replaced.
+        with path.open("ab") as file:
             yield file
         return
     draft = target.with_name(f".warehouse-{os.urandom(6).hex()}.draft")

@@ -9,10 +9,14 @@ from warehouse.query.result import Result
 from warehouse.render.cells import MISSING, Column, display_width, pages
 from warehouse.render.fit import GAP, Plan, Slot, fit
 from warehouse.render.wrap import hanging, wrap
+from warehouse.text import printable
 
 
 def table_text(result: Result, width: int) -> Iterator[str]:
     """A long result comes as several tables, each fitted to its own rows, so that it streams."""
+    if result.columns == ["explain_key", "explain_value"]:  # a query plan is drawn already
+        yield from (printable(row["explain_value"]) + "\n" for row in result.to_dicts())
+        return
     optional = result.query.optional if result.query else ()
     for number, page in enumerate(pages(result, result.table_columns)):
         columns = [column for column in page if column.name not in optional or set(column.cells) != {MISSING}] or page
