@@ -40,7 +40,8 @@ class LocalTree:
             # A link to a file keeps its own name: in a Hub cache the target's is a hash.
             path = os.path.realpath(path) if stat.S_ISDIR(status.st_mode) else path
         if stat.S_ISREG(status.st_mode):
-            return Node(path, "file", status.st_size, str(status.st_mtime_ns))
+            # `cp -p` and `tar` can put other bytes under the same size and mtime, but not under the same ctime.
+            return Node(path, "file", status.st_size, f"{status.st_mtime_ns}.{status.st_ctime_ns}")
         return Node(path, "folder" if stat.S_ISDIR(status.st_mode) else "other")
 
     def exists(self, path: str) -> bool:

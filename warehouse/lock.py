@@ -45,6 +45,11 @@ def locked(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[i
 @contextmanager
 def writer_lock(layout: Layout, on_wait: Callable[[str], None]) -> Iterator[None]:
     """The right to change the store. A disk that fills meanwhile is reported in plain words."""
+    if unusable := {"?", "\\"}.intersection(str(layout.root)):
+        raise StoreError(
+            f"DuckDB cannot write a database under a path with {' or '.join(sorted(unusable))} in it, "
+            f"such as {layout.root}. Rename the folder, or name another with --store."
+        )
     for folder in (layout.root, layout.lake, layout.builds):
         if folder.is_dir() and not os.access(folder, os.W_OK):
             raise StoreError(
