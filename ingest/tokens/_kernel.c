@@ -15,14 +15,13 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define EACH_BYTE(value) (0x0101010101010101ULL * (value))
-#define LEAST_EXPONENT (-80)
-#define MOST_EXPONENT 38
+#define MOST_EXPONENT 60
 
 typedef const unsigned char *Text;
 enum Kind { FLOATS = 'f', INTEGERS = 'i', BOOLEANS = 'b' };
 
-static double powers[MOST_EXPONENT - LEAST_EXPONENT + 1];
-#define TEN_TO(exponent) powers[(exponent) - LEAST_EXPONENT]
+static double powers[2 * MOST_EXPONENT + 1];
+#define TEN_TO(exponent) powers[(exponent) + MOST_EXPONENT]
 
 /* The next eight bytes, with zeros for any past the end. */
 INLINE uint64_t peek(Text p, Text end) {
@@ -36,16 +35,41 @@ INLINE int starts(Text p, Text end, const char *word) {
     return end - p >= (Py_ssize_t)strlen(word) && memcmp(p, word, strlen(word)) == 0;
 }
 
+/* A word's bytes as digits, and the top bit of each byte that is not one. */
+#define AS_DIGITS(word) ((word) ^ EACH_BYTE('0'))
+#define NON_DIGITS(digits) ((((digits) + EACH_BYTE(0x76)) | (digits)) & EACH_BYTE(0x80))
+
+INLINE int count_digits(uint64_t non_digits) { return non_digits ? __builtin_ctzll(non_digits) / 8 : 8; }
+
+/* Eight digits, the first in the lowest byte, as a number. */
+INLINE uint32_t join_digits(uint64_t digits) {
+    digits = (digits * (1 + (10 << 8)) >> 8) & 0x00FF00FF00FF00FFULL;
+    digits = (digits * (1 + (100 << 16)) >> 16) & 0x0000FFFF0000FFFFULL;
+    return (uint32_t)(digits * (1 + (10000ULL << 32)) >> 32);
+}
+
 /* Reads up to eight digits without a branch on how many there are, and returns that count. */
 INLINE int read_digits(Text p, Text end, uint32_t *value) {
-    uint64_t digits = peek(p, end) ^ EACH_BYTE('0');
-    uint64_t others = ((digits + EACH_BYTE(0x76)) | digits) & EACH_BYTE(0x80);
-    int count = others ? __builtin_ctzll(others) / 8 : 8;
-    digits = count ? digits << (64 - 8 * count) : 0;
-    digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FFULL;
-    digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFFULL;
-    *value = (uint32_t)(digits * 10000 + (digits >> 32));
+    uint64_t digits = AS_DIGITS(peek(p, end));
+    int count = count_digits(NON_DIGITS(digits));
+    *value = count ? join_digits(digits << (64 - 8 * count)) : 0;
     return count;
+}
+
+/* Reads the first 16 digits after a decimal point, and returns how many there are, up to 24. Writers print from 15
+ * to 22, unpredictably, so what follows the last digit is masked to zeros, and not branched on. */
+INLINE int read_fraction(Text p, Text end, double *value) {
+    uint64_t words[3] = {0, 0, 0};
+    if (__builtin_expect(end - p >= 24, 1)) memcpy(words, p, 24);
+    else for (int i = 0; i < end - p; i++) words[i / 8] |= (uint64_t)p[i] << (i % 8 * 8);
+    uint64_t first = AS_DIGITS(words[0]), second = AS_DIGITS(words[1]), stops = NON_DIGITS(first);
+    if (stops) {
+        *value = join_digits(first & (((stops & -stops) >> 7) - 1)) * 1e-8;
+        return count_digits(stops);
+    }
+    stops = NON_DIGITS(second);
+    *value = (int64_t)(join_digits(first) * 100000000ULL + join_digits(second & (((stops & -stops) >> 7) - 1))) * 1e-16;
+    return 8 + count_digits(stops) + (count_digits(NON_DIGITS(AS_DIGITS(words[2]))) & -(stops == 0));
 }
 
 /* Each item reader returns the end of its item, or NULL. The caller checks that a separator follows. */
@@ -72,46 +96,33 @@ INLINE Text read_word(Text p, Text end, int is_negative, float *out) {
     return starts(p, end, "Infinity") ? p + 8 : NULL;
 }
 
-/* The double made here may be a few units off in its last place. That cannot change the float32 it rounds to
- * unless it lies next to the midpoint of two, which no float32 that was printed in full does. */
-INLINE int is_safe_to_round(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, 8);
-    uint32_t dropped = bits & ((1u << 29) - 1);
-    return value == 0 || (value > 1e-37 && value < 1e38 && dropped - ((1u << 28) - 64) > 128);
-}
-
 INLINE Text read_float(Text p, Text end, float *out) {
-    int is_negative = *p == '-', exponent = 0;
-    uint32_t chunk;
+    int is_negative = *p == '-', count = 1;
+    uint32_t whole, exponent;
     p += is_negative;
-    int count = read_digits(p, end, &chunk);
-    if (count == 0) return read_word(p, end, is_negative, out);
-    if (count > 1 && *p == '0') return NULL;
-    double value = chunk;
+    if (end - p > 1 && p[1] == '.' && (unsigned)(*p - '0') < 10) whole = *p - '0';
+    else if ((count = read_digits(p, end, &whole)) == 0) return read_word(p, end, is_negative, out);
+    else if (count > 1 && *p == '0') return NULL;
     Text whole_end = p += count;
+
+    double fraction = 0;
     if (p < end && *p == '.') {
-        p++;
-        do {
-            count = read_digits(p, end, &chunk);
-            value = value * TEN_TO(count) + chunk;
-            exponent -= count;
-            p += count;
-        } while (count == 8 && exponent > -32);
-        if (exponent == 0) return NULL;
-    }
-    if (p < end && (*p | 0x20) == 'e') {
-        int sign = ++p < end && (*p == '-' || *p == '+') ? *p++ : '+';
-        if ((count = read_digits(p, end, &chunk)) == 0) return NULL;
-        exponent += sign == '-' ? -(int)chunk : (int)chunk;
+        if ((count = read_fraction(++p, end, &fraction)) == 0) return NULL;
         p += count;
     }
+    /* The number lies between these two, which allow for rounding and for the digits that were not read. */
+    double low = (whole + fraction) * (1 - 1e-14), high = (whole + fraction) * (1 + 1e-14) + (count > 16) * 2e-16;
+    if (p < end && (*p | 0x20) == 'e') {
+        int sign = ++p < end && (*p == '-' || *p == '+') ? *p++ : '+';
+        if ((count = read_digits(p, end, &exponent)) == 0 || exponent > MOST_EXPONENT) return NULL;
+        double scale = TEN_TO(sign == '-' ? -(int)exponent : (int)exponent);
+        low *= scale, high *= scale, p += count;
+    }
     /* Parsers differ on whether the integer -0 keeps its sign. */
-    if (p == whole_end && is_negative && value == 0) return NULL;
-    if (exponent < LEAST_EXPONENT || exponent > MOST_EXPONENT) return NULL;
-    value *= TEN_TO(exponent);
-    *out = (float)(is_negative ? -value : value);
-    return is_safe_to_round(value) ? p : NULL;
+    if (p == whole_end && is_negative && whole == 0) return NULL;
+    /* If both round to one float32, so does the number. They do for every float32 that was printed in full. */
+    *out = is_negative ? -(float)low : (float)low;
+    return high < 1e38 && (float)low == (float)high ? p : NULL;
 }
 
 /* How often the `size` bytes before `p` repeat from `p` on. Masks, labels and sentinels come in long runs. */
@@ -175,6 +186,6 @@ static PyMethodDef methods[] = {{"scan", scan, METH_VARARGS, "See _kernel.pyi."}
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_kernel", NULL, 0, methods};
 
 PyMODINIT_FUNC PyInit__kernel(void) {
-    for (int exponent = LEAST_EXPONENT; exponent <= MOST_EXPONENT; exponent++) TEN_TO(exponent) = pow(10, exponent);
+    for (int exponent = -MOST_EXPONENT; exponent <= MOST_EXPONENT; exponent++) TEN_TO(exponent) = pow(10, exponent);
     return PyModule_Create(&definition);
 }

@@ -25,6 +25,7 @@ ARRAYS: dict[str, "np.dtype[Any]"] = {
 }
 _KIND_NAMES = {"f": "numbers", "i": "integers", "b": "booleans"}
 _ARRAY_START = re.compile(rf'"({"|".join(ARRAYS)})" ?: ?\['.encode())
+_SECOND_ITEM = re.compile(rb"\d+, ?")
 _STAND_IN, _STAND_IN_TEXT = "\0array", b'"\\u0000array"'
 _BUFFER_BYTES = 4 * limits.MIB
 
@@ -50,13 +51,21 @@ def parse_fast(text: Text, start: int, end: int, scanner: Scanner) -> Record | N
     """Scan the long arrays in place, and parse what is left as JSON. None if anything is out of the ordinary."""
     arrays: Record = {}
     rest = []
+    shifted_text: Text = b""
+    found: tuple[Array, int] | None
     while match := _ARRAY_START.search(text, start, end):
         key = match[1].decode()
-        found = scanner(text, match.end(), end, ARRAYS[key])
+        # In a line of one row, `token_ids` repeats the text of `input_token_ids` from its second item on.
+        if key == "token_ids" and shifted_text and text.startswith(shifted_text, match.end(), end):
+            found = arrays["input_token_ids"][1:], match.end() + len(shifted_text)
+        else:
+            found = scanner(text, match.end(), end, ARRAYS[key])
         if found is None or key in arrays:
             return None
         rest.append(text[start : match.end() - 1])
         arrays[key], start = found
+        if key == "input_token_ids" and (second := _SECOND_ITEM.match(text, match.end(), start)):
+            shifted_text = text[second.end() : start]
     try:
         record = orjson.loads(_STAND_IN_TEXT.join([*rest, text[start:end]]))
     except ValueError:
