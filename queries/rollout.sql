@@ -3,39 +3,60 @@
 -- param: step integer required  The trainer's step.
 -- param: rollout_id integer required  The rollout within that step, as worst_rollouts gives it.
 -- param: run run  The run, where several have this step and rollout.
+-- param: project project  Chooses the run by its project.
+-- param: arm arm  Chooses the run by its arm.
+-- param: seed integer  Chooses the run by its seed.
 -- param: role prompt|response|tool  Only tokens of this role.
 -- param: from_position integer  Ignore earlier tokens.
 -- param: to_position integer  Ignore later tokens.
 -- decode: token_id as token
--- example: --step 3 --rollout-id 0 --role response
+-- example: --arm dapo --seed 1 --step 120 --rollout-id 0 --role response
 -- table: position, token_id, token, role, trainer_logprob, sampler_logprob, diff
 -- empty: No tokens match. `warehouse query worst_rollouts` lists steps and rollouts that have some.
 with holders as (
-    select list(run_id order by run_id) as run_ids
+    select
+        runs.run_id,
+        format('{} ({}, seed {})', runs.run_id, runs.arm, coalesce(runs.seed::varchar, 'unknown')) as label
     from rollouts
+    inner join runs on rollouts.run_id = runs.run_id
     where
-        step = $step and rollout_id = $rollout_id and ($run is null or run_id = $run)
-        and n_prompt_tokens + n_response_tokens + n_tool_tokens > 0
+        rollouts.step = $step
+        and rollouts.rollout_id = $rollout_id
+        and rollouts.n_prompt_tokens + rollouts.n_response_tokens + rollouts.n_tool_tokens > 0
+        and ($run is null or runs.run_id = $run)
+        and ($project is null or runs.project = $project)
+        and ($arm is null or runs.arm = $arm)
+        and ($seed is null or runs.seed = $seed)
+),
+
+chosen as (
+    select
+        case
+            when count(*) <= 1 then any_value(run_id)
+            else error(
+                'Several runs have this rollout. Choose with --run, or --arm and --seed: '
+                || string_agg(label, ', ' order by label)
+            )
+        end as run_id
+    from holders
+),
+
+shards as (
+    select distinct
+        fragments.origin,
+        fragments.load_id
+    from intermediate.int_token_fragments as fragments
+    inner join chosen on fragments.run_id = chosen.run_id
+    where fragments.step = $step and fragments.rollout_id = $rollout_id
 )
 
-select *
-from logprob_tokens
+select tokens.* exclude (origin, load_id)
+from intermediate.int_tokens as tokens
+semi join shards on tokens.origin = shards.origin and tokens.load_id = shards.load_id
 where
-    step = $step
-    and rollout_id = $rollout_id
-    and ($run is null or run_id = $run)
-    and run_id = (
-        select
-            case
-                when len(holders.run_ids) > 1
-                    then error(
-                        'Several runs have this rollout. Choose with --run: ' || array_to_string(holders.run_ids, ', ')
-                    )
-                else holders.run_ids[1]
-            end
-        from holders
-    )
-    and ($role is null or role = $role)
-    and ($from_position is null or position >= $from_position)
-    and ($to_position is null or position <= $to_position)
-order by position, rank
+    tokens.step = $step
+    and tokens.rollout_id = $rollout_id
+    and ($role is null or tokens.role = $role)
+    and ($from_position is null or tokens.position >= $from_position)
+    and ($to_position is null or tokens.position <= $to_position)
+order by tokens.position, tokens.rank

@@ -10,34 +10,48 @@
 -- table: run_id, step, rollout_id, position, token_id, token, sampler_logprob, diff
 -- empty: No comparable tokens match. They come from trainer-logprob shards.
 
--- The N worst tokens lie in the N steps with the largest maximum, so the files of the others stay shut.
-with worst_steps as (
+-- The N worst tokens lie in the N shards with the largest maximum, so no others are read.
+with worst_shards as (
     select
-        steps.run_id,
-        steps.step,
-        steps.max_abs_diff,
+        sums.run_id,
+        sums.step,
+        sums.bucket as rank,
         runs.project,
         runs.arm,
         runs.seed
-    from logprob_steps as steps
-    inner join runs on steps.run_id = runs.run_id
+    from logprob_sums as sums
+    inner join runs on sums.run_id = runs.run_id
     where
-        steps.n_tokens > 0
+        sums.dimension = 'rank'
         and ($project is null or runs.project = $project)
         and ($arm is null or list_contains($arm, runs.arm))
-        and ($run is null or steps.run_id = $run)
-        and ($step is null or steps.step = $step)
-    order by steps.max_abs_diff desc, steps.run_id asc, steps.step asc
+        and ($run is null or sums.run_id = $run)
+        and ($step is null or sums.step = $step)
+    order by sums.max_abs_diff desc, sums.run_id asc, sums.step asc, sums.bucket asc
     limit $limit
+),
+
+files as (
+    select distinct
+        worst_shards.* exclude (run_id, rank),
+        fragments.origin,
+        fragments.load_id
+    from intermediate.int_token_fragments as fragments
+    inner join worst_shards
+        on
+            fragments.run_id = worst_shards.run_id and fragments.step = worst_shards.step
+            and fragments.rank is not distinct from worst_shards.rank
 )
 
 select
-    worst_steps.project,
-    worst_steps.arm,
-    worst_steps.seed,
-    tokens.* exclude (role)
-from logprob_tokens as tokens
-inner join worst_steps on tokens.run_id = worst_steps.run_id and tokens.step = worst_steps.step
+    files.project,
+    files.arm,
+    files.seed,
+    tokens.* exclude (role, origin, load_id)
+from intermediate.int_tokens as tokens
+inner join files on tokens.origin = files.origin and tokens.step = files.step and tokens.load_id = files.load_id
 where tokens.diff is not null
-order by abs(tokens.diff) desc, tokens.run_id asc, tokens.step asc, tokens.rollout_id asc, tokens.position asc
+order by
+    abs(tokens.diff) desc, tokens.run_id asc, tokens.step asc, tokens.rank asc,
+    tokens.rollout_id asc, tokens.position asc
 limit $limit

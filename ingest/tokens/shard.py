@@ -17,11 +17,11 @@ from warehouse.ingest.tokens.scanners import Array
 from warehouse.ingest.tokens.slices import Place, Slice, to_slice
 
 _TOKENS_PER_GROUP = 1 << 19
-# DuckDB 1.5 reads BYTE_STREAM_SPLIT only for floats. Dictionaries and statistics would cost more than they save.
+# DuckDB 1.5 reads BYTE_STREAM_SPLIT only for floats. Statistics of `load_id` let a query skip whole files.
 _ENCODING: dict[str, Any] = {
     "compression_level": 1,
     "use_dictionary": False,
-    "write_statistics": False,
+    "write_statistics": ["load_id"],
     "write_batch_size": 1 << 14,
     # In a long page zstd sees each byte plane of the floats on its own, which saves a tenth.
     "max_rows_per_page": _TOKENS_PER_GROUP,

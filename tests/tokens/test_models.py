@@ -152,6 +152,12 @@ def causes(store, arm):
     return {row["cause"] for row in rows(store, "ingest_issues", arm)}
 
 
+def files_read(store, sql):
+    with store.connect() as connection:
+        (count,) = re.findall(r"Files Read: (\d+)", connection.execute(f"explain analyze {sql}").fetchall()[0][1])
+    return int(count)
+
+
 def assert_figures(found, expected):
     assert {name: found[name] for name in expected} == pytest.approx(expected, rel=1e-9, abs=1e-14)
 
@@ -290,11 +296,17 @@ def test_one_rollout_comes_from_its_own_steps_files(store):
     flags = {"step": rollout.step, "rollout_id": rollout.rollout_id}
     with pytest.raises(WarehouseError, match="Choose with --run"):
         store.query("rollout", **flags)
-    flags["run"] = run_id(store, "drpo")
+    flags |= {"arm": "drpo", "seed": 1}
     assert store.query("rollout", **flags)["token_id"].to_pylist() == true_tokens([rollout], SHAPE)["token_id"].tolist()
-    with store.connect() as connection:
-        plan = connection.execute(f"explain analyze {store.show_sql('rollout', **flags)}").fetchall()[0][1]
-    assert re.findall(r"Files Read: (\d+)", plan) == [str(SHAPE.world_size)]
+    assert files_read(store, store.show_sql("rollout", **flags)) == SHAPE.world_size
+
+
+def test_the_view_is_pruned_by_run_and_step(store):
+    sql = f"from logprob_tokens where run_id = '{run_id(store, 'drpo', seed=2)}'"
+    assert [files_read(store, sql), files_read(store, f"{sql} and step = 2")] == [
+        4 * SHAPE.world_size,
+        SHAPE.world_size,
+    ]
 
 
 def land_as_workers_do(layout, folder):

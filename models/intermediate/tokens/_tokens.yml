@@ -19,6 +19,11 @@ models:
     data_tests:
       - unique_key: {arguments: {columns: [step_key, dimension, bucket], nullable: [bucket]}}
 
+  - name: int_tokens
+    description: >-
+      `logprob_tokens` with the `origin` and `load_id` of each token. DuckDB skips files for a join only on these and
+      `step`, so a query that finds its runs as it goes joins on them.
+
   - name: int_token_metrics
     description: >-
       One row per run, complete step and `logprob/` metric.
