@@ -109,12 +109,22 @@ class _Worker:
         return f"exit status {code}" if code >= 0 else signal.strsignal(-code) or f"signal {-code}"
 
 
+class _WithoutPandas:
+    """pyarrow imports pandas wherever it finds it, which costs half a second. No reader needs it."""
+
+    @staticmethod
+    def find_spec(name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
 def _serve(pipe: Connection, inherited: list[Connection]) -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the terminal sends Ctrl-C to the caller too
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
     for other in inherited:
         other.close()
+    sys.meta_path.insert(0, _WithoutPandas())
     jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(pipe, jobs), daemon=True).start()
     while True:
