@@ -12,7 +12,10 @@ where isfinite(metrics.value);
 
 -- True, or a refusal where a glob gave a run several metrics and one was needed.
 create or replace macro _is_one_metric(wanted) as (
-    select if(count(*) = 0, true, error(concat(wanted, ' matches several metrics (', min(names), '). Name one.')))
+    select case
+        when count(*) = 0 then true
+        else error(concat(wanted, ' matches several metrics (', min(names), '). Name one.'))
+    end
     from (
         select array_to_string(list(shown_metric order by shown_metric)[:4], ', ') as names
         from _wanted_series([wanted])

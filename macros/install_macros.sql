@@ -1,4 +1,7 @@
-{# Leaves the formulas in the database, so that the shell and BI tools give the same numbers as the CLI. #}
+{#
+Leaves the formulas in the database, so that the shell and BI tools give the same numbers as the CLI. They use `case`
+and never the function `if`, which DuckDB 1.5 cannot find in a macro that 2.0 saved.
+#}
 {% macro install_macros() %}
     {{ install_distributions() }}
     {{ install_estimates() }}

@@ -82,7 +82,7 @@ list_filter(list_transform(
         effect := abs(delta::double) / nullif(sd::double, 0),
         size := alpha::double,
         wanted := power::double,
-        n_groups := if(paired, 1, 2)
+        n_groups := case when paired then 1 else 2 end
     )],
     lambda _plan: case when _plan.effect > 0 and isfinite(_plan.effect) then list_reduce(
         list_transform(range(30), lambda _round: [0::bigint]),

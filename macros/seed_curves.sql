@@ -8,12 +8,12 @@ create or replace macro _curves_on_axis(curves, members, axis) as table
 select
     points.cohort_id,
     points.member_id,
-    if(axis = 'tokens', steps.total_tokens, steps.elapsed_s)::double as x,
+    case when axis = 'tokens' then steps.total_tokens else steps.elapsed_s end::double as x,
     arg_max(points.value, points.x) as value
 from query_table(curves) as points
 inner join query_table(members) as owners using (member_id)
 inner join steps on owners.run_id = steps.run_id and points.x = steps.step
-where isfinite(if(axis = 'tokens', steps.total_tokens, steps.elapsed_s)::double)
+where isfinite(case when axis = 'tokens' then steps.total_tokens else steps.elapsed_s end::double)
 group by all;
 
 -- A trailing mean in which each older point counts `decay` times as much. A non-finite point stays as it is, so that
@@ -37,7 +37,8 @@ select
         when decay = 1 then list_avg(trail)
         else list_inner_product(
             trail,
-            list_transform(range(if(decay = 1, 0, n_recent), 0, -1), lambda _age: pow(decay, _age - 1))[-len(trail):]
+            list_transform(range(n_recent * (decay < 1)::integer - 1, -1, -1), lambda _age: pow(decay, _age))
+            [-len(trail):]
         ) * (1 - decay) / (1 - pow(decay, len(trail)))
     end as value
 from trails;

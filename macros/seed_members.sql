@@ -2,8 +2,8 @@
 Who takes part in an average. A cohort is the runs that are read at one step: an arm's seeds for one metric, and in a
 comparison the baseline's seeds too.
 
-`query_table(if(...))` picks one CTE by name. DuckDB binds only the CTEs that are read, so an option that is off costs
-nothing. Parameters avoid the names of columns, which they would hide.
+`query_table(case ... end)` picks one CTE by name. DuckDB binds only the CTEs that are read, so an option that is
+off costs nothing. Parameters avoid the names of columns, which they would hide.
 #}
 {% macro install_seed_members() %}
 
@@ -34,7 +34,10 @@ with stated as (
     from (select columns(*)::varchar from runs) unpivot (value for key in (columns(* exclude (run_id))))
 )
 
-select run_id, key, if(abs(value_num) < 1e15, regexp_replace(value_num::varchar, '\.0$', ''), value) as value
+select
+    run_id,
+    key,
+    case when abs(value_num) < 1e15 then regexp_replace(value_num::varchar, '\.0$', '') else value end as value
 from stated
 qualify row_number() over (partition by run_id, key order by precedence) = 1;
 
@@ -73,7 +76,7 @@ by_setting as (
     ) as named on by_arm.run_id = named.run_id
 ),
 
-grouped as (from query_table(if(by_keys is null, 'by_arm', 'by_setting'))),
+grouped as (from query_table(case when by_keys is null then 'by_arm' else 'by_setting' end)),
 
 labelled as (
     select
@@ -83,7 +86,7 @@ labelled as (
     from grouped
 )
 
-select *, if(count(*) over namesakes > 1, plain_label || ' ' || run_id, plain_label) as label
+select *, case when count(*) over namesakes > 1 then plain_label || ' ' || run_id else plain_label end as label
 from labelled
 window namesakes as (partition by project, group_name, _short_label(plain_label));
 
@@ -108,7 +111,9 @@ matches as (
 renamed as (
     select
         *,
-        if(is_exact and min(metric) over by_pattern != max(metric) over by_pattern, pattern, metric) as shown_metric
+        case
+            when is_exact and min(metric) over by_pattern != max(metric) over by_pattern then pattern else metric
+        end as shown_metric
     from matches
     window by_pattern as (partition by pattern)
 ),
@@ -119,7 +124,7 @@ named as (
     order by run_id, shown_metric, metric != shown_metric, metric
 )
 
-from query_table(if(metric_names is null, 'headline', 'named'));
+from query_table(case when metric_names is null then 'headline' else 'named' end);
 
 create or replace macro _seed_members(metric_names, in_project, in_arm, by_keys, versus) as table
 with grouped_runs as materialized (from _grouped_runs(in_project, in_arm, by_keys, versus)),
@@ -174,7 +179,7 @@ select
     *,
     dense_rank() over in_order::integer as cohort_id,
     row_number() over (order by project, cohort_arm, metric, is_baseline, run_arm, seed, label)::integer as member_id
-from query_table(if(versus is null, 'alone', 'with_baseline'))
+from query_table(case when versus is null then 'alone' else 'with_baseline' end)
 window in_order as (order by project, cohort_arm, metric);
 
 {% endmacro %}

@@ -53,7 +53,9 @@ at_all as (select *, x as slot from points),
 
 at_number as (select *, 0 as slot from points where x = at_step::double)
 
-from query_table('at_' || if(at_step in ('common', 'best', 'last', 'peak', 'all'), at_step, 'number'));
+from query_table(
+    case when at_step in ('common', 'best', 'last', 'peak', 'all') then 'at_' || at_step else 'at_number' end
+);
 
 create or replace macro seed_values(
     metric_names, in_project := null, in_arm := null, at_step := 'common', last_points := 1, by_keys := null,
@@ -92,21 +94,26 @@ logged as (
 smoothed as (
     from _curves_smoothed(
         'logged',
-        if(smoothing > 0 and smoothing <= 0.999, ceil(ln(1e-12) / ln(smoothing))::bigint, greatest(last_points, 1)),
-        if(smoothing > 0, smoothing::double, 1)
+        case
+            when smoothing > 0 and smoothing <= 0.999 then ceil(ln(1e-12) / ln(smoothing))::bigint
+            else greatest(last_points, 1)
+        end,
+        case when smoothing > 0 then smoothing::double else 1 end
     )
 ),
 
-by_step as (from query_table(if(last_points > 1 or smoothing > 0, 'smoothed', 'logged'))),
+by_step as (from query_table(case when last_points > 1 or smoothing > 0 then 'smoothed' else 'logged' end)),
 
 by_other_axis as (from _curves_on_axis('by_step', 'members', x_axis)),
 
-exact as (from query_table(if(x_axis = 'step', 'by_step', 'by_other_axis'))),
+exact as (from query_table(case when x_axis = 'step' then 'by_step' else 'by_other_axis' end)),
 
 interpolated as (from _curves_interpolated('exact', try_cast(at_step as double))),
 
 picked as materialized (
-    from _picked_points(if(interpolating, 'interpolated', 'exact'), 'members', at_step::varchar, direction)
+    from _picked_points(
+        case when interpolating then 'interpolated' else 'exact' end, 'members', at_step::varchar, direction
+    )
 ),
 
 slots as (select cohort_id, slot, min(x) as first_x, max(x) as last_x from picked group by cohort_id, slot)

@@ -4,7 +4,7 @@
 -- param: project project  Only this project.
 -- param: all boolean  Between arms, also show keys that are not hyperparameters, such as paths and logging.
 -- example: --all
--- example: --arm grpo
+-- example: --arm grpo --arm dapo
 -- empty: No config key differs, or these runs have no config.
 -- table: project, key, arm, run, value
 -- optional: run

@@ -3,7 +3,7 @@
 -- param: project project  Only this project.
 -- param: arm arm  Only this arm.
 -- param: run run  Only this run.
--- example: --arm grpo
+-- example: --arm no_kl
 -- empty: No rule found anything wrong.
 -- table: project, arm, run, rule, step, evidence
 with chosen as (

@@ -3,7 +3,7 @@
 -- param: project project  Only this project.
 -- param: arm arm  Only this arm.
 -- param: run run  Only this run.
--- example: --arm grpo
+-- example: --arm dapo
 -- empty: No run here logged TRL's `profiling/` timers or verl's `timing_s/` timers.
 -- table: project, arm, phase, inside, own_s, share, note
 -- optional: note

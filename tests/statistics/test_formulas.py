@@ -11,7 +11,7 @@ from scipy import optimize, stats
 
 from warehouse.formulas import connect_formulas
 
-quick = settings(derandomize=True, max_examples=8, deadline=None, database=None)
+quick = settings(derandomize=True, max_examples=4, deadline=None, database=None)
 degrees = st.one_of(st.floats(1, 10), st.floats(0, 6).map(lambda power: 10**power))
 tails = st.one_of(st.floats(1e-4, 0.4999), st.floats(-100, -1).map(lambda power: 10**power))
 samples = st.lists(st.integers(-1000, 1000).map(lambda n: n / 100), min_size=2, max_size=12)

@@ -1,4 +1,5 @@
 import math
+import re
 
 import pytest
 from pytest import approx
@@ -26,6 +27,12 @@ def test_the_interval_is_the_same_from_the_query_and_the_view(small, cases):
     assert len(view) == 3
     for row in view:
         assert row == {name: small[row["arm"]][name] for name in row}
+
+
+def test_saved_macros_avoid_the_function_that_older_duckdb_lacks(cases):
+    saved = cases.sql("select function_name, macro_definition from duckdb_functions() where not internal").to_pylist()
+    assert "seed_values" in {row["function_name"] for row in saved}
+    assert [row["function_name"] for row in saved if re.search(r'\bif"?\(', row["macro_definition"] or "", re.I)] == []
 
 
 def test_one_seed_has_no_spread(small):
