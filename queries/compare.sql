@@ -87,7 +87,9 @@ spreads as (
         if($paired, list_std(gaps) / sqrt(len(gaps)), welch_std_error(own.std, own.n_seeds, base.std, base.n_seeds))
             as raw_error,
         -- Rounding leaves a trace of spread where there is none, which would make any difference certain.
-        case when raw_error > 1e-13 * greatest(abs(own.mean), abs(base.mean)) then raw_error end as std_error,
+        1e-13 * greatest(abs(own.mean), abs(base.mean)) as rounding,
+        case when raw_error > rounding then raw_error end as std_error,
+        if(abs(own.mean - base.mean) < rounding, 0, own.mean - base.mean) as gap,
         if($paired, len(gaps) - 1, welch_df(own.std, own.n_seeds, base.std, base.n_seeds)) as df
     from questions
     left join (
@@ -108,7 +110,7 @@ spreads as (
 tested as materialized (
     select
         * exclude (std_error, df),
-        unnest(t_test(own.mean - base.mean, std_error, case when std_error is not null then df end))  -- noqa: AL03
+        unnest(t_test(gap, std_error, case when std_error is not null then df end))  -- noqa: AL03
     from spreads
 ),
 

@@ -20,7 +20,7 @@ curves as materialized (
         list_transform(points, lambda point: point.step) as steps,
         list_transform(points, lambda point: point.value) as curve,
         len(points) as n,
-        list_median(curve[:5]) as early,
+        list_median(curve[:least(5, n // 3)]) as early,
         list_median(curve[-10:]) as late
     from metrics
     semi join chosen using (run_id)
@@ -97,7 +97,7 @@ limits as (
         1 as sign,
         greatest(2 * early, if(metric = 'logprob_k3', 0.002, 0.02)) as threshold
     from curves
-    where starts_with(metric, 'logprob') and n >= 6
+    where starts_with(metric, 'logprob') and n >= 3
 ),
 
 -- A trend is judged on the last few points alone, since a collapse is often the last thing that a run logs.
@@ -105,7 +105,7 @@ levels as (
     select
         *,
         rule in ('entropy_collapse', 'growing_mismatch') as is_trend,
-        if(is_trend, list_median(curve[-3:]), late) as level
+        if(is_trend, list_median(curve[-least(3, n // 3):]), late) as level
     from limits
 ),
 

@@ -45,15 +45,19 @@ timers as materialized (
 ),
 
 -- A profiler logs every call, under the step that was logged before it. Calls after the last logged step belong to
--- a step that never finished.
+-- a step that never finished, as do verl's timers at a step that has no total.
 points as materialized (
     select run_id, phase, step, is_profiling, run_last_step, if(is_profiling, value * n_logged, value) as seconds
     from metrics
     inner join timers using (run_id, metric)
     where isfinite(value) and step is not null
-    qualify
-        not is_profiling or step < run_last_step
-        or min(step) over (partition by run_id, is_profiling) = run_last_step
+    qualify case
+        when is_profiling
+            then step < run_last_step or min(step) over (partition by run_id, is_profiling) = run_last_step
+        else
+            bool_or(phase = 'step') over (partition by run_id, step)
+            = bool_or(phase = 'step') over (partition by run_id)
+    end
 ),
 
 clocks as (
@@ -65,18 +69,31 @@ clocks as (
     group by run_id, is_profiling
 ),
 
--- Versions of verl differ on whether the step's timer holds these two. They are outside where they do not fit in it.
+-- What the step's timer holds beyond its usual phases.
+slacks as (
+    select
+        run_id,
+        step,
+        sum(case phase when 'step' then seconds when 'testing' then 0 when 'save_checkpoint' then 0 else -seconds end)
+            as slack,
+        sum(if(phase in ('testing', 'save_checkpoint'), seconds, 0)) as extras
+    from points
+    inner join nesting using (phase)
+    where phase = 'step' or ancestors = ['step']
+    group by run_id, step
+),
+
+-- Versions of verl differ on whether the step's timer holds these two. Each is outside if the slack is better
+-- explained without it, with or without the other.
 outside_step as (
-    select distinct extra.run_id, extra.phase
-    from points as extra
-    inner join (
-        select run_id, step, sum(if(phase = 'step', seconds, -seconds)) as slack
-        from points
-        inner join nesting using (phase)
-        where phase = 'step' or (ancestors = ['step'] and phase not in ('testing', 'save_checkpoint'))
-        group by run_id, step
-    ) as room using (run_id, step)
-    where extra.phase in ('testing', 'save_checkpoint') and extra.seconds > room.slack + 0.01
+    select run_id, phase
+    from points
+    inner join slacks using (run_id, step)
+    where phase in ('testing', 'save_checkpoint')
+    group by run_id, phase
+    having
+        least(sum(abs(slack)), sum(abs(slack - extras + seconds)))
+        < least(sum(abs(slack - seconds)), sum(abs(slack - extras)))
 ),
 
 reward_functions as (

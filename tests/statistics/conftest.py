@@ -109,6 +109,7 @@ CASES = {
     },
     "timers": {
         "inside": [[verl_step(1, 10), verl_step(2, 30, testing=20)]],
+        "mixed": [[verl_step(1, 10), verl_step(2, 28.9, testing=20, save_checkpoint=8)]],
         "outside": [[verl_step(1, 10), verl_step(2, 10, testing=20)]],
     },
 }

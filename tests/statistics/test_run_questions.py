@@ -115,6 +115,15 @@ def test_time_breakdown_counts_each_second_once(ask, arm):
     assert rows["testing"]["share"] == 0.5
 
 
+def test_time_breakdown_places_validation_and_saving_by_their_timings(ask, ask_real):
+    def places(rows):
+        return rows["testing"]["inside"], rows["save_checkpoint"]["inside"]
+
+    assert places(ask("time_breakdown", "phase", project="timers", arm="mixed")) == ("step", None)
+    real = ask_real("time_breakdown", "phase", arm="gsm8k_qwen2_7b_base")
+    assert places(real) == ("step", "step") and real["step"]["share"] < 0.01
+
+
 def test_time_breakdown_of_trl_adds_up_to_its_step_time(ask_real):
     rows = ask_real("time_breakdown", "phase", arm="grpo_rlaif_run")
     assert sum(row["own_s"] or 0 for row in rows.values()) == approx(102.402321)
