@@ -20,7 +20,7 @@ curves as materialized (
         list_transform(points, lambda point: point.step) as steps,
         list_transform(points, lambda point: point.value) as curve,
         len(points) as n,
-        list_median(curve[:least(5, n // 3)]) as early,
+        list_median(list_slice(curve, 1, least(5, n // 3))) as early,
         list_median(curve[-10:]) as late
     from metrics
     semi join chosen using (run_id)
