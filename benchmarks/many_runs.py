@@ -1,0 +1,137 @@
+"""A lab's history: simulated runs of 1,000 steps and 50 metrics, beside pandas and a bare DuckDB start.
+
+python benchmarks/many_runs.py [--runs 100 1000] [--folder DIR]
+"""
+
+import argparse
+import io
+import shutil
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import orjson
+import pandas as pd
+from measure import measure
+
+import warehouse
+
+STEPS, METRICS, SEEDS = 1000, 50, 5
+GIB = 1 << 30
+KEYS = ["reward", "loss", "entropy", "kl", "grad_norm", "learning_rate", "response_length", "step_time"]
+KEYS += [f"stats/metric_{number}" for number in range(METRICS - len(KEYS))]
+WAREHOUSE = [str(Path(sys.executable).with_name("warehouse"))]
+BARE = [sys.executable, "-c", "import duckdb; duckdb.sql('select 1').fetchall()"]
+# What a careful person writes in a notebook: it keeps one column of each log, and averages at the last step.
+PANDAS = """
+import sys
+from pathlib import Path
+import pandas as pd
+
+frames = []
+for path in sorted(Path(sys.argv[1]).glob("*/metrics.jsonl")):
+    arm, seed = path.parent.name.rsplit("_seed", 1)
+    frames.append(pd.read_json(path, lines=True)[["step", "reward"]].assign(arm=arm, seed=seed))
+points = pd.concat(frames)
+last = points[points.step == points.groupby("arm").step.transform("max")]
+print(last.groupby("arm").reward.agg(["count", "mean", "std"]).to_csv())
+"""
+MARTS = ["runs", "attempts", "run_config", "run_metrics", "metrics", "steps", "checkpoints", "metric_catalog"]
+
+
+def write_run(project: Path, number: int) -> None:
+    values = np.random.default_rng(number).normal(1, 0.1, (STEPS, METRICS)).tolist()
+    rows = (orjson.dumps({"step": step, **dict(zip(KEYS, row, strict=True))}) for step, row in enumerate(values, 1))
+    folder = project / f"arm{number // SEEDS:03d}_seed{number % SEEDS}"
+    folder.mkdir(parents=True)
+    (folder / "metrics.jsonl").write_bytes(b"\n".join(rows) + b"\n")
+
+
+def median_seconds(*commands: list[str], times: int = 9) -> list[float]:
+    """The commands take turns, so that a busy moment costs them all alike."""
+    rounds = [[measure(command).seconds for command in commands] for _ in range(times)]
+    return [statistics.median(column) for column in zip(*rounds, strict=True)]
+
+
+def checksums(store: Path) -> list[object]:
+    opened = warehouse.open(store)
+    return [opened.sql(f"select count(*), bit_xor(hash(t)) from {mart} as t").to_pylist() for mart in MARTS]
+
+
+def benchmark(folder: Path, n_runs: int) -> dict[str, float]:
+    logs, store = folder / "simulated", folder / "store"
+    for number in range(n_runs):
+        write_run(logs, number)
+    ingest = [*WAREHOUSE, "ingest", str(logs), "--store", str(store)]
+    query = [*WAREHOUSE, "query", "seed_avg", "--metric", "reward", "--store", str(store)]
+
+    by_hand = measure([sys.executable, "-c", PANDAS, str(logs)])
+    first = measure(ingest)
+    ours = warehouse.open(store).query("seed_avg", metric="reward")["mean"].to_pylist()
+    np.testing.assert_allclose(ours, pd.read_csv(io.StringIO(by_hand.output))["mean"], rtol=1e-9)
+    bare, answer, nothing_new = median_seconds(BARE, query, ingest)
+
+    write_run(logs, n_runs)
+    one_more = measure(ingest)
+    write_run(folder / "alone", n_runs)
+    into_empty = measure([*WAREHOUSE, "ingest", str(folder / "alone"), "--store", str(folder / "empty")])
+    incremental = checksums(store)
+    measure([*WAREHOUSE, "build", "--full", "--store", str(store)])
+    assert checksums(store) == incremental, "the incremental build differs from the full one"
+    return {
+        "bare": bare,
+        "pandas": by_hand.seconds,
+        "first": first.seconds,
+        "peak": first.peak_bytes / GIB,
+        "answer": answer,
+        "nothing_new": nothing_new,
+        "one_more": one_more.seconds,
+        "into_empty": into_empty.seconds,
+    }
+
+
+def report(results: dict[int, dict[str, float]]) -> None:
+    def row(label: str, cell: str, target: str = "", is_met: bool | None = None) -> None:
+        verdict = "" if is_met is None else "met" if is_met else "missed"
+        print("|", " | ".join([label, *(cell.format(**r) for r in results.values()), target, verdict]), "|")
+
+    for r in results.values():
+        r["answer_x"], r["speed_up"] = r["answer"] / r["bare"], r["pandas"] / r["answer"]
+        r["nothing_x"], r["first_x"] = r["nothing_new"] / r["bare"], r["first"] / r["pandas"]
+        r["one_more_x"] = r["one_more"] / r["into_empty"]
+    for n_runs, r in results.items():
+        r["per_run"] = 1000 * (r["first"] - r["into_empty"]) / n_runs
+    large, small = results[max(results)], results[min(results)]
+    print("|", " | ".join(["", *(f"{n_runs:,} runs" for n_runs in results), "Target", "At the largest"]), "|")
+    print("|---" * (len(results) + 3) + "|")
+    row("Bare DuckDB start", "{bare:.2f} s")
+    row("pandas script", "{pandas:.1f} s")
+    row("`query seed_avg`", "{answer:.2f} s, {answer_x:.1f}× bare", "at most 3× bare", large["answer_x"] <= 3)
+    row("Its speed-up over pandas", "{speed_up:.0f}×", "at least 30×", large["speed_up"] >= 30)
+    row("Ingest, nothing new", "{nothing_new:.2f} s, {nothing_x:.1f}× bare", "at most 4× bare", large["nothing_x"] <= 4)
+    row("First ingest and build", "{first:.1f} s, {first_x:.2f}× pandas", "at most 2× pandas", large["first_x"] <= 2)
+    row("Its peak memory", "{peak:.2f} GiB", "under 2 GiB", large["peak"] < 2)
+    row("Its time a run, less start-up", "{per_run:.0f} ms", "linear", large["per_run"] <= 1.25 * small["per_run"])
+    row("One run into an empty store", "{into_empty:.1f} s")
+    row("One more run", "{one_more:.1f} s, {one_more_x:.2f}× that", "at most 2×", large["one_more_x"] <= 2)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, nargs="+", default=[100, 1000])
+    parser.add_argument("--folder", type=Path, help="Where to put about 4 GB of scratch files.")
+    options = parser.parse_args()
+    results = {}
+    for n_runs in options.runs:
+        folder = Path(tempfile.mkdtemp(dir=options.folder))
+        try:
+            results[n_runs] = benchmark(folder, n_runs)
+        finally:
+            shutil.rmtree(folder)
+    report(results)
+
+
+if __name__ == "__main__":
+    main()
