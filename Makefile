@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 
-.PHONY: demo install test test-slow lint
+.PHONY: demo install test test-slow lint docs
 
 demo: install
 	$(BIN)/warehouse demo
@@ -21,6 +21,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/sqlfluff lint --processes 0 macros models tests/dbt
 	$(BIN)/sqlfluff lint --processes 0 --templater placeholder queries
+
+docs: .venv/installed
+	$(BIN)/python docs/reference/generate.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

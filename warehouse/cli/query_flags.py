@@ -67,7 +67,7 @@ def _all_of(conditions: list[str] | None) -> str | None:
 
 def _argument(parameter: Parameter) -> inspect.Parameter:
     """Every flag collects text, however often it is given: the library converts it, and refuses a second value."""
-    help_text = printable(" ".join(filter(None, [parameter.help, *_remarks(parameter)])))
+    help_text = printable(" ".join(filter(None, [parameter.help, *remarks(parameter)])))
     annotation: Any
     if parameter.type == "boolean":
         flag = f"{parameter.flag}/--no-{parameter.flag[2:]}" if parameter.default else parameter.flag
@@ -81,12 +81,12 @@ def _argument(parameter: Parameter) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-def _remarks(parameter: Parameter) -> list[str]:
-    remarks = ["[repeatable]"] * parameter.is_list + ["[required]"] * parameter.is_required
+def remarks(parameter: Parameter) -> list[str]:
+    notes = ["[repeatable]"] * parameter.is_list + ["[required]"] * parameter.is_required
     if parameter.default is not None and parameter.default is not False:
         defaults = parameter.default if parameter.is_list else [parameter.default]
-        remarks.append(f"[default: {', '.join(map(str, defaults))}]")
-    return remarks
+        notes.append(f"[default: {', '.join(map(str, defaults))}]")
+    return notes
 
 
 def _help(query: Query) -> str:
