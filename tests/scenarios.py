@@ -315,3 +315,23 @@ def clocks(root):
 
     wandb(root / "grpo_seed1", "clock001", rows([1, 2, 3, 4], 0))
     wandb(root / "grpo_seed1", "clock002", rows([4, 5], 90_000), started=90_000)
+
+
+@scenario
+def numbered_names(root):
+    for seed, name in [(1, "grpo-1"), (2, "grpo-2"), (1, "beta_1"), (2, "beta_1")]:
+        wandb(root, f"{name[0]}num{seed}", rewards([1]), name=name, project="numbered_names", config={"seed": seed})
+
+
+@scenario
+def lost_tracker(root):
+    for seed in (1, 2, 3):
+        trainer_state(root / f"sft_seed{seed}/checkpoint-1", rewards([1], [seed + 0.5], "loss"))
+        if seed < 3:
+            wandb(root / f"sft_seed{seed}", f"lost{seed}", [], project="named_by_tracker")
+
+
+@scenario
+def moved(root):
+    write_jsonl(root / "old/moved/grpo_seed1/metrics.jsonl", rewards([1, 2]))
+    write_jsonl(root / "new/moved/grpo_seed1/metrics.jsonl", rewards([1, 2, 3]))

@@ -133,3 +133,11 @@ def test_settings_correct_names_columns_and_metrics(ask, runs, curve):
 def test_trainers_share_names_and_false_friends_keep_theirs(ask, trainer, shared, kept):
     sql = "select metric, logged_as from run_metrics join runs using (run_id) where project = 'names' and arm = $1"
     assert dict(ask(sql, trainer)) == shared | {key: key for key in kept}
+
+
+def test_a_number_in_a_name_is_its_seed_only_where_the_configs_agree(runs):
+    assert runs("numbered_names") == [("beta_1", 1), ("beta_1", 2), ("grpo", 1), ("grpo", 2)]
+
+
+def test_a_seed_with_no_tracker_log_stays_in_its_siblings_project(runs):
+    assert runs("named_by_tracker") == [("sft", 1), ("sft", 2), ("sft", 3)]

@@ -98,3 +98,7 @@ def test_elapsed_time_leaves_out_the_wait_for_a_resume(ask):
     )
     assert [row[:3] for row in steps] == [(step, 10 * step, 100 * step) for step in range(1, 6)]
     assert steps[0][3] == datetime(2023, 11, 14, 22, 13, 20)
+
+
+def test_a_log_that_was_moved_and_then_grew_keeps_its_end(curve):
+    assert curve("moved") == [(1, 1), (2, 2), (3, 3)]

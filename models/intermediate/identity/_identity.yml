@@ -56,6 +56,11 @@ models:
     data_tests:
       - unique_key: {name: int_run_config_key, arguments: {columns: [run_id, key]}}
 
+  - name: int_run_names
+    description: >-
+      One row per run, with its names once its neighbours have been heard. Run ids are already fixed, so they never
+      depend on those neighbours.
+
   - name: int_runs
     description: "One row per run, with its arm."
     data_tests:

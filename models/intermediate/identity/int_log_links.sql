@@ -10,6 +10,8 @@ select
     own.stated_step,
     own.pattern,
     own.config_seed,
+    own.path_from_run,
+    case when own.is_in_own_folder then own.path_project end as path_project,
     leader.run_name,
     leader.home,
     case when own.is_in_own_folder and not own.is_table_row then own.folder end as folder,

@@ -19,6 +19,7 @@ named as (
         placed.place.run_parts,
         placed.stated_parts,
         placed.place.folder,
+        placed.place.project as path_project,
         placed.config_seed,
         coalesce(placed.is_in_own_folder, false) as is_in_own_folder,
         matched.pattern,
@@ -97,7 +98,7 @@ copies as (
 )
 
 select
-    * exclude (hash, key, generation, path_from_run, has_twin, own_arm),
+    * exclude (hash, key, generation, has_twin, own_arm),
     -- Logs with equal identities are already one run.
     to_json([
         coalesce(user_project, project),

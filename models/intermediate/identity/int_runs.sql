@@ -1,44 +1,7 @@
 -- Runs of one name whose hyperparameters differ are different arms, labelled with the keys that differ.
-with attempts as (select * from {{ ref('int_attempts') }}),
-
-logs as (select * from {{ ref('int_logs') }}),
-
-links as (select * from {{ ref('int_log_links') }}),
+with named as (select * from {{ ref('int_run_names') }}),
 
 hyperparameters as (select * from {{ ref('int_run_config') }} where is_hyperparameter),
-
-labels as (
-    select
-        name as run_id,
-        arg_max(project, rank) as project,
-        arg_max(arm, rank) as arm,
-        arg_max(seed, rank) as seed
-    from {{ source('lake', 'settings') }}
-    where kind = 'run_label'
-    group by name
-),
-
-named as (
-    select
-        attempts.run_id,
-        any_value(coalesce(labels.project, links.project)) as project,
-        any_value(coalesce(labels.arm, links.arm)) as name,
-        any_value(coalesce(labels.seed, links.seed)) as seed,
-        any_value(labels.arm is not null) as is_labelled,
-        arg_min(links.run_name, (logs.config_precedence, attempts.attempt_number)) as run_name,
-        arg_min(logs.algorithm, (logs.config_precedence, attempts.attempt_number)) as algorithm,
-        arg_min(
-            coalesce(logs.base_model, logs.config_base_model),
-            (logs.config_precedence, not attempts.is_standing, attempts.attempt_number)
-        ) as base_model,
-        coalesce(min(links.folder), min(logs.output_dir)) as folder,
-        arg_min(logs.path, (logs.precedence, attempts.attempt_number)) as path
-    from attempts
-    inner join logs on attempts.log_id = logs.log_id
-    inner join links on attempts.log_id = links.log_id
-    left join labels on attempts.run_id = labels.run_id
-    group by attempts.run_id
-),
 
 settings as (
     select

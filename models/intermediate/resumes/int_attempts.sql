@@ -13,6 +13,7 @@ candidates as (
         segments.*,
         log_runs.run_id,
         links.task,
+        links.path_from_run,
         logs.log_kind,
         logs.path,
         logs.key,
@@ -60,6 +61,7 @@ files as (
         *,
         arg_min(started_at, (generation, segment)) over file as file_started_at,
         arg_min(coalesce(first_training_step, first_step), (generation, segment)) over file as file_first_step,
+        max(last_step) over file as file_last_step,
         max(last_step) over (partition by log_id) as log_last_step
     from distinct_attempts
     window file as (partition by run_id, log_kind, path, key)
@@ -82,7 +84,14 @@ ordered as (
                 case when all_are_timed then file_started_at end,
                 -- Every trainer state starts at the beginning, so the one that got furthest is taken as the latest.
                 case when log_kind = 'trainer_state' then log_last_step else file_first_step end,
-                {{ natural_order('path') }}, key, generation, segment, log_id
+                -- A folder that was moved while its log grew gives two files of one name: the longer is the later.
+                {{ natural_order('path_from_run') }},
+                file_last_step,
+                {{ natural_order('path') }},
+                key,
+                generation,
+                segment,
+                log_id
         ) as attempt_number
     from timed
 ),
@@ -139,7 +148,14 @@ cutoffs as (
 
 select
     ordered.* exclude (
-        all_are_timed, file_started_at, file_first_step, log_last_step, inventory_steps, training_keys, is_finished
+        all_are_timed,
+        file_started_at,
+        file_first_step,
+        file_last_step,
+        log_last_step,
+        inventory_steps,
+        training_keys,
+        is_finished
     ),
     cutoffs.superseded_from_step,
     cutoffs.superseded_by,
