@@ -42,7 +42,9 @@ class Facts:
 
     def add_table(self, name: str, table: pa.Table) -> None:
         """Rows for one of the lake's small tables, with every column of its schema."""
-        self._tables[name].append(table.select(TABLES[name].names).cast(TABLES[name]))
+        schema = TABLES[name]
+        # A cast imports pyarrow.compute, which takes longer than most sources do.
+        self._tables[name].append(table if table.schema == schema else table.select(schema.names).cast(schema))
 
     def issue(self, cause: str, line: int | None = None, remedy: str | None = None) -> None:
         """Report a problem that costs part of the source, or that leaves its meaning in doubt."""

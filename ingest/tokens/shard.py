@@ -14,7 +14,7 @@ from warehouse.ingest.source import Source
 from warehouse.ingest.tokens.names import parse_shard_name, tokens_log
 from warehouse.ingest.tokens.records import Record
 from warehouse.ingest.tokens.scanners import Array
-from warehouse.ingest.tokens.slices import Place, Slice, to_slice
+from warehouse.ingest.tokens.slices import INDEX_END, RANKS_END, Slice, to_slice
 
 _TOKENS_PER_GROUP = 1 << 19
 # DuckDB 1.5 reads BYTE_STREAM_SPLIT only for floats. Statistics of `load_id` let a query skip whole files.
@@ -77,10 +77,12 @@ class Shard:
         """Report a line, and note the hole that it leaves, as far as `stated` or the file's name places it."""
         self._facts.issue(f"{cause}, so its tokens are left out", line)
         self._first_problem = self._first_problem or f"line {line}: {cause}"
-        fallback = {"step": self.name.step, "rank": self.name.rank, "sample_idx": line - 1}
-        place = fallback | {k: v for k in fallback if type(v := stated.get(k)) is int and 0 <= v < 1 << 31}
-        if place["step"] is not None:
-            self._add_row(line=line, **Place(**place)._asdict())  # type: ignore[arg-type]
+        # The trainer leaves the rank out of the name when there is only one.
+        rank = self.name.rank if self.name.step is None else self.name.rank or 0
+        fallback = {"step": self.name.step, "rank": rank, "sample_idx": line - 1}
+        place = fallback | {k: v for k in fallback if type(v := stated.get(k)) is int and 0 <= v < INDEX_END}
+        if place["step"] is not None and (place["rank"] or 0) < RANKS_END:
+            self._add_row(line=line, **place)
 
     def finish(self) -> None:
         self._end_step()

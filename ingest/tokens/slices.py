@@ -13,8 +13,8 @@ from warehouse.ingest.tokens.scanners import Array
 
 PROMPT, RESPONSE, TOOL = 0, 1, 2
 NO_TOKEN = -1
-_MOST_RANKS = 1 << 16
-_INT32_END = 1 << 31
+# Far above real use, and low enough that the models' arithmetic on 32-bit integers cannot overflow.
+RANKS_END, INDEX_END = 1 << 15, 1 << 30
 
 
 class Place(NamedTuple):
@@ -55,6 +55,8 @@ class Slice:
 def to_slice(record: Record, name: ShardName, line: int) -> Slice:
     place = _place(record, name, line)
     n_rows, n_columns = _checked_shape(record)
+    if (place.sp_size or 1) * (n_columns + 1) >= INDEX_END:
+        raise BadRecordError(f"its packed rows would be over {INDEX_END:,} tokens long")
     record = {**_implied_arrays(record, n_rows, n_columns), **{k: v for k, v in record.items() if v is not None}}
     is_response, is_prompt = record["response_mask"], record["prompt_mask"]
     columns = {
@@ -70,13 +72,13 @@ def to_slice(record: Record, name: ShardName, line: int) -> Slice:
 
 
 def _place(record: Record, name: ShardName, line: int) -> Place:
-    def whole(key: str, default: int | None = None, least: int = 0, end: int = _MOST_RANKS) -> Any:
+    def whole(key: str, default: int | None = None, least: int = 0, end: int = RANKS_END) -> Any:
         value = record.get(key)
         if value is not None and (type(value) not in (int, float) or not least <= value < end or value % 1):
             raise BadRecordError(f"{key} is {str(value)[:40]}, not a whole number from {least} to {end - 1:,}")
         return default if value is None else int(value)
 
-    step = whole("step", whole("trainer_model_step", name.step, end=_INT32_END), end=_INT32_END)
+    step = whole("step", whole("trainer_model_step", name.step, end=INDEX_END), end=INDEX_END)
     if step is None:
         raise BadRecordError("neither the line nor the file's name gives a step")
     if whole("logprob_token_offset", 1) != 1:
@@ -87,9 +89,9 @@ def _place(record: Record, name: ShardName, line: int) -> Place:
         rank = dp_rank * sp_size + sp_rank
     if rank is None and (world_size == 1 or (world_size is None and name.step is not None)):
         rank = 0
-    if rank is not None and rank >= (world_size or _MOST_RANKS):
-        raise BadRecordError(f"rank {rank} is outside a world of {world_size or _MOST_RANKS}")
-    return Place(step, rank, whole("sample_idx", line - 1, end=_INT32_END), world_size, sp_size)
+    if rank is not None and rank >= (world_size or RANKS_END):
+        raise BadRecordError(f"rank {rank} is outside a world of {world_size or RANKS_END}")
+    return Place(step, rank, whole("sample_idx", line - 1, end=INDEX_END), world_size, sp_size)
 
 
 def _checked_shape(record: Record) -> tuple[int, int]:
@@ -116,7 +118,7 @@ def _stated_shape(record: Record, key: str) -> tuple[int, int] | None:
     shape = record.get(f"{key}_shape")
     if shape is None:
         return None
-    is_valid = isinstance(shape, list) and all(type(size) is int and 0 <= size < _INT32_END for size in shape)
+    is_valid = isinstance(shape, list) and all(type(size) is int and 0 <= size < INDEX_END for size in shape)
     if not is_valid or len(shape) not in (1, 2):
         raise BadRecordError(f"{key}_shape is not [rows, columns]")
     n_rows, n_columns = [1, *shape][-2:]
@@ -136,7 +138,7 @@ def _implied_arrays(record: Record, n_rows: int, n_columns: int) -> Record:
     if "input_token_ids" not in missing:
         implied["token_ids"] = record["input_token_ids"].reshape(n_rows, n_columns + 1)[:, 1:].ravel()
     # Padding also labels itself 0, so a `model_step` of 0 may be nobody's.
-    if type(label := record.get("model_step")) is int and 0 < label < _INT32_END:
+    if type(label := record.get("model_step")) is int and 0 < label < INDEX_END:
         implied["model_steps"] = np.full(size, label, np.int32)
     implied["prompt_mask"] = np.isnan(sampler)
     if record.get("prompt_boundaries") and missing & {"attention_mask", "rollout_sample_ids", "prompt_mask"}:

@@ -46,9 +46,13 @@ create or replace macro logprob_probability_bucket(logprob) as {{ probability_bu
 {% macro as_ranges(numbers) -%}
     array_to_string(list_transform(
         list_zip(
-            list_filter({{ numbers }}, lambda n: not list_contains({{ numbers }}, n - 1)),
-            list_filter({{ numbers }}, lambda n: not list_contains({{ numbers }}, n + 1))
+            {%- for side in [-1, 1] %}
+                list_filter(
+                    range(1, len({{ numbers }}) + 1),
+                    lambda i: {{ numbers }}[i + ({{ side }})] is distinct from {{ numbers }}[i] + ({{ side }})
+                ){{ ',' if loop.first }}
+            {%- endfor %}
         ),
-        lambda span: span[1] || case when span[2] > span[1] then '-' || span[2] else '' end
+        lambda span: concat_ws('-', {{ numbers }}[span[1]], nullif({{ numbers }}[span[2]], {{ numbers }}[span[1]]))
     ), ', ')
 {%- endmacro %}

@@ -2,6 +2,7 @@
 
 import dataclasses
 import gzip
+import json
 import re
 import shutil
 import tempfile
@@ -106,6 +107,18 @@ def write_holes(folder):
         write_jsonl(path, records_of(path)[:-1])
 
 
+def write_published(folder):
+    """A data set as it is published on the Hub, with a manifest that also lists a run name that is not here."""
+    name = "published__1__1700000000"
+    for step in (1, 2):
+        write_step(folder, name, step)
+    files = [{"filename": path.name, "size_bytes": path.stat().st_size} for path in sorted(folder.iterdir())]
+    files.append({"filename": shard_path(folder, "elsewhere__1__1700000000", 9, 0).name, "size_bytes": 1})
+    write(folder / "trainer_logprobs_manifest.json", json.dumps({"files": files}))
+    write(folder / "wandb_config.yaml", f"run_name:\n  value: {name}\nlearning_rate:\n  value: 1.0e-06\n")
+    write(folder / "wandb_summary.json", json.dumps({"_step": 2, "_runtime": 9, "training_step": 2, "scores": 0.5}))
+
+
 def write_by_hand(logs):
     def one_shard(arm, *records):
         write_jsonl(logs / arm / f"{arm}__1__1700000000_trainer_logprobs_step000001.jsonl", records)
@@ -121,6 +134,7 @@ def write_by_hand(logs):
             "response_mask": [True] * 8,
         },
     )
+    one_shard("overflow", CASE_13 | {"vllm_logprobs": [None, -9999.0, -3e38, 0], "world_size": 30_000, "rank": 7})
     one_shard("disputed", *(CASE_13 | {"sample_idx": 0, "token_ids": [n] * 4} for n in (1, 2)))
 
 
@@ -129,6 +143,7 @@ def populate(logs, _):
     write_copies(logs / "copies")
     write_converted(logs / "converted")
     write_holes(logs / "holes")
+    write_published(logs / "published")
     write_by_hand(logs)
 
 
@@ -216,6 +231,9 @@ def test_clamps_caps_and_sentinels(store):
     tokens = {side: np.array(values) for side, values in EXTREME.items()}
     tokens |= dict.fromkeys(["role", "step", "rollout_id"], np.ones(5, int))
     assert_figures(rows(store, "logprob_steps", "extreme")[0], statistics(tokens))
+    (overflow,) = rows(store, "logprob_steps", "overflow")
+    assert (overflow["k3"], overflow["ess"], overflow["clip_fraction"]) == (np.inf, 1, 1)
+    assert causes(store, "overflow") == {"step 1 has no shard from rank 0-6, 8-29999 of 30000"}
 
 
 def test_rollouts_join_their_records_one_step_apart(store):
@@ -263,6 +281,12 @@ def test_a_position_is_right_or_unknown_when_ranks_are_missing(store):
     placed = {(row["rollout_id"], row["position"], row["token_id"]) for row in found if row["position"] is not None}
     assert len(found) == len(true)
     assert set() < placed < true
+
+
+def test_a_published_data_set_is_one_run(store):
+    assert [row["is_complete"] for row in rows(store, "logprob_steps", "published")] == [True, True]
+    assert {row["key"]: row["value_num"] for row in rows(store, "run_config", "published")}["learning_rate"] == 1e-6
+    assert {row["logged_as"] for row in rows(store, "metrics", "published")} >= {"scores", "logprob/k3"}
 
 
 def test_doubtful_shards_are_reported(store):
