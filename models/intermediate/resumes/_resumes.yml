@@ -12,6 +12,6 @@ models:
       - unique_key: {name: int_attempts_key, arguments: {columns: [attempt_id]}}
 
   - name: int_token_loads
-    description: "One row per token shard or sibling file that is not a copy, with its attempt."
+    description: "One row per token shard or sibling file that is not a copy, and attempt. A file list can be of several."
     data_tests:
-      - unique_key: {name: int_token_loads_key, arguments: {columns: [load_id]}}
+      - unique_key: {name: int_token_loads_key, arguments: {columns: [load_id, attempt_id]}}
