@@ -9,6 +9,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -343,6 +344,16 @@ def land_as_workers_do(layout, folder):
     committer.commit()
 
 
+def wipe_tokens(path):
+    """Leave a file its size and its footer, so that it fails only if its tokens are read."""
+    data = path.read_bytes()
+    footer = data[-8 - int.from_bytes(data[-8:-4], "little") :]
+    path.unlink()
+    path.write_bytes(b"PAR1".ljust(len(data) - len(footer), b"\0") + footer)
+    with pytest.raises(duckdb.Error):
+        duckdb.execute("from read_parquet(?)", [str(path)]).fetchall()
+
+
 def test_no_step_is_read_twice_and_workers_sums_equal_the_builds(store, tmp_path):
     shutil.copytree(store.path, tmp_path / "store", symlinks=True)
     grown = warehouse.open(tmp_path / "store")
@@ -356,8 +367,7 @@ def test_no_step_is_read_twice_and_workers_sums_equal_the_builds(store, tmp_path
     for load in manifest.loads.values():
         for file in load["files"]:
             if file["table"] == "tokens" and "holes__1__1700000000_trainer_logprobs_step000002" not in load["path"]:
-                (grown.layout.lake / file["path"]).unlink()
-                write(grown.layout.lake / file["path"], "a build that read this would fail")
+                wipe_tokens(grown.layout.lake / file["path"])
     write_step(tmp_path / "holes", "holes__1__1700000000", 2, 1, SHAPE, GAP)
     new_step = write_step(tmp_path / "drpo", RESTART, 5, 3, SHAPE, GAP)
     workflow.ingest(grown.layout, [tmp_path / "holes", tmp_path / "drpo"])

@@ -9,7 +9,7 @@ models:
       One row per stretch of one rollout in one slice, with copies dropped and its place in the rollout settled. With
       a column index, its key is that of `logprob_tokens`, which is too large to test.
     data_tests:
-      - unique_key: {arguments: {columns: [run_id, load_id, fragment_number]}}
+      - unique_key: {name: int_token_fragments_key, arguments: {columns: [run_id, load_id, fragment_number]}}
 
   - name: int_token_sums
     description: >-
@@ -17,7 +17,7 @@ models:
       `logprob_sums`, with `rollout` in place of `step`, and `done`, which marks a step as read. It is the only model
       that reads tokens, and reads each step's once.
     data_tests:
-      - unique_key: {arguments: {columns: [step_key, dimension, bucket], nullable: [bucket]}}
+      - unique_key: {name: int_token_sums_key, arguments: {columns: [step_key, dimension, bucket], nullable: [bucket]}}
 
   - name: int_tokens
     description: >-

@@ -21,7 +21,7 @@ models:
       One row per run, step and rollout. Lengths and figures are of the tokens in `logprob_tokens`, so a rollout that
       was recorded but never trained on has none.
     data_tests:
-      - unique_key: {arguments: {columns: [run_id, step, rollout_id]}}
+      - unique_key: {name: rollouts_key, arguments: {columns: [run_id, step, rollout_id]}}
     columns:
       - {name: run_id, description: The run.}
       - {name: step, description: "The trainer's step, from 1."}
@@ -49,7 +49,7 @@ models:
       One row per run and step, with the mismatch between trainer and sampler over all ranks. A step whose shards are
       missing has a row with no tokens.
     data_tests:
-      - unique_key: {arguments: {columns: [run_id, step]}}
+      - unique_key: {name: logprob_steps_key, arguments: {columns: [run_id, step]}}
     columns:
       - {name: run_id, description: The run.}
       - {name: step, description: "The trainer's step, from 1."}
