@@ -15,17 +15,26 @@ _SECRET_NAME = (
     r"(?:api[_-]?key|access[_-]?key(?:[_-]?id)?|private[_-]?key|secret(?:[_-]?(?:access[_-]?)?key)?s?|"
     r"passw(?:or)?d|passphrase|pwd|credentials?|authorization|cookie|(?:wandb|openai|account|license)[_-]?key|"
     r"(?:access|auth|api|hf|hub|huggingface|wandb|github|gh|gitlab|slack|bot|bearer|session|refresh|security|"
-    r"tracking|databricks|secret|private)[_-]?token)"
+    r"tracking|databricks|secret|private)[_-]?token|"
+    # An environment variable's name, such as NEPTUNE_TOKEN or ANTHROPIC_KEY.
+    r"(?-i:(?<=[A-Z0-9])(?<!EOS|BOS|PAD|UNK|SEP|CLS|EOT|END|PER)(?<!MASK|STOP)_(?:TOKEN|KEY)))"
 )
-_SECRET_KEY = re.compile(rf"(?:{_SECRET_NAME}|(?:^|[./])token)$|(?:^|\.)(?:secrets?|credentials?)\.", re.IGNORECASE)
+_SECRET_KEY = re.compile(
+    rf"(?:{_SECRET_NAME}|(?:^|[./])token|(?:wandb|api)\.key|^--token)$|(?:^|\.)(?:secrets?|credentials?)\.",
+    re.IGNORECASE,
+)
 _SECRET_TEXTS = [
-    re.compile(rf"({_SECRET_NAME}[\"']?\s{{0,3}}[=:]\s{{0,3}}[\"']?(?:Bearer )?)[^\s\"',;&}}\]]+", re.IGNORECASE),
+    re.compile(
+        rf"({_SECRET_NAME}[\"']?\s{{0,3}}[=:]\s{{0,3}}[\"']?(?:Bearer |Basic )?)[^\s\"',;&}}\]]+", re.IGNORECASE
+    ),
     re.compile(rf"(--[\w.-]{{0,40}}?{_SECRET_NAME}[\"']?,?\s{{1,3}}[\"']?)[^\s\"',\]]+", re.IGNORECASE),
     re.compile(r"((?:--|[?&,\s]|^)token[= ])[^\s\"',&]{8,}"),
     re.compile(r"(://[^/\s:@]{0,200}:)[^/\s@]{1,500}(?=@)"),
+    re.compile(r"(://)[^/\s:@]{20,500}(?=@)"),
     re.compile(r"(Bearer )[\w.~+/=-]{16,}"),
     re.compile(
-        r"()\b(?:hf_[A-Za-z0-9]{30,}|sk-[\w-]{20,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|"
+        r"()\b(?:hf_[A-Za-z0-9]{30,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|"
+        r"sk-[\w-]{0,100}?[A-Za-z0-9]{16}[\w-]*|"
         r"(?:AKIA|ASIA)[A-Z0-9]{16}|xox[abprs]-[\w-]{10,}|wandb_v1_\w{30,})"
     ),
 ]
@@ -58,4 +67,25 @@ def flatten(config: Mapping[Any, Any], prefix: str = "", depth: int = 0) -> Iter
         elif _SECRET_KEY.search(key) and not isinstance(value, bool):
             yield key, REDACTED
         else:
-            yield key, redact(value if isinstance(value, str) else json.dumps(value, default=str, skipkeys=True))
+            yield key, redact(value if isinstance(value, str) else _as_json(value, depth))
+
+
+def _as_json(value: Any, depth: int) -> str:
+    return json.dumps(_without_secrets(value, depth), default=str, skipkeys=True)
+
+
+def _without_secrets(value: Any, depth: int) -> Any:
+    """A list is kept as one value, but may hold tables of its own, or a command's arguments."""
+    if depth > limits.NESTING_DEPTH:
+        raise UnreadableError(f"its config is nested over {limits.NESTING_DEPTH} levels deep")
+    if isinstance(value, Mapping):
+        return {name: _under(str(name), item, depth) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        flags = (item if isinstance(item, str) and item.startswith("--") else "" for item in ("", *value))
+        return [_under(flag, item, depth) for flag, item in zip(flags, value, strict=False)]
+    return value
+
+
+def _under(name: str, value: Any, depth: int) -> Any:
+    is_secret = name and _SECRET_KEY.search(name) and not isinstance(value, bool | None)
+    return REDACTED if is_secret else _without_secrets(value, depth + 1)

@@ -69,13 +69,13 @@ class Facts:
 
     def _add_log_rows(self, number: int, log: Log) -> None:
         stated = {name: value for name, value in vars(log).items() if name in TABLES["logs"].names}
-        self._add("logs", log_number=number, **stated)
+        self._add("logs", log_number=number, **_redacted(stated))
         for key, (line, value) in log.config.items():
             self._add("config", log_number=number, line=line, key=key, value=value)
         for checkpoint in log.checkpoints:
-            self._add("checkpoints", log_number=number, **checkpoint)
+            self._add("checkpoints", log_number=number, **_redacted(checkpoint))
         for stage in log.stages:
-            self._add("stages", log_number=number, **stage)
+            self._add("stages", log_number=number, **_redacted(stage))
 
     def _point_groups(self) -> Iterator[pa.Table]:
         pending: list[Series] = []
@@ -121,6 +121,11 @@ class Facts:
             np.concatenate([series.values for series in group]),
         ]
         return pa.table(columns, schema=TABLES["points"])
+
+
+def _redacted(row: dict[str, Any]) -> dict[str, Any]:
+    """An address may carry a password, and a log's key may be made of one."""
+    return {name: redact(cell) if isinstance(cell, str) and "://" in cell else cell for name, cell in row.items()}
 
 
 def _to_table(rows: list[dict[str, Any]], schema: pa.Schema) -> pa.Table:

@@ -11,5 +11,7 @@ DECOMPRESSION_RATIO = 500
 DECOMPRESSION_ALLOWANCE_BYTES = 256 * MIB
 NESTING_DEPTH = 64
 COLUMNS = 50_000
+# Times that a training metric's step may go backwards in one log. The models compare each attempt with every other.
+RESTARTS = 1_000
 # Further problems in one source are counted, not listed.
 ISSUES_PER_SOURCE = 100

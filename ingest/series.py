@@ -3,6 +3,7 @@
 Each series lands with its extent, so the models can settle attempts and resumes without reading a point.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -15,6 +16,7 @@ from warehouse.ingest import limits
 from warehouse.ingest.errors import UnreadableError
 
 NO_STEP = np.iinfo(np.int64).min
+_STARTS_ATTEMPTS = re.compile(r"loss|rew|grad_norm|score|return", re.IGNORECASE)
 
 
 class Series(NamedTuple):
@@ -77,5 +79,10 @@ def _stretches(whole: Series, is_append_order: bool) -> Iterator[Series]:
         yield Series(key, 0, lines[:n_stepless], steps[:n_stepless], values[:n_stepless])
     if n_stepless < len(steps):
         backwards = np.flatnonzero(steps[1:] < steps[:-1]) + 1
+        if len(backwards) > limits.RESTARTS and _STARTS_ATTEMPTS.search(key):
+            raise UnreadableError(
+                f"the step of {key[:80]!r} goes backwards over {limits.RESTARTS:,} times, too often for restarts; "
+                "if its rows are of several runs or another column is the step, say so under [[columns]] in warehouse.toml"
+            )
         for stretch, (start, end) in enumerate(pairwise([n_stepless, *backwards, len(steps)])):
             yield Series(key, stretch, lines[start:end], steps[start:end], values[start:end])
