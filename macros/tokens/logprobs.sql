@@ -32,7 +32,7 @@ create or replace macro logprob_probability_bucket(logprob) as {{ probability_bu
     {%- if paths -%}
         read_parquet(
             list_transform(string_split({{ sql_text(paths) }}, ' '), lambda file: lake.path('') || file),
-            hive_partitioning = true, hive_types = {'token_origin': varchar, 'token_step': bigint}
+            hive_partitioning = true, hive_types = {'token_origin': 'varchar', 'token_step': 'bigint'}
         )
     {%- elif execute -%}
         (select *, null::varchar as token_origin, null::bigint as token_step from {{ no_rows('tokens') }})
