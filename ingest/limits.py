@@ -6,9 +6,9 @@ MIB = 1 << 20
 LINE_BYTES = 64 * MIB
 # For formats that are parsed whole, such as one JSON document.
 DOCUMENT_BYTES = 512 * MIB
-# Bytes that a compressed file may grow to, as a multiple of its own size, once past the allowance.
-DECOMPRESSION_RATIO = 500
-DECOMPRESSION_ALLOWANCE_BYTES = 256 * MIB
+# Bytes that a compressed file may grow to, as a multiple of those read from it, once past the allowance.
+DECOMPRESSION_RATIO = 200
+DECOMPRESSION_ALLOWANCE_BYTES = 64 * MIB
 NESTING_DEPTH = 64
 COLUMNS = 50_000
 # Times that a training metric's step may go backwards in one log. The models compare each attempt with every other.

@@ -139,7 +139,7 @@ class Source:
         stream = buffered(self._hashing)
         if not self.compression:
             return stream
-        self._decompressing = DecompressingStream(stream, self.compression, self.size)
+        self._decompressing = DecompressingStream(stream, self.compression)
         return buffered(self._decompressing)
 
     def read_bytes(self) -> bytes:

@@ -55,15 +55,29 @@ class HashingStream(io.RawIOBase):
         self._file.close()
 
 
+class _CountingStream(io.RawIOBase):
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream: Any = stream
+        self.n_read = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._stream.readinto(buffer)
+        self.n_read += count
+        return count
+
+
 class DecompressingStream(io.RawIOBase):
     """Gzip or zstd content. A damaged archive ends early, with the reason in `damage`, so that its start lands."""
 
-    def __init__(self, raw: IO[bytes], compression: str, compressed_size: int) -> None:
+    def __init__(self, compressed: IO[bytes], compression: str) -> None:
+        self._raw = raw = _CountingStream(compressed)
         if compression == "gzip":
             self._read = gzip.GzipFile(fileobj=raw).read1
         else:
             self._read = pa.CompressedInputStream(raw, "zstd").read
-        self._bound = max(limits.DECOMPRESSION_ALLOWANCE_BYTES, limits.DECOMPRESSION_RATIO * compressed_size)
         self._total = 0
         self.damage: str | None = None
 
@@ -82,7 +96,8 @@ class DecompressingStream(io.RawIOBase):
             self.damage = str(error)
             return 0
         self._total += len(data)
-        if self._total > self._bound:
+        # Measured against the bytes read so far, so that a large archive is refused as soon as a small one.
+        if self._total > max(limits.DECOMPRESSION_ALLOWANCE_BYTES, limits.DECOMPRESSION_RATIO * self._raw.n_read):
             raise UnreadableError(
                 f"it decompresses to over {limits.DECOMPRESSION_RATIO} times its size; "
                 "if it is a real log, decompress it first"

@@ -148,7 +148,7 @@ def marts(store):
     """Every public table as sorted text, less the times of ingest. Sums may differ in their last digits."""
     with warehouse.open(store).connect() as database:
         names = database.sql(
-            "select table_name from information_schema.tables where table_catalog = 'warehouse' and table_schema = 'main'"
+            "select name from (show all tables) where database = 'warehouse' and schema = 'main'"
         ).fetchall()
         columns = "columns(lambda name: name not in ('load_id', 'ingested_at'))"
         tables = {name: database.sql(f"select {columns} from {name}").fetchall() for (name,) in names}

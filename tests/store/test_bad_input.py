@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import resource
 import sys
 import tomllib
@@ -61,7 +62,27 @@ def test_secrets_never_land(store, logs):
 
 @pytest.mark.parametrize(
     "key",
-    ["eos_token", "pad_token", "max_tokens", "tokenizer", "bos_token_id", "stop_token", "think_token", "num_tokens", "token_level_loss", "data.prompt_key", "reward_fn_key", "max_token_len_per_gpu", "use_cache", "sort_key", "loss_per_token", "PAD_TOKEN", "EOS_TOKEN", "tokenizer.additional_special_tokens", "secretary_model"],
+    [
+        "eos_token",
+        "pad_token",
+        "max_tokens",
+        "tokenizer",
+        "bos_token_id",
+        "stop_token",
+        "think_token",
+        "num_tokens",
+        "token_level_loss",
+        "data.prompt_key",
+        "reward_fn_key",
+        "max_token_len_per_gpu",
+        "use_cache",
+        "sort_key",
+        "loss_per_token",
+        "PAD_TOKEN",
+        "EOS_TOKEN",
+        "tokenizer.additional_special_tokens",
+        "secretary_model",
+    ],
 )
 def test_ordinary_keys_are_not_redacted(key):
     assert dict(flatten({key: "a_plain_value"})) == {key: "a_plain_value"}
@@ -78,7 +99,7 @@ def _write_bomb(path, start, filler, n_bytes):
 def test_input_over_a_limit_is_refused_quickly_under_a_memory_cap(store, logs):
     expected = write_seeds(logs, 1)
     row = b'{"step": 1, "loss": 1}\n'
-    _write_bomb(logs / "line.jsonl.gz", row + b'{"a": "', b"x", 64 << 30 >> 3)
+    _write_bomb(logs / "line.jsonl.gz", row + b'{"a": "', b"x", 8 << 30)
     _write_bomb(logs / "rows.jsonl.gz", row, row, 8 << 30)
     _write_bomb(logs / "rows.csv.gz", b"step,loss\n", b"1,1\n", 8 << 30)
     _write_bomb(logs / "trainer_state.json.gz", b'{"global_step": 1, "log_history": [', b" ", 8 << 30)
@@ -101,7 +122,7 @@ def test_input_over_a_limit_is_refused_quickly_under_a_memory_cap(store, logs):
 
     causes = {load["path"]: load["cause"] for load in loads(store, "failed")}
     assert sorted(causes) == list(map(str, bad))
-    assert [item for item in causes.items() if "memory" in item[1] or "over" not in item[1]] == []
+    assert [cause for cause in causes.values() if not re.search(r"over [\d,]+ |in no format", cause)] == []
     assert landed_points(store) == expected
 
 

@@ -120,6 +120,9 @@ def test_many_small_ingests_and_builds_give_the_tables_of_one(demo_store, store,
         warehouse.open(store).ingest(files[number::3], logs)
     warehouse.open(at_once).ingest(logs, demo_store.path / "simulated-logs")
 
-    sql = "select list(value order by step) from metrics join runs using (run_id) where project = 'math' group by arm order by arm"
+    sql = """
+        select list(value order by step) from metrics join runs using (run_id)
+        where project = 'math' group by arm order by arm
+    """
     assert rows(store, sql) == [([1, 2, 3],), ([1, 2, 3, 40, 50, 60],), ([2],)]
     assert marts(store) == marts(at_once)

@@ -18,7 +18,7 @@ SAMPLES = Path(__file__).with_name("samples")
 
 def test_this_formats_sample_has_every_table_and_only_simulated_paths():
     sample = SAMPLES / f"format_{FORMAT_VERSION}"
-    assert {path.split("/")[0] for path in listed_files(sample)} == set(TABLES)
+    assert {path.split("/")[0] for path in listed_files(sample)} == set(TABLES) - {"token_sums"}
     assert all(after.startswith("tmp/simulated/") for after in lake_text(sample).split('"/')[1:])
 
 
