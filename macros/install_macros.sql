@@ -3,6 +3,7 @@ Leaves the formulas in the database, so that the shell and BI tools give the sam
 and never the function `if`, which DuckDB 1.5 cannot find in a macro that 2.0 saved.
 #}
 {% macro install_macros() %}
+    {{ install_compatibility() }}
     {{ install_distributions() }}
     {{ install_estimates() }}
     {{ install_power() }}

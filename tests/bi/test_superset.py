@@ -124,6 +124,10 @@ def test_the_printed_address_lists_and_reads_every_table(superset, store):
         assert [column["name"] for column in described["columns"]] == store.sql(f"from {table} limit 0").column_names
         request = {"database_id": database, "sql": f"select count(*) as n from {table}"}
         assert superset.call("post", "sqllab/execute/", json=request)["data"] == store.sql(request["sql"]).to_pylist()
+    # The macros were stored by a newer DuckDB than Superset's.
+    request = {"database_id": database, "sql": store.show_sql("seed_avg", metric="reward")}
+    means = [row["mean"] for row in superset.call("post", "sqllab/execute/", json=request)["data"]]
+    assert means == pytest.approx(store.query("seed_avg", metric="reward")["mean"].to_pylist())
 
 
 def test_the_dashboard_draws_the_numbers_of_the_command_line(superset, store, charts):
