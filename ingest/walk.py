@@ -47,6 +47,10 @@ def folder_entry(path: str, files: dict[str, tuple[int, str]], commit: str | Non
 
 def walk(roots: list[str]) -> Listing:
     """Every source under the roots, once, by its real path."""
+    if any(map(is_url, roots)):
+        from warehouse.ingest.remote.service import forget_services
+
+        forget_services()
     walker = _Walker()
     for root in roots:
         walker.start_at(root if is_url(root) else os.path.realpath(root))

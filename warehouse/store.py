@@ -45,6 +45,7 @@ class Store:
         include: Sequence[str] = (),
         build: bool = True,
         workers: int | None = None,
+        scheduler: str | None = None,
     ) -> "Report":
         """Read files, folders and URLs, or lists of them, into the store, and build it if anything changed.
 
@@ -63,6 +64,7 @@ class Store:
             include=include,
             build=build,
             workers=workers,
+            scheduler=scheduler,
         )
 
     def build(self, *, full: bool = False) -> "list[Problem]":

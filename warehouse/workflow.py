@@ -43,6 +43,7 @@ def ingest(
     include: Sequence[str] = (),
     build: bool = True,
     workers: int | None = None,
+    scheduler: str | None = None,
     is_preview: bool = False,
     watcher: Watcher | None = None,
 ) -> Report:
@@ -50,6 +51,7 @@ def ingest(
     watcher = watcher or Watcher()
     roots = resolve_roots(paths)
     picked = Include(include, roots)
+    on_cluster = None if scheduler is None else _cluster_runner(scheduler, workers, watcher)
     settings = labelled_settings(layout, roots, project=project, arm=arm, seed=seed, pattern=pattern)
     with writer_lock(layout, watcher.note):
         manifest = open_manifest(layout, watcher.note)
@@ -63,6 +65,8 @@ def ingest(
                 columns_for=settings.columns_for,
                 is_included=picked,
                 workers=workers,
+                # A dry run's store is private to this machine, and it reads no tokens.
+                run_elsewhere=None if is_preview else on_cluster,
                 is_preview=is_preview,
                 progress=watcher.progress,
             )
@@ -140,6 +144,15 @@ def labelled_settings(layout: Layout, roots: list[str], **labels: Any) -> Settin
         except WarehouseError as error:
             raise UsageError(str(error)) from None
     return settings
+
+
+def _cluster_runner(scheduler: str, workers: int | None, watcher: Watcher) -> pipeline.Runner:
+    from warehouse.ingest.cluster.dispatch import Cluster
+    from warehouse.rollup import rollup_sql
+
+    if workers is not None:
+        raise UsageError("Give --workers or --scheduler, not both: a cluster has its own workers.")
+    return Cluster(scheduler, rollup_sql, watcher.note).run
 
 
 def _is_under(file: str | None, roots: list[str]) -> bool:

@@ -132,12 +132,17 @@ def without_secrets(error: object) -> str:
 _services: dict[tuple[int, str], Service] = {}
 
 
-def service_for(url: str, *, is_fresh: bool = False) -> Service:
-    """This process's client for a URL. A fresh one reads its credentials and settings anew."""
+def service_for(url: str) -> Service:
     key = os.getpid(), url.partition("://")[0]
-    if is_fresh or key not in _services:
+    if key not in _services:
         from warehouse.ingest.remote.hub import Hub
         from warehouse.ingest.remote.s3 import S3
 
         _services[key] = Hub() if key[1] == "hf" else S3()
     return _services[key]
+
+
+def forget_services() -> None:
+    """Make the next clients read their credentials and settings anew, which a long Python session may have changed."""
+    for key in [key for key in _services if key[0] == os.getpid()]:
+        del _services[key]

@@ -60,7 +60,7 @@ class RemoteTree:
 
 def list_remote(root: str) -> RemoteTree:
     """Raises `TransferError` unless the listing is whole."""
-    service = service_for(root, is_fresh=True)
+    service = service_for(root)
     try:
         snapshot = service.patiently(lambda: service.snapshot(root))
     except MissingError as error:

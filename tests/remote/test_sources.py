@@ -37,7 +37,7 @@ PACKED = {
 
 
 def ingest(layout, *paths, **options):
-    return workflow.ingest(layout, paths, build=False, **options)
+    return workflow.ingest(layout, paths, build=False, **{"workers": 1, **options})
 
 
 def loads(layout, root):

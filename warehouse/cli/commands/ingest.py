@@ -29,6 +29,9 @@ def ingest(
     workers: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Processes. Default: one a core, up to 8.")
     ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="tcp://HOST:PORT", help="Read on this Dask cluster, which must see the store.")
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show each file's format and names, and why. Change nothing.")
     ] = False,
@@ -58,6 +61,7 @@ def ingest(
             build=dry_run or not no_build,
             is_preview=dry_run,
             workers=workers,
+            scheduler=scheduler,
             watcher=watcher,
         )
         if dry_run:
