@@ -145,9 +145,12 @@ def assert_equal_tables(store, local, tables=TABLES):
         found, expected = (each.sql(f"from {table} order by all").to_pydict() for each in (store, local))
         assert list(found) == list(expected)
         for column, values in expected.items():
-            is_float = any(type(value) is float for value in values)
             assert values
-            assert found[column] == (pytest.approx(values, rel=1e-9, nan_ok=True) if is_float else values), column
+            assert found[column] == [roughly(value) for value in values], f"{table}.{column}"
+
+
+def roughly(value):
+    return pytest.approx(value, rel=1e-9, nan_ok=True) if type(value) is float else value
 
 
 def token_files(layout):
