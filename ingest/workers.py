@@ -2,9 +2,7 @@
 
 import multiprocessing
 import os
-from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from itertools import islice
+from collections.abc import Iterator
 
 from warehouse.ingest import limits
 from warehouse.ingest.job import Job, Landing
@@ -25,14 +23,6 @@ def run_jobs(jobs: list[Job], workers: int | None = None) -> Iterator[Landing]:
         return
     all_readers()  # Forked workers inherit the imports.
     yield from run_in_pool(jobs, workers or (1 if is_small else min(_usable_cores(), _MOST_DEFAULT_WORKERS)))
-
-
-def run_on(executor: Executor, jobs: Iterable[Job], in_flight: int) -> Iterator[Landing]:
-    waiting = iter(jobs)
-    running: set[Future[Landing]] = set()
-    while running := running | {executor.submit(land, job) for job in islice(waiting, in_flight - len(running))}:
-        done, running = wait(running, return_when=FIRST_COMPLETED)
-        yield from (future.result() for future in done)
 
 
 def _usable_cores() -> int:
