@@ -1,8 +1,11 @@
 import shlex
+import shutil
 
 import pytest
 
+import warehouse
 from handmade import cli
+from helpers import write_jsonl
 from warehouse.query.catalog import find_query
 from warehouse.render.cells import display_width
 
@@ -44,3 +47,12 @@ def test_the_users_samples(real_store):
     assert len(real_store.query("resumes", where="project like '%dsgrpo%'")) == 6
     assert len(real_store.query("runs", where="project like '%dsgrpo%'", status="partial")) == 1
     assert real_store.query("issues", severity="warning", where="file like '%verl_file_logger%' and line is not null")
+
+
+def test_an_answer_that_is_behind_the_lake_says_so(demo_store, tmp_path):
+    store = warehouse.open(shutil.copytree(demo_store.path, tmp_path / "store", symlinks=True))
+    (store.layout.lake / "manifest.jsonl").touch()
+    assert cli(store.path, "query", "runs").stderr == ""
+    report = store.ingest([write_jsonl(tmp_path / "new.jsonl", [{"step": 1, "reward": 0.5}])], build=False)
+    assert report.files.total() == 1
+    assert "Run: warehouse build" in cli(store.path, "query", "runs").stderr

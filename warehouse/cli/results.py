@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from warehouse.cli.messages import say, warning
+from warehouse.query.freshness import is_behind
 from warehouse.query.result import Result
 from warehouse.render import FORMATS, write_result
 from warehouse.text import count
@@ -29,6 +30,8 @@ def show(result: Result, format_name: str, output: Path | None) -> None:
             say(_why_empty(result))
     for text in result.warnings:
         warning(text)
+    if is_behind(result.layout):
+        warning("This is from the last build, and the lake or the settings have changed since. Run: warehouse build")
     if output:
         say(f"Wrote {count(result.n_rows, 'row')} to {output}.")
 

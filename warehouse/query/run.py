@@ -37,7 +37,8 @@ def run_query(layout: Layout, query: Query, given: Mapping[str, Any], where: str
         try:
             _execute(connection, query, values, where)
         except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as problem:
-            raise WarehouseError(f"{query.path}: {problem}") from None
+            remedy = "\nIf another version of warehouse built this store, run: warehouse build"
+            raise WarehouseError(f"{query.path}: {problem}{remedy * (query.path.parent == PACKAGED)}") from None
         return Result(connection, layout, query, values, where)
 
 
