@@ -14,13 +14,31 @@ from warehouse.verify import damaged_files, loads_in
 
 _RUN_ID = re.compile(r"[0-9a-f]{1,12}")
 _PARTS = """
+    with parts as (select * from staging.stg_logs left join intermediate.int_log_runs using (log_id)),
+
+    -- A copy of a file is in no run, but would take the place of its original.
+    copies as (
+        select twin.log_id, arg_max(original.run_id, len(links.path_from_run)) as run_id
+        from parts as twin
+        inner join parts as original using (hash, log_kind, key)
+        inner join intermediate.int_log_links as links on original.log_id = links.log_id
+        where
+            twin.run_id is null and ends_with(twin.path, '/' || ltrim(links.path_from_run, '/'))
+            and (twin.user_project, twin.user_arm, twin.user_seed)
+                is not distinct from (original.user_project, original.user_arm, original.user_seed)
+        group by twin.log_id
+    ),
+
+    owners as (
+        select load_id, log_number, coalesce(parts.run_id, copies.run_id) as run_id
+        from parts left join copies using (log_id)
+    )
+
     select
         load_id,
         list(log_number) filter (where list_contains($runs, run_id)) as theirs,
         len(theirs) = count(*) as is_whole
-    from lake.logs
-    left join staging.stg_logs using (load_id, log_number)
-    left join intermediate.int_log_runs using (log_id)
+    from lake.logs left join owners using (load_id, log_number)
     group by load_id
     having theirs is not null
 """
