@@ -11,6 +11,8 @@ DECOMPRESSION_RATIO = 200
 DECOMPRESSION_ALLOWANCE_BYTES = 64 * MIB
 NESTING_DEPTH = 64
 COLUMNS = 50_000
+# Either side of zero. The models subtract steps, which must not overflow.
+STEP = 2**53
 # Times that a training metric's step may go backwards in one log. The models compare each attempt with every other.
 RESTARTS = 1_000
 # Further problems in one source are counted, not listed.

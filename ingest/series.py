@@ -63,7 +63,11 @@ class Points:
                 np.concatenate(parts).astype(dtype, copy=False)
                 for parts, dtype in zip(zip(*self._columns[key], strict=True), ("i8", "i8", "f8"), strict=True)
             )
-            yield from _stretches(Series(key, 0, lines, steps, values), is_append_order)
+            for series in _stretches(Series(key, 0, lines, steps, values), is_append_order):
+                first, last = int(series.steps[0]), int(series.steps[-1])
+                if first != NO_STEP and max(-first, last) > limits.STEP:
+                    raise UnreadableError(f"{key[:80]!r} has a step of over {limits.STEP:,}, which no training reaches")
+                yield series
 
 
 def _stretches(whole: Series, is_append_order: bool) -> Iterator[Series]:

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,9 +46,9 @@ def locked(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[i
 @contextmanager
 def writer_lock(layout: Layout, on_wait: Callable[[str], None]) -> Iterator[None]:
     """The right to change the store. A disk that fills meanwhile is reported in plain words."""
-    if unusable := {"?", "\\"}.intersection(str(layout.root)):
+    if unusable := re.search(r"[?\\\ud800-\udfff]", str(layout.root)):
         raise StoreError(
-            f"DuckDB cannot write a database under a path with {' or '.join(sorted(unusable))} in it, "
+            f"DuckDB cannot write a database under a path with {unusable[0]!r} in it, "
             f"such as {layout.root}. Rename the folder, or name another with --store."
         )
     for folder in (layout.root, layout.lake, layout.builds):

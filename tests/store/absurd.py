@@ -17,7 +17,7 @@ NAMES = [
     "\x1b]0;title\x07\x1b[31mred",
     "=1+cmd|'calc'!A0",
     "back\\slash $1 \\1 %s",
-    "new\nline\ttab\x1f",
+    "new\nline\ttab",
     "(unclosed",
     "日本語 😀",
 ]
@@ -55,6 +55,10 @@ def write_steps(folder):
         _events(
             folder / f"events_{name}_seed1" / "events.out.tfevents.1.host", [s for s in steps if -_MOST <= s <= _MOST]
         )
+    for name, steps in STEPS.items():
+        run = folder / "mlruns" / "1" / name
+        write(run / "meta.yaml", f"run_id: {name}\nrun_name: {name}\nexperiment_id: '1'\nlifecycle_stage: active\n")
+        write(run / "metrics" / "loss", "".join(f"{_MOST} 1.5 {step}\n" for step in steps))
     for name in ("checkpoint-999999999999999", f"step_{10**30}", f"run_seed{10**30}", f"a__{_MOST}__{10**30}"):
         write_log(folder / "paths" / name / "metrics.jsonl", [1.0, 2.0])
         write(folder / "paths" / name / "results.json", '{"results": {"t": {"acc,none": 0.5}}, "versions": {"t": 1}}')
@@ -80,7 +84,7 @@ def write_names(folder):
     for name in NAMES:
         for seed in (1, 2):
             write_jsonl(folder / name / f"{name}_seed{seed}.jsonl", [{"step": s, name: seed / 4} for s in (1, 2)])
-    odd = ["", " ", "\0", "a\0b", "\ud800", "k" * 100_000, ".", "/", "//", "..", "seed1", "null", "*"]
+    odd = ["", " ", "\0", "a\0b", "\ud800", "k" * 100_000, ".", "/", "//", "..", "seed1", "null", "*", "a\x1fb"]
     for number, name in enumerate(odd):
         write_jsonl(folder / "odd" / f"key{number}_seed1.jsonl", [{"step": s, name: 1.0, "loss": 2.0} for s in (1, 2)])
         names = {"run_name": name, "output_dir": name, "project": name, "model_name_or_path": name, name: name}

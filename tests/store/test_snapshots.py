@@ -195,7 +195,7 @@ def test_the_lake_and_the_settings_restore_every_table(demo_store, demo):
     assert marts(demo) == marts(demo_store.path)
 
 
-@pytest.mark.parametrize("name", ["what?", "back\\slash"])
+@pytest.mark.parametrize("name", ["what?", "back\\slash", "not utf-8 \udcff"])
 def test_a_path_that_duckdb_cannot_write_under_is_refused_before_anything_lands(tmp_path, logs, name):
     write_seeds(logs, 1)
     with pytest.raises(warehouse.WarehouseError, match="Rename the folder"):

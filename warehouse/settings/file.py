@@ -92,6 +92,8 @@ class Settings:
         changed = [path for path in map(glob.escape, paths) if not labels.items() <= known.get(path, {}).items()]
         if not changed:
             return
+        if odd := [text for text in (*changed, *map(str, labels.values())) if re.search("[\ud800-\udfff]", text)]:
+            raise WarehouseError(f"{odd[0]!r} is not UTF-8, so it cannot be saved in {self.path.name}.")
         import tomlkit
 
         document: Any = tomlkit.parse(self.text)
