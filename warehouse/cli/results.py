@@ -25,7 +25,12 @@ ShowSqlOption = Annotated[bool, typer.Option("--show-sql", help="Print the SQL, 
 
 def show(result: Result, format_name: str, output: Path | None) -> None:
     with result:
-        write_result(result, format_name, output)
+        if output or format_name in ("latex", "md"):
+            from warehouse.paper.save import save_result
+
+            save_result(result, format_name, output)
+        else:
+            write_result(result, format_name)
         if not result.n_rows:
             say(_why_empty(result))
     for text in result.warnings:

@@ -1,7 +1,7 @@
 """An answer that is read once, as rows or as Arrow, and that knows what was asked."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from warehouse.database import Connection, plain_errors
@@ -19,7 +19,7 @@ BATCH_ROWS = 10_000
 class Result:
     """The rows of the statement that `connection` has just begun. Use it in a `with`, which closes the connection.
 
-    `query` is None for free SQL. `parameters` holds every parameter's value, defaults included.
+    `query` is None for free SQL, which is in `sql`. `parameters` holds every parameter's value, defaults included.
     `n_rows` and `warnings` grow as the rows are read.
     """
 
@@ -30,14 +30,17 @@ class Result:
         query: Query | None = None,
         parameters: Mapping[str, Any] | None = None,
         where: str | None = None,
+        sql: str | None = None,
     ) -> None:
         self.connection, self.layout, self.query, self.where = connection, layout, query, where
-        self.parameters = dict(parameters or {})
+        self.parameters, self.sql = dict(parameters or {}), sql
         self.columns = _distinct([column[0] for column in connection.description or []])
         self.n_rows = 0
         self.warnings: list[str] = []
         self._warned: set[str] = set()
         self._token_ids_at: int | None = None
+        self._watcher: Callable[[list[dict[str, Any]]], None] | None = None
+        self._most_watched = 0
         if query:
             self._apply_header(query)
 
@@ -67,6 +70,10 @@ class Result:
             chosen.append(self.query.decode[1])
         return [column for column in chosen if column in self.columns and column != self.query.warn]
 
+    def watch(self, watcher: Callable[[list[dict[str, Any]]], None], most_rows: int) -> None:
+        """Show `watcher` each batch that is read, in either form, until there have been more than `most_rows`."""
+        self._watcher, self._most_watched = watcher, most_rows
+
     def batches(self) -> Iterator[list[Row]]:
         """The rows as Python values, some thousands at a time. This imports nothing heavy."""
         warn_at = self.columns.index(self.query.warn) if self.query and self.query.warn else None
@@ -76,6 +83,8 @@ class Result:
                     texts = self._token_texts([row[at] for row in rows])
                     rows = [(*row[: at + 1], text, *row[at + 1 :]) for row, text in zip(rows, texts, strict=True)]
                 self._note(len(rows), [] if warn_at is None else [row[warn_at] for row in rows])
+                if self._watcher and self.n_rows <= self._most_watched:
+                    self._watcher([dict(zip(self.columns, row, strict=True)) for row in rows])
                 yield rows
 
     def to_dicts(self) -> list[dict[str, Any]]:
@@ -97,6 +106,8 @@ class Result:
             table = table.add_column(at + 1, "", pa.array(self._token_texts(table[at].to_pylist()), pa.string()))
         table = table.rename_columns(self.columns)
         self._note(len(table), table[self.query.warn].unique().to_pylist() if self.query and self.query.warn else [])
+        if self._watcher and self.n_rows <= self._most_watched:
+            self._watcher(table.to_pylist())
         return table
 
     def _note(self, n_rows: int, texts: Sequence[Any]) -> None:

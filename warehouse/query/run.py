@@ -114,4 +114,4 @@ def run_sql(layout: Layout, sql: str, parameters: SqlParameters = None, dialect:
             raise WarehouseError(
                 f"{problem}\nWhat an open `warehouse shell` has made is saved when it closes."
             ) from None
-        return Result(connection, layout)
+        return Result(connection, layout, sql=sql)

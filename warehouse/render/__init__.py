@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -59,8 +60,14 @@ def write_result(result: Result, format_name: str, output: Path | None = None) -
         with replacing(output, result.layout) as file:
             render(result, format_name, file)
         return
+    with to_stdout() as file:
+        render(result, format_name, file, shutil.get_terminal_size().columns)
+
+
+@contextmanager
+def to_stdout() -> Iterator[BinaryIO]:
     try:
-        render(result, format_name, sys.stdout.buffer, shutil.get_terminal_size().columns)
+        yield sys.stdout.buffer
         sys.stdout.flush()
     except BrokenPipeError:
         # `| head` has read enough. Python would complain at exit about what is still buffered.

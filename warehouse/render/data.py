@@ -5,7 +5,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, time
 from decimal import Decimal
 from itertools import chain
@@ -75,10 +75,12 @@ def csv_text(result: Result) -> Iterator[str]:
     yield from map(csv_lines, batches)
 
 
-def write_parquet(result: Result, file: BinaryIO) -> None:
+def write_parquet(result: Result, file: BinaryIO, metadata: Callable[[], dict[str, str]] = dict) -> None:
+    """`metadata` is called once the rows are written."""
     import pyarrow.parquet as pq
 
     batches = result.arrow_batches()
     with pq.ParquetWriter(file, next(batches).schema, compression="zstd") as writer:
         for batch in batches:
             writer.write_table(batch)
+        writer.add_key_value_metadata(metadata())

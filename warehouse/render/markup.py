@@ -1,6 +1,7 @@
 """Markdown and LaTeX tables, in which a user's text stays text."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import chain
 
@@ -29,6 +30,11 @@ _LATEX = str.maketrans(
         "≥": r"$\geq$",
     }
 )
+_IN_EVERY_ENGINE = re.compile(r"[A-Za-z][\u0300-\u0303\u0308]|[cC]\u0327|[aA]\u030a|[ßæÆøØłŁµ°–—]")
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "
+    "omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
 
 
 def escape_markdown(text: str) -> str:
@@ -36,7 +42,19 @@ def escape_markdown(text: str) -> str:
 
 
 def escape_latex(text: str) -> str:
-    return re.sub(r"-(?=-)", "-{}", text.translate(_LATEX))
+    return re.sub(r"[^\x00-\x7f]", _latex_character, re.sub(r"-(?=-)", "-{}", text.translate(_LATEX)))
+
+
+def _latex_character(match: re.Match[str]) -> str:
+    """pdfLaTeX stops at a character that its fonts lack, so it gets the code point. Other engines keep the text."""
+    char = match[0]
+    if _IN_EVERY_ENGINE.fullmatch(unicodedata.normalize("NFD", char)):
+        return char
+    kind, _, name = unicodedata.name(char, "").lower().replace("lamda", "lambda").rpartition(" letter ")
+    name = name.capitalize() if kind == "greek capital" else name
+    if kind in ("greek small", "greek capital") and name in _GREEK.split():
+        return f"$\\{name}$"
+    return rf"\ifdefined\Umathcode {char}\else{{[}}U+{ord(char):04X}]\fi{{}}"
 
 
 def _pages(result: Result) -> tuple[list[Column], Iterator[list[Column]]]:
