@@ -29,7 +29,7 @@ setup(
         *(f"warehouse.{name}" for name in find_packages(include=["ingest", "ingest.*"])),
     ],
     package_dir={"warehouse": "warehouse", "warehouse.ingest": "ingest"},
-    package_data={"warehouse": ["py.typed"]},
+    package_data={"warehouse": ["py.typed"], "warehouse.report": ["*.css", "*.js"]},
     ext_modules=[KERNEL],
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
     cmdclass={"build_py": BuildWithDbtProject},

@@ -32,10 +32,10 @@ def query_command(store: Store, query: Query) -> Any:
     ) -> None:
         given = {parameter.name: flags[f"flag_{parameter.name}"] for parameter in query.parameters}
         given = {name: value for name, value in given.items() if value != []}
-        _answer(store, query, given, _all_of(where), show_sql, format_name, output)
+        _answer(store, query, given, all_of(where), show_sql, format_name, output)
 
     common = list(inspect.signature(answer).parameters.values())[:-1]
-    arguments = [*map(_argument, query.parameters), *(each.replace(kind=each.KEYWORD_ONLY) for each in common)]
+    arguments = [*map(flag_argument, query.parameters), *(each.replace(kind=each.KEYWORD_ONLY) for each in common)]
     answer.__signature__ = inspect.Signature(arguments)  # type: ignore[attr-defined]
     answer.__annotations__ = {argument.name: argument.annotation for argument in arguments}
     app = command_app()
@@ -59,13 +59,13 @@ def _answer(
         show(store.stream_query(query.name, given, where=where), format_name, output)
 
 
-def _all_of(conditions: list[str] | None) -> str | None:
+def all_of(conditions: list[str] | None) -> str | None:
     if not conditions:
         return None
     return conditions[0] if len(conditions) == 1 else " and ".join(f"({condition}\n)" for condition in conditions)
 
 
-def _argument(parameter: Parameter) -> inspect.Parameter:
+def flag_argument(parameter: Parameter) -> inspect.Parameter:
     """Every flag collects text, however often it is given: the library converts it, and refuses a second value."""
     help_text = printable(" ".join(filter(None, [parameter.help, *remarks(parameter)])))
     annotation: Any

@@ -1,0 +1,25 @@
+-- question: Which seeds diverged, and after how many steps, tokens and seconds?
+-- grain: one row per run whose loss, reward or gradient norm became non-finite
+-- param: project project  Only this project.
+-- param: by text  Group runs by this config key or column of runs, in place of the arm.
+-- example: --by kl_coef
+-- empty: No run diverged.
+-- table: project, arm, run, run_id, step, tokens, elapsed_s
+-- optional: tokens, elapsed_s
+with diverged as (
+    select *
+    from _grouped_runs($project, null, case when $by is not null then [$by] end, null)
+    where diverged_at_step is not null
+)
+
+select
+    diverged.project,
+    diverged.group_name as arm,
+    diverged.label as run,
+    diverged.run_id,
+    diverged.diverged_at_step as step,
+    steps.total_tokens as tokens,
+    steps.elapsed_s
+from diverged
+left join steps on diverged.run_id = steps.run_id and diverged.diverged_at_step = steps.step
+order by diverged.project, diverged.group_name, diverged.seed, diverged.run_id
