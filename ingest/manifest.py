@@ -4,10 +4,12 @@ A load is one reading of one source. Appending its line commits it, so an ingest
 committed a source whole or not at all.
 """
 
+import gc
 import json
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NotRequired, TypedDict
 
@@ -69,6 +71,10 @@ class Manifest:
             self._missing_ending = b"\n"
         else:
             self._committed_bytes -= len(lines.pop())
+        with _collector_paused():
+            self._replay(lines)
+
+    def _replay(self, lines: list[bytes]) -> None:
         for number, line in enumerate(lines, 1):
             try:
                 if line.strip():
@@ -171,6 +177,18 @@ def files_of(loads: Iterable[Load]) -> dict[str, LakeFile]:
 
 def as_lines(loads: Iterable[Load]) -> bytes:
     return b"".join(orjson.dumps(load, option=orjson.OPT_APPEND_NEWLINE) for load in loads)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large journal is a million objects with no cycle, and searching them for one takes as long as the parse."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _is_json(line: bytes) -> bool:
