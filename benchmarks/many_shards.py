@@ -51,7 +51,7 @@ def run_all(folder: Path, n_shards: int) -> dict[str, Measurement]:
     run_id = store.sql("select min(run_id) from runs")[0][0].as_py()
     time("logprob_gap", "query", "logprob_gap", "--by", "staleness")
     time("one rollout", "query", "rollout", "--run", run_id, "--step", n_steps, "--rollout-id", 0)
-    time("seed_avg", "query", "seed_avg", "--metric", "logprob_abs_diff")
+    time("seed_avg", "query", "seed_avg", "--metric", "logprob/mean_abs_diff")
     return results
 
 

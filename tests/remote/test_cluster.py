@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -312,8 +313,6 @@ def test_a_scheduler_that_dies_leaves_what_had_finished(dask, logs, layout):
 @pytest.mark.slow
 def test_the_slurm_recipe_makes_a_job_script_whose_workers_can_ingest(layout, one_log, tmp_path, monkeypatch):
     """As far as it goes without SLURM: the recipe's cluster starts, and its script is run by a shell instead."""
-    import re
-
     from dask_jobqueue import SLURMCluster
 
     recipe = re.search(r"```python\n(from dask_jobqueue.*?)```", (ROOT / "docs/scale.md").read_text(), re.DOTALL)[1]
@@ -327,7 +326,8 @@ def test_the_slurm_recipe_makes_a_job_script_whose_workers_can_ingest(layout, on
         assert "#SBATCH --mem=" in script
         assert "--nthreads 1 " in script
         command = ["bash", write(tmp_path / "job.sh", script)]
-        cluster.scale = lambda **_: jobs.append(subprocess.Popen(command, start_new_session=True))
+        jobs.append(subprocess.Popen(command, start_new_session=True))
+        cluster.scale = lambda *_, **__: None
         return cluster
 
     monkeypatch.chdir(tmp_path)

@@ -146,7 +146,8 @@ def test_a_database_comes_with_its_write_ahead_log(server, layout, tmp_path):
             "select key, 1.0, timestamp + 1, run_uuid, 2, 0 from metrics;"
         )
         server.put_folder(path.parent)
-    assert ingest(layout, f"{server.root}/mlflow.db").rows.total() == 2
+    ingest(layout, f"{server.root}/mlflow.db")
+    assert set(pq.read_table(layout.lake / "points")["step"].to_pylist()) == {1, 2}
 
 
 @pytest.mark.parametrize("name", PACKED)
