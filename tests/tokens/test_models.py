@@ -30,6 +30,7 @@ from warehouse import workflow
 from warehouse.demo.shards import Shape, write_run, write_step
 from warehouse.errors import WarehouseError
 from warehouse.ingest.commit import Committer
+from warehouse.ingest.disk import checksum
 from warehouse.ingest.job import Job
 from warehouse.ingest.manifest import Manifest
 from warehouse.ingest.tokens.rollup import group_by_step, land_together
@@ -334,16 +335,6 @@ def test_the_view_is_pruned_by_run_and_step(store):
     ]
 
 
-def land_as_workers_do(layout, folder):
-    manifest = Manifest(layout.lake)
-    jobs = [Job(entry, layout.lake, manifest.new_id(), entry.stamp) for entry in walk([str(folder)]).entries]
-    committer = Committer(manifest)
-    for group in group_by_step(dataclasses.replace(job, rollup_sql=rollup_sql()) for job in jobs):
-        for landing in land_together(group):
-            committer.add(landing)
-    committer.commit()
-
-
 def wipe_tokens(path):
     """Leave a file its size and its footer, so that it fails only if its tokens are read."""
     data = path.read_bytes()
@@ -354,13 +345,25 @@ def wipe_tokens(path):
         duckdb.execute("from read_parquet(?)", [str(path)]).fetchall()
 
 
+def land_and_wipe_as_workers(layout, folder):
+    manifest = Manifest(layout.lake)
+    jobs = [Job(entry, layout.lake, manifest.new_id(), entry.stamp) for entry in walk([str(folder)]).entries]
+    committer = Committer(manifest)
+    for group in group_by_step(dataclasses.replace(job, rollup_sql=rollup_sql()) for job in jobs):
+        for landing in land_together(group):
+            for file in landing.load["files"]:
+                wipe_tokens(layout.lake / file["path"])
+                file["hash"] = checksum(layout.lake / file["path"])
+            committer.add(landing)
+    committer.commit()
+
+
 def test_no_step_is_read_twice_and_workers_sums_equal_the_builds(store, tmp_path):
     shutil.copytree(store.path, tmp_path / "store", symlinks=True)
     grown = warehouse.open(tmp_path / "store")
     # Another name, or these files would be taken for copies of the first run's.
     for path in (store.path.parent / "logs" / "drpo").glob("drpo__1__*_step*"):
         write(tmp_path / "cluster" / path.name.replace("drpo", "remote"), path.read_text())
-    land_as_workers_do(grown.layout, tmp_path / "cluster")
 
     # The holes' step 2 gets its missing ranks, so its other files are rightly read again.
     manifest = Manifest(grown.layout.lake)
@@ -368,6 +371,7 @@ def test_no_step_is_read_twice_and_workers_sums_equal_the_builds(store, tmp_path
         for file in load["files"]:
             if file["table"] == "tokens" and "holes__1__1700000000_trainer_logprobs_step000002" not in load["path"]:
                 wipe_tokens(grown.layout.lake / file["path"])
+    land_and_wipe_as_workers(grown.layout, tmp_path / "cluster")
     write_step(tmp_path / "holes", "holes__1__1700000000", 2, 1, SHAPE, GAP)
     new_step = write_step(tmp_path / "drpo", RESTART, 5, 3, SHAPE, GAP)
     workflow.ingest(grown.layout, [tmp_path / "holes", tmp_path / "drpo"])
