@@ -1,0 +1,1 @@
+"""One HTML page of a store's results, which needs no server and no network."""
