@@ -40,13 +40,11 @@ def mean_style(style: int) -> dict[str, Any]:
 
 def draw_curves(axes: Axes, panel: Curves, styles: Mapping[str, int], limits: Point | None) -> None:
     faint = min(1.0, math.sqrt(4 / len(panel.curves)))
-    drops = sum(len(curve.drops()) for curve in panel.curves)
     for at, curve in enumerate(panel.curves):
         style = styles[curve.arm]
         if curve.has_mean:
             _draw_seeds(axes, curve, style, faint)
             _draw_mean(axes, curve, style, faint, (at + 0.5) / len(panel.curves))
-            _draw_drops(axes, curve, style, drops <= _MOST_DROPS_NAMED)
         else:
             for seed in curve.seeds:
                 axes.plot(seed.x, seed.y, lw=1.1, markevery=_spaced(len(seed.x), 0.5), **mean_style(style))
@@ -57,6 +55,7 @@ def draw_curves(axes: Axes, panel: Curves, styles: Mapping[str, int], limits: Po
     if limits:
         axes.set_ylim(*limits)
     axes.margins(x=0.02)
+    _draw_drops(axes, panel, styles)
     axes.set_xlabel(panel.x_label)
     axes.grid(axis="y")
     if panel.x_names:
@@ -99,24 +98,27 @@ def _draw_mean(axes: Axes, curve: Curve, style: int, faint: float, offset: float
     axes.plot(x[marked], mean[marked], ls="", zorder=4, **mean_style(style))
 
 
-def _draw_drops(axes: Axes, curve: Curve, style: int, is_named: bool) -> None:
-    last_named = -math.inf
-    for x, y, n in reversed(curve.drops()):
-        axes.plot([x], [y], marker="o", ms=4.5, color=colour(style), markerfacecolor="white", zorder=5)
-        # Seeds that end close together get one label, with the n that is left.
-        if is_named and abs(last_named - x) > 0.12 * (curve.x[-1] - curve.x[0]):
-            last_named = x
-            is_late = x > curve.x[0] + 0.85 * (curve.x[-1] - curve.x[0])
+def _draw_drops(axes: Axes, panel: Curves, styles: Mapping[str, int]) -> None:
+    """A ring at each drop, and its n wherever there is room. Of drops close together, the last gets the label."""
+    drops = [(*drop, colour(styles[curve.arm])) for curve in panel.curves if curve.has_mean for drop in curve.drops()]
+    axes.autoscale_view()
+    to_fraction = (axes.transData + axes.transAxes.inverted()).transform
+    named: list[Point] = []
+    for x, y, n, ink in sorted(drops, reverse=True):
+        axes.plot([x], [y], marker="o", ms=4.5, color=ink, markerfacecolor="white", zorder=5)
+        across, up = to_fraction((x, y))
+        if len(named) < _MOST_DROPS_NAMED and all(math.dist((across, up), other) > 0.15 for other in named):
+            named.append((across, up))
             axes.annotate(
                 f"n = {n}",
                 (x, y),
-                xytext=(-8 if is_late else 8, -17),
+                xytext=(-8 if across > 0.8 else 8, 13 if up < 0.2 else -17),
                 textcoords="offset points",
-                ha="right" if is_late else "left",
-                color=colour(style),
+                ha="right" if across > 0.8 else "left",
+                color=ink,
                 fontsize=7.5,
                 bbox={"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none", "alpha": 0.85},
-                arrowprops={"arrowstyle": "-", "color": colour(style), "lw": 0.6, "shrinkA": 0, "shrinkB": 2},
+                arrowprops={"arrowstyle": "-", "color": ink, "lw": 0.6, "shrinkA": 0, "shrinkB": 2},
                 zorder=7,
             ).set_in_layout(False)
 

@@ -1,25 +1,18 @@
 """A chart as a PNG, SVG or PDF, with its record. Import it only once the `plot` extra is known to be there."""
 
-import math
-import textwrap
 import warnings
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 import matplotlib as mpl
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
-from matplotlib.transforms import offset_copy
 
-from warehouse.plot import draw
-from warehouse.plot.draw import GREY, label
-from warehouse.plot.panels import INTERVAL, Chart, Curves, Dots, Heat, Panel, Point
+from warehouse.plot import draw, legends
+from warehouse.plot.draw import label
+from warehouse.plot.panels import Chart, Dots, Heat, Panel, Point
 from warehouse.plot.scale import what_is_cut, y_range
 
-Entries = list[tuple[Artist, str]]
 _STYLE: dict[Any, Any] = {
     # A user's `$` is a dollar sign, whatever their matplotlibrc says.
     "text.parse_math": False,
@@ -54,8 +47,6 @@ _METADATA: dict[str, tuple[str, dict[str, Any]]] = {
     "svg": ("Description", {"Date": None}),
     "pdf": ("Subject", {"CreationDate": None}),
 }
-_CHARACTERS_AN_INCH = 15.5
-_LINE_INCHES = 0.165
 
 
 def write_chart(chart: Chart, file: BinaryIO, format_name: str, record: str, size: Point | None, dpi: int) -> list[str]:
@@ -77,22 +68,28 @@ def make_figure(chart: Chart, size: Point | None = None) -> Figure:
     panels, styles = chart.panels, chart.styles()
     n_columns, width, heights = _grid(panels)
     width = size[0] if size else width
-    arms = [_arm_entries(panel, styles[panel.project]) for panel in panels]
+    arms = [legends.arm_entries(panel, styles[panel.project]) for panel in panels]
     is_shared = len({tuple(text for _, text in entries) for entries in arms if entries}) == 1
     is_shared &= all(styles[panel.project] == styles[panels[0].project] for panel in panels)
+    own_legends = [[] if is_shared else entries for entries in arms]
+    for row in range(len(heights)):
+        beneath = own_legends[row * n_columns : (row + 1) * n_columns]
+        heights[row] += 0.75 + max(legends.height(entries, width / n_columns) for entries in beneath)
     figure = Figure(layout="constrained")
     grid = figure.add_gridspec(len(heights), n_columns, height_ratios=heights)
+    # Like panels line up. Unlike ones get margins of their own, or one's long labels would squeeze them all.
+    is_alike = not any(own_legends) and len({type(panel) for panel in panels}) == 1
     cut: dict[str, None] = {}
-    under = [0.0] * len(heights)
     for at, panel in enumerate(panels):
-        axes = figure.add_subplot(grid[divmod(at, n_columns)])
+        place = grid[divmod(at, n_columns)]
+        owner = figure if is_alike else figure.add_subfigure(place)
+        axes = owner.add_subplot(place) if is_alike else owner.add_subplot()
         cut |= dict.fromkeys(_draw(axes, panel, chart, styles[panel.project], width / n_columns))
-        if arms[at] and not is_shared:
-            height = _legend_under(axes, arms[at], width / n_columns - 0.5)
-            under[at // n_columns] = max(under[at // n_columns], height)
+        if own_legends[at]:
+            legends.add(owner, own_legends[at], width / n_columns, loc="outside lower center")
     notes = [*chart.notes, *[f"The axis cuts off parts of the {' and '.join(cut)}."] * bool(cut)]
-    footer = _footer(figure, next(filter(None, arms)) if is_shared else [], _key(panels), notes, width)
-    figure.set_size_inches(size or (width, sum(heights) + 0.75 * len(heights) + sum(under)))
+    footer = legends.footer(figure, next(filter(None, arms)) if is_shared else [], legends.key(panels), notes, width)
+    figure.set_size_inches(size or (width, sum(heights)))
     if size:
         figure.set_figheight(max(size[1] - footer, 1))
     return figure
@@ -114,7 +111,7 @@ def _least_width(panel: Panel) -> float:
     if isinstance(panel, Dots):
         name = min(30, max(len(dot.arm) for dot in panel.dots))
         remark = max(len(line) for dot in panel.dots for line in dot.remark.split("\n"))
-        return 2.0 + (name + 0.85 * remark) / _CHARACTERS_AN_INCH
+        return 2.0 + (name + 0.85 * remark) / legends.CHARACTERS_AN_INCH
     return 2.9 if len(panel.curves) <= 8 and all(len(curve.arm) <= 28 for curve in panel.curves) else 4.2
 
 
@@ -145,76 +142,9 @@ def _draw(axes: Axes, panel: Panel, chart: Chart, styles: dict[str, int], inches
             axes.set_yscale("log")
             # The usual labels of a log axis are mathtext, which is off.
             axes.yaxis.set_major_formatter("{x:g}")
-            is_narrow = limits[1] < 10 * limits[0]
-            axes.yaxis.set_minor_formatter(lambda y, _: f"{y:g}" if is_narrow else "")
+            named = "23456789" if limits[1] < 10 * limits[0] else "25" if limits[1] < 300 * limits[0] else ""
+            axes.yaxis.set_minor_formatter(lambda y, _: f"{y:g}" if f"{y:e}"[0] in named else "")
         draw.draw_curves(axes, panel, styles, limits)
         axes.set_ylabel(label(panel.metric, 34))
         return what_is_cut(panel, limits)
     return []
-
-
-def _arm_entries(panel: Panel, styles: dict[str, int]) -> Entries:
-    curves = panel.curves if isinstance(panel, Curves) else []
-    return [(Line2D([], [], lw=1.4, **draw.mean_style(styles[curve.arm])), curve.label) for curve in curves]
-
-
-def _key(panels: Sequence[Panel]) -> Entries:
-    """What the marks mean, for those that this figure has."""
-    curves = [curve for panel in panels if isinstance(panel, Curves) for curve in panel.curves]
-    dots = [dot for panel in panels if isinstance(panel, Dots) and panel.baseline is None for dot in panel.dots]
-    has_band = any(max(curve.n, default=0) > 1 for curve in curves)
-
-    def line(**style: Any) -> Line2D:
-        return Line2D([], [], color=GREY, **style)
-
-    fewer = line(lw=1.4, ls=draw.FEWER, marker="o", ms=4.5, markerfacecolor="white")
-    possible = [
-        (has_band, Patch(color=GREY, alpha=0.25, lw=0), f"{INTERVAL} of the mean"),
-        (has_band, line(lw=0.5), "one seed"),
-        (any(not curve.has_mean for curve in curves), line(lw=1.1), "one run"),
-        (any(len(set(curve.n)) > 1 for curve in curves), fewer, "fewer seeds"),
-        (any(curve.broken for curve in curves), line(ls="", **draw.BROKEN), "diverged or non-finite"),
-        (any(curve.partial for curve in curves), line(ls="", **draw.PARTIAL), "ranks or lines missing"),
-        (bool(dots), line(lw=1.4, marker="o", ms=5.5), f"mean and {INTERVAL}"),
-        (bool(dots), line(ls="", marker="o", ms=2.6, mew=0), "one seed"),
-    ]
-    return [(handle, text) for is_shown, handle, text in possible if is_shown]
-
-
-def _legend(owner: Axes | Figure, entries: Entries, inches: float, **placing: Any) -> float:
-    """Adds a legend with as many columns as fit, and returns its height in inches."""
-    room = int(inches * _CHARACTERS_AN_INCH)
-    texts = [label(text, max(room - 6, 20)) for _, text in entries]
-
-    def width(n_rows: int) -> int:
-        columns = [texts[start : start + n_rows] for start in range(0, len(texts), n_rows)]
-        return sum(6 + max(len(line) for text in column for line in text.split("\n")) for column in columns)
-
-    n_rows = next((n for n in range(1, len(texts)) if width(n) <= room), len(texts))
-    handles = [handle for handle, _ in entries]
-    legend = owner.legend(handles, ["-"] * len(texts), ncols=math.ceil(len(texts) / n_rows), borderpad=0, **placing)
-    # Given as labels, names that start with an underscore would be dropped by some versions.
-    for shown, text in zip(legend.get_texts(), texts, strict=True):
-        shown.set_text(text)
-    return _LINE_INCHES * (n_rows + sum(text.count("\n") for text in texts))
-
-
-def _legend_under(axes: Axes, entries: Entries, inches: float) -> float:
-    below = offset_copy(axes.transAxes, axes.get_figure(), y=-0.42)  # type: ignore[arg-type]
-    return _legend(axes, entries, inches, loc="upper left", bbox_to_anchor=(0, 0), bbox_transform=below)
-
-
-def _footer(figure: Figure, arms: Entries, key: Entries, notes: list[str], width: float) -> float:
-    """Hangs the legends and notes below the figure, whose saved edge takes them in. Returns their height."""
-    depth = 0.0
-    for entries, style in ((arms, {}), (key, {"labelcolor": GREY, "fontsize": 7})):
-        if entries:
-            below = offset_copy(figure.transFigure, figure, y=-depth)
-            placing = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
-            depth += 0.04 + _legend(figure, entries, width * (1.15 if style else 1), **placing, **style)
-    if notes:
-        lines = textwrap.wrap(" ".join(notes), int(width * 18))
-        below = offset_copy(figure.transFigure, figure, y=-depth - 0.05)
-        figure.text(0.5, 0, "\n".join(lines), transform=below, ha="center", va="top", color=GREY, fontsize=7)
-        depth += 0.13 * len(lines)
-    return depth

@@ -105,6 +105,6 @@ def _method(project: Project, options: Options) -> str:
     )
     n_tests = sum(row["p_value"] is not None for row in project.verdicts)
     return (
-        f"{why * bool(project.why_baseline)}Each cell is the arm less the baseline, with Welch's unadjusted 95% interval, "
-        f"at {where}. p is Holm-adjusted over {count(n_tests, 'test')}. Inconclusive does not mean equal."
+        f"{why * bool(project.why_baseline)}Each cell is the arm less the baseline, with Welch's unadjusted 95% "
+        f"interval, at {where}. p is Holm-adjusted over {count(n_tests, 'test')}. Inconclusive does not mean equal."
     )
