@@ -95,7 +95,6 @@ answer as (
                     '{:g}-{:g}', figures.edge,
                     list_min(list_filter([0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 1]::double[], lambda e: e > figures.edge))
                 )
-            when $by = 'staleness' then figures.edge::bigint::varchar
             else $by || ' ' || figures.edge::bigint
         end as bucket,
         unnest(struct_update(  -- noqa: AL03
