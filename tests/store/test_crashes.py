@@ -191,7 +191,7 @@ def test_a_build_killed_before_any_one_of_its_writes(demo_store, demo, tmp_path)
     subprocess.run(faulty(skip_dbt, demo, "build"), check=True)
     for values in ([1.0], [1.0, 2.0]):
         land(demo, write_log(tmp_path / "growing.jsonl", values))
-    expected, sql = landed_points(demo), "select count(*), sum(token_id) from logprob_tokens"
+    expected, sql = loads(demo), "select count(*), sum(token_id) from logprob_tokens"
     for number in count(1):
         store = shutil.copytree(demo, tmp_path / "killed", symlinks=True)
         status = subprocess.run(faulty(f"{skip_dbt},kill_at={number}", store, "build")).returncode
@@ -199,7 +199,7 @@ def test_a_build_killed_before_any_one_of_its_writes(demo_store, demo, tmp_path)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr("warehouse.build.run_dbt", lambda *_: None)
             warehouse.open(store).build()
-        assert landed_points(store) == expected
+        assert loads(store) == [{**load, "replaces": []} for load in expected]
         assert "Problems  none" in cli(store, "status", "--verify").stdout
         assert len(builds(store)) == 2
         shutil.rmtree(store)
