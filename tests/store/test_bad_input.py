@@ -153,7 +153,7 @@ def test_absurd_input_leaves_the_store_buildable_and_names_stay_text(store, logs
     assert "The store holds" in said
     assert "\x1b" not in said
     assert rows(store, "select arm from runs where project = 'labelled' order by seed") == [(n,) for n in absurd.NAMES]
-    means = dict(rows(store, "select project, mean from seed_avg where n_seeds = 2 and step = 2"))
+    means = dict(rows(store, "select project, avg(value) from metrics join runs using (run_id) group by project"))
     assert [means.get(name) for name in absurd.NAMES] == [0.375] * len(absurd.NAMES)
     assert rows(store, "select max(n_attempts) from runs") == [(limits.RESTARTS + 1,)]
     for question in ("runs", "seed_avg", "health", "resumes", "metrics", "issues", "coverage", "checkpoints"):
