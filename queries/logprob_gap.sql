@@ -72,7 +72,12 @@ clipped as (
         avg((exp(tokens.diff) not between $clip_low and $clip_high)::integer) as clip_fraction
     from query_table(if($clip_low = 0.8 and $clip_high = 1.2, 'no_tokens', 'logprob_tokens')) as tokens
     semi join chosen on tokens.run_id = chosen.run_id and tokens.step = chosen.step
-    where tokens.diff is not null
+    where
+        tokens.diff is not null
+        -- The join implies these, but only constants let DuckDB skip another run's files.
+        and ($run is null or tokens.run_id = $run)
+        and ($from_step is null or tokens.step >= $from_step)
+        and ($to_step is null or tokens.step <= $to_step)
     group by all
 ),
 
