@@ -335,3 +335,23 @@ def lost_tracker(root):
 def moved(root):
     write_jsonl(root / "old/moved/grpo_seed1/metrics.jsonl", rewards([1, 2]))
     write_jsonl(root / "new/moved/grpo_seed1/metrics.jsonl", rewards([1, 2, 3]))
+
+
+@scenario
+def hydra_sweep(root):
+    for job, (rate, seed) in enumerate((rate, seed) for rate in (0.1, 0.2) for seed in (1, 2)):
+        folder = root / f"multirun/2026-01-01/12-00-00/{job}"
+        write(folder / ".hydra/config.yaml", f"seed: {seed}\noptim:\n  lr: {rate}\n")
+        write(folder / "main.log", f"step:1 loss:{job}\nstep:2 loss:{job}\n")
+
+
+@scenario
+def seed_column(root):
+    for seed in (1, 2):
+        write_jsonl(root / f"grpo_seed{seed}.jsonl", [{"step": 1, "seed": 42, "reward": seed}])
+
+
+@scenario
+def split_files(root):
+    write_jsonl(root / "grpo_seed1/train.jsonl", rewards([1, 2]))
+    write_jsonl(root / "grpo_seed1/val.jsonl", rewards([1, 2], [10, 20]))

@@ -141,3 +141,13 @@ def test_a_number_in_a_name_is_its_seed_only_where_the_configs_agree(runs):
 
 def test_a_seed_with_no_tracker_log_stays_in_its_siblings_project(runs):
     assert runs("named_by_tracker") == [("sft", 1), ("sft", 2), ("sft", 3)]
+
+
+def test_a_sweeps_numbered_folders_give_way_to_the_keys_that_differ(runs, curve):
+    assert runs("hydra_sweep") == [("lr=0.1", 1), ("lr=0.1", 2), ("lr=0.2", 1), ("lr=0.2", 2)]
+    assert len(curve("hydra_sweep", "loss")) == 8
+
+
+def test_a_default_seed_on_every_row_gives_way_to_the_path(runs, warnings):
+    assert runs("seed_column") == [("grpo", 1), ("grpo", 2)]
+    assert "says seed 42" in warnings("seed_column")

@@ -102,3 +102,8 @@ def test_elapsed_time_leaves_out_the_wait_for_a_resume(ask):
 
 def test_a_log_that_was_moved_and_then_grew_keeps_its_end(curve):
     assert curve("moved") == [(1, 1), (2, 2), (3, 3)]
+
+
+def test_a_validation_file_does_not_replace_the_training_curve(curve):
+    assert curve("split_files") == [(1, 1), (2, 2)]
+    assert curve("split_files", "eval_reward") == [(1, 10), (2, 20)]

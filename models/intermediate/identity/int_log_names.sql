@@ -31,7 +31,11 @@ named as (
         coalesce(placed.user_seed, matched.seed) as user_seed,
         coalesce(placed.arm, case when placed.is_armed_by_algorithm then placed.algorithm end, placed.name_arm)
             as own_arm,
-        placed.has_generated_name and placed.place.seed is null as is_unnamed,
+        -- A folder named for the time or for a job's number, as Hydra's are, is as good as a generated name.
+        placed.place.seed is null and (
+            placed.has_generated_name
+            or (placed.config_seed is not null and placed.is_in_numbered_folder)
+        ) as is_unnamed,
         placed.project is not null as states_project,
         own_arm is not null or is_unnamed as is_self_named,
         coalesce(
@@ -44,6 +48,7 @@ named as (
             case
                 when placed.is_in_own_folder and (placed.place.seed is not null or not placed.is_table_row)
                     then placed.place.project
+                when placed.is_in_numbered_folder and is_unnamed and own_arm is null then placed.place.project
                 when is_self_named or placed.is_table_row then placed.place.container
                 else placed.place.project
             end,

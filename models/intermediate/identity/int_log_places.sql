@@ -47,6 +47,7 @@ select
             and count(*) over (partition by path, project, algorithm, seed) = 1
         )
     ) as is_armed_by_algorithm,
+    coalesce(regexp_full_match(place.arm, '[-_0-9]+'), false) as is_in_numbered_folder,
     -- `run3` is no seed if it holds the runs of several.
     case
         when not place.is_weak_seed or count(distinct config_seed) over (partition by place.folder) < 2

@@ -18,7 +18,10 @@ logs as (
             '^(project|name|arm|seed|algorithm|base_model|output_dir|evaluated_model|status|started_at|first_step)$'
         )),
         max(columns('^(last_step|planned_steps|size_bytes|wandb_ids)$')),
-        case when count(*) = 1 then any_value(hash) end as hash
+        case when count(*) = 1 then any_value(hash) end as hash,
+        -- A log of one run that says seed 42 on every row is repeating its config.
+        coalesce(min(seed) = 42 and min(arm) is null, false) and any_value(log_kind) != 'inventory'
+        and count(*) over (partition by min(load_id)) = 1 as has_default_seed
     from parts
     group by log_id
 ),
@@ -46,6 +49,7 @@ stated as (
     select
         logs.* replace (
             nullif(coalesce(logs.project, from_config.project), 'uncategorized') as project,
+            case when not has_default_seed then logs.seed end as seed,
             coalesce(logs.algorithm, from_config.algorithm) as algorithm,
             coalesce(logs.output_dir, from_config.output_dir) as output_dir,
             coalesce(logs.planned_steps, from_config.planned_steps) as planned_steps
@@ -58,7 +62,7 @@ stated as (
             false
         ) as has_generated_name,
         from_config.name as config_name,
-        from_config.seed as config_seed,
+        coalesce(from_config.seed, case when logs.has_default_seed then logs.seed end) as config_seed,
         from_config.base_model as config_base_model,
         logs.wandb_ids[1] as wandb_id
     from logs

@@ -122,7 +122,7 @@ parts as (
         greatest(placed.arm_position, placed.seed_position) as run_position,
         list_filter(
             placed.telling,
-            lambda c: c.has_rest and not c.is_file and not regexp_full_match(c.name, '[0-9]{4}-[0-9]{2}-[0-9]{2}')
+            lambda c: c.has_rest and not c.is_file and not regexp_full_match(c.name, '[0-9]+(-[0-9]{2}){2}|multirun')
         ) as projects
     from pieces
     left join placed on pieces.path = placed.path
