@@ -4,11 +4,12 @@ python benchmarks/many_runs.py [--runs 100 1000] [--folder DIR]
 """
 
 import argparse
-import io
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,7 @@ for path in sorted(Path(sys.argv[1]).glob("*/metrics.jsonl")):
     frames.append(pd.read_json(path, lines=True)[["step", "reward"]].assign(arm=arm, seed=seed))
 points = pd.concat(frames)
 last = points[points.step == points.groupby("arm").step.transform("max")]
-print(last.groupby("arm").reward.agg(["count", "mean", "std"]).to_csv())
+last.groupby("arm").reward.agg(["count", "mean", "std"]).to_csv(sys.argv[2])
 """
 MARTS = ["runs", "attempts", "run_config", "run_metrics", "metrics", "steps", "checkpoints", "metric_catalog"]
 
@@ -49,9 +50,15 @@ def write_run(project: Path, number: int) -> None:
     (folder / "metrics.jsonl").write_bytes(b"\n".join(rows) + b"\n")
 
 
+def seconds(command: list[str]) -> float:
+    started = time.perf_counter()
+    subprocess.run(command, check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
 def median_seconds(*commands: list[str], times: int = 9) -> list[float]:
     """The commands take turns, so that a busy moment costs them all alike."""
-    rounds = [[measure(command).seconds for command in commands] for _ in range(times)]
+    rounds = [[seconds(command) for command in commands] for _ in range(times)]
     return [statistics.median(column) for column in zip(*rounds, strict=True)]
 
 
@@ -67,10 +74,10 @@ def benchmark(folder: Path, n_runs: int) -> dict[str, float]:
     ingest = [*WAREHOUSE, "ingest", str(logs), "--store", str(store)]
     query = [*WAREHOUSE, "query", "seed_avg", "--metric", "reward", "--store", str(store)]
 
-    by_hand = measure([sys.executable, "-c", PANDAS, str(logs)])
+    by_hand = measure([sys.executable, "-c", PANDAS, str(logs), str(folder / "by_hand.csv")])
     first = measure(ingest)
     ours = warehouse.open(store).query("seed_avg", metric="reward")["mean"].to_pylist()
-    np.testing.assert_allclose(ours, pd.read_csv(io.StringIO(by_hand.output))["mean"], rtol=1e-9)
+    np.testing.assert_allclose(ours, pd.read_csv(folder / "by_hand.csv")["mean"], rtol=1e-9)
     bare, answer, nothing_new = median_seconds(BARE, query, ingest)
 
     write_run(logs, n_runs)

@@ -53,9 +53,8 @@ select
     end as spelling,
     regexp_replace(
         case
-            when
-                links.run_name != links.arm
-                or (len(links.run_name) > 8 and contains(spelling, '/' || links.run_name || '/'))
+            -- A short name, such as `1` or `a`, would be found in values that have nothing to do with it.
+            when links.run_name != links.arm and len(links.run_name) >= 4 and with_models.value_num is null
                 then replace(spelling, links.run_name, '*')
             else spelling
         end,
