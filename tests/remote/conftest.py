@@ -73,8 +73,9 @@ def hub(hub_server, monkeypatch, loopback_only):
     return hub_server
 
 
-@pytest.fixture(params=["s3", "hub"])
+@pytest.fixture(params=[pytest.param("s3", marks=pytest.mark.slow), "hub"])
 def server(request):
+    """Each service in turn, for the code that they share. An S3 client takes a second to make."""
     return request.getfixturevalue(request.param)
 
 

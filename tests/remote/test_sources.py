@@ -78,6 +78,7 @@ def study(tmp_path_factory):
     return root
 
 
+@pytest.mark.parametrize("server", ["s3", "hub"], indirect=True)
 def test_a_remote_tree_lands_as_a_local_one_and_each_file_is_fetched_once(server, study, layout, tmp_path):
     server.put_folder(study)
     local = warehouse.open(tmp_path / "local")
@@ -95,6 +96,7 @@ def test_a_remote_tree_lands_as_a_local_one_and_each_file_is_fetched_once(server
     assert server.downloads == []
 
 
+@pytest.mark.parametrize("server", ["s3", "hub"], indirect=True)
 def test_forked_workers_make_their_own_clients(server, layout):
     server.put({f"seed{seed}/metrics.jsonl": log(5, seed) for seed in range(6)})
     report = ingest(layout, server.root, workers=2)
