@@ -27,6 +27,14 @@
     )
 {%- endmacro %}
 
+{# A URL's scheme, and a Hub repository's kind and revision, name nothing. Their slashes stay, to keep positions. #}
+{% macro less_url_parts(path) -%}
+    regexp_replace(
+        regexp_replace({{ path }}, '^hf://(?:(?:datasets|spaces)(/))?([^/]+/[^/@]+)(?:@[^/]+)?', '//\1\2'),
+        '^[a-z0-9]+://', '//'
+    )
+{%- endmacro %}
+
 {# A name's seed and the text around it: a struct of `before`, `seed` and `after`, all empty if it has none. #}
 {% macro split_seed(name) -%}
     {%- set patterns = [

@@ -335,6 +335,13 @@ def test_credentials_in_a_url_are_refused_and_not_repeated(layout, url):
     assert not layout.root.exists()
 
 
+def test_a_url_is_removed_as_it_was_typed(hub, layout):
+    hub.put({"a/metrics.jsonl": log(1), "b/metrics.jsonl": log(2)})
+    ingest(layout, f"{hub.root}@main")
+    workflow.remove(layout, [f"{hub.root}@main/a"], build=False)
+    assert [path for path, load in loads(layout, hub.root).items() if load["status"] == "landed"] == ["b/metrics.jsonl"]
+
+
 def test_a_url_has_one_spelling():
     assert resolve_root("S3A://lab/runs/") == "s3://lab/runs"
     assert resolve_root("hf://datasets/lab/study@main/a@b") == "hf://datasets/lab/study/a@b"
@@ -381,10 +388,10 @@ def test_include_picks_local_files(study, layout, globs, expected):
 @pytest.mark.slow
 def test_names_come_from_urls_as_from_paths(s3, hub, layout, monkeypatch):
     s3.put({"grpo_seed1/metrics.jsonl": log(2, 1), "math/ppo/seed2/metrics.jsonl": log(2, 2), "log.jsonl": log(2, 3)})
-    hub.put({"dapo_seed3/metrics.jsonl": log(2, 4), "x/a_7.jsonl": log(2, 5)}, branch="refs/convert/parquet")
+    hub.put({"dapo_seed3/metrics.jsonl": log(2, 4), "a_7.jsonl": log(2, 5)}, branch="refs/convert/parquet")
     hub.put({"metrics.jsonl": log(2, 6)})
     monkeypatch.setenv("WAREHOUSE_STORE", str(layout.root))
-    ingest(layout, f"{hub.root}@refs/convert/parquet/x", pattern="{arm}_{seed}", project="labelled")
+    ingest(layout, f"{hub.root}@refs/convert/parquet/a_7.jsonl", pattern="{arm}_{seed}")
     command = [sys.executable, "-m", "warehouse", "ingest", s3.root, hub.root, f"{hub.root}@refs/convert/parquet"]
     done = subprocess.run([*command, "--include", "*.jsonl"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -396,7 +403,7 @@ def test_names_come_from_urls_as_from_paths(s3, hub, layout, monkeypatch):
         ("math", "ppo", 2),
         ("default", bucket, None),
         ("study", "dapo", 3),
-        ("labelled", "a", 7),
+        ("study", "a", 7),
         ("lab", "study", None),
     }
 

@@ -10,6 +10,7 @@ from warehouse.database import Connection, connect
 from warehouse.errors import UsageError
 from warehouse.ingest.manifest import Load, Manifest
 from warehouse.layout import Layout
+from warehouse.roots import resolve_root
 from warehouse.verify import damaged_files, loads_in
 
 _RUN_ID = re.compile(r"[0-9a-f]{1,12}")
@@ -108,7 +109,7 @@ def _loads_under(manifest: Manifest, target: str) -> list[Load]:
     # A link to a file is recorded under its own name, and anything else under its real path.
     path = os.path.expanduser(target)
     beside = os.path.join(os.path.realpath(os.path.dirname(os.path.abspath(path))), os.path.basename(path))
-    roots = {target.rstrip("/")} if "://" in target else {os.path.abspath(path), os.path.realpath(path), beside}
+    roots = {resolve_root(target)} if "://" in target else {os.path.abspath(path), os.path.realpath(path), beside}
     folders = tuple(f"{root.rstrip('/')}/" for root in roots)
     return [load for load in manifest.loads.values() if load["path"] in roots or load["path"].startswith(folders)]
 

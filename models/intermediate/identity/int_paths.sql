@@ -7,29 +7,18 @@ paths as (
     where path is not null
 ),
 
--- A URL's scheme, and a Hub repository's kind and revision, name nothing. Their slashes stay, to keep positions.
-spelled as (
-    select
-        path,
-        regexp_replace(
-            regexp_replace(path, '^hf://(?:(?:datasets|spaces)(/))?([^/]+/[^/@]+)(?:@[^/]+)?', '//\1\2'),
-            '^[a-z0-9]+://', '//'
-        ) as plain_path
-    from paths
-),
-
 pieces as (
     select
         path,
         string_split(path, '/') as pieces,
         string_split(
             regexp_replace(
-                plain_path,
+                {{ less_url_parts('path') }},
                 '(?i)(\.(jsonl?|ndjson|[ct]sv|txt|log|out|err|parquet|xlsx|ya?ml|db|sqlite3?|gz|zstd?))+$', ''
             ),
             '/'
         ) as names
-    from spelled
+    from paths
 ),
 
 components as (

@@ -15,9 +15,9 @@ pattern_subjects as (
         unnest([
             replace(rtrim(logs.name_as_path, '/'), '∕', '/'),
             case
-                when contains(patterns.name, '{step}') then logs.path
+                when contains(patterns.name, '{step}') then {{ less_url_parts('logs.path') }}
                 else regexp_replace(
-                    logs.path,
+                    {{ less_url_parts('logs.path') }},
                     '/(?:(?:checkpoint|global_step|step)[-_][0-9]+|(?:offline-)?run-[0-9]{8}_)(?:[0-9/].*)?$',
                     ''
                 )
