@@ -160,10 +160,11 @@ def _marker_in(lake: Path) -> Iterator[Path]:
 @contextmanager
 def _quiet_client() -> Iterator[None]:
     """Dask logs a traceback for each failure that is reported here in plain words."""
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
+    levels = {logger: logger.level for logger in map(logging.getLogger, ("distributed", "distributed.client"))}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL)
     try:
         yield
     finally:
-        logger.setLevel(level)
+        for logger, level in levels.items():
+            logger.setLevel(level)
