@@ -24,6 +24,13 @@ def damaged_files(
     return dict(sorted((path, fault) for path, fault in faults if fault))
 
 
+def summed_on_workers(manifest: Manifest) -> set[str]:
+    """The token files of steps that a cluster has summed. A build has no need to read them, and they are terabytes."""
+    owners = (load for load in manifest.loads.values() if any(file["table"] == "token_sums" for file in load["files"]))
+    steps = {path.rpartition("/")[0] for path, file in files_of(owners).items() if file["table"] == "tokens"}
+    return {path for path in files_of(manifest.loads.values()) if path.rpartition("/")[0] in steps} if steps else set()
+
+
 def _fault(path: Path, file: LakeFile, is_trusted: bool) -> str | None:
     try:
         if (size := path.stat().st_size) != file["size"]:

@@ -199,14 +199,18 @@ def test_a_worker_that_is_killed_midway_changes_nothing(dask, logs, layout, loca
 
 
 @pytest.mark.slow
-def test_the_build_reads_no_token(dask, logs, layout, local_store, tmp_path):
+def test_the_build_reads_no_token(dask, logs, layout, local_store, tmp_path, monkeypatch):
     dask.add_workers(2)
     workflow.ingest(layout, [logs], scheduler=dask.address, build=False)
     blank_tokens(layout)
     workflow.build(layout)
     assert_equal_tables(warehouse.open(layout.root), local_store, ["logprob_steps", "logprob_sums", "rollouts"])
 
-    # The same blanks do stop a build that has to read tokens.
+    with pytest.raises(WarehouseError, match=f"{N_SHARDS} damaged files"):
+        workflow.build(layout, full=True)
+
+    # The same blanks do stop a build that has to read tokens, even with no checksums to warn it.
+    monkeypatch.setattr("warehouse.build.refuse_damage", lambda *_: None)
     alone = Layout(tmp_path / "alone")
     workflow.ingest(alone, [logs], build=False)
     blank_tokens(alone)

@@ -15,7 +15,7 @@ from warehouse.ingest.manifest import Manifest, files_of
 from warehouse.layout import Layout
 from warehouse.settings.file import Settings
 from warehouse.settings.rules import rules
-from warehouse.verify import damaged_files, refuse_damage
+from warehouse.verify import damaged_files, refuse_damage, summed_on_workers
 
 
 def is_current(layout: Layout, manifest: Manifest, settings: Settings) -> bool:
@@ -40,7 +40,7 @@ def build(layout: Layout, manifest: Manifest, settings: Settings, *, full: bool 
         if not (last and _build_on(last, layout, manifest, draft)):
             shutil.rmtree(draft.folder)
             draft.folder.mkdir()
-            refuse_damage(manifest, damaged_files(manifest))
+            refuse_damage(manifest, damaged_files(manifest, trusted=() if full else summed_on_workers(manifest)))
             _run_dbt(layout, draft, [])
         inputs.save(draft.folder)
         draft.seal(manifest, _engine())
@@ -55,7 +55,8 @@ def _reusable_build(layout: Layout, inputs: BuildInputs) -> Build | None:
 
 def _build_on(last: Build, layout: Layout, manifest: Manifest, draft: Build) -> bool:
     """Bring a copy of the last build up to date. False if that fails, since a full build still may not."""
-    refuse_damage(manifest, damaged_files(manifest, trusted=files_of(last.loads() or [])))
+    trusted = files_of(last.loads() or []).keys() | summed_on_workers(manifest)
+    refuse_damage(manifest, damaged_files(manifest, trusted=trusted))
     if not publish.copy_published(last, draft):
         return False
     try:
