@@ -6,6 +6,7 @@ Every later version must open it. So once a format is released, its sample is ne
 import json
 import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,10 @@ import numpy as np
 import warehouse
 from warehouse.demo import shards
 from warehouse.demo.rollouts import RESPONSE
-from warehouse.ingest.manifest import FORMAT_VERSION
+from warehouse.ingest import pipeline
+from warehouse.ingest.manifest import FORMAT_VERSION, Manifest
+from warehouse.ingest.tokens.rollup import land_together
+from warehouse.rollup import rollup_sql
 
 # The lake records where its sources were, so they go in a place that says nothing of any machine.
 LOGS = Path("/tmp/simulated")
@@ -49,7 +53,7 @@ def write_the_rest():
 def write_tokens():
     """Returns figures from the simulator's own arrays, since later simulators may draw other numbers."""
     folder, shape = LOGS / "math", shards.Shape()
-    rollouts = shards.write_run(folder, "dapo__1__1780000000", range(1, 2), shape)
+    rollouts = shards.write_run(folder, "dapo__1__1780000000", range(1, 3), shape)
     listed = sorted(folder.glob("*_trainer_logprobs_*"))
     write("math/files.tsv", "path\tbytes", *(f"{path.name}\t{path.stat().st_size}" for path in listed))
     differences, token_ids = [], []
@@ -67,6 +71,10 @@ def write_tokens():
     }
 
 
+def land_as_a_cluster_does(jobs):
+    yield from land_together([replace(job, rollup_sql=rollup_sql()) for job in jobs])
+
+
 def main():
     LOGS.mkdir()
     try:
@@ -77,6 +85,8 @@ def main():
             store.ingest(LOGS, build=False)
             write_the_rest()
             tokens = write_tokens()
+            first_step = sorted(map(str, LOGS.glob("math/*_step000001_*")))
+            pipeline.ingest(Manifest(store.layout.lake), first_step, run_elsewhere=land_as_a_cluster_does)
             store.ingest(LOGS / "math", build=False)
             store.ingest(LOGS / "loose", project="math", arm="labelled", seed=7, build=False)
             shutil.rmtree(SAMPLE, ignore_errors=True)

@@ -18,7 +18,7 @@ SAMPLES = Path(__file__).with_name("samples")
 
 def test_this_formats_sample_has_every_table_and_only_simulated_paths():
     sample = SAMPLES / f"format_{FORMAT_VERSION}"
-    assert {path.split("/")[0] for path in listed_files(sample)} == set(TABLES) - {"token_sums"}
+    assert {path.split("/")[0] for path in listed_files(sample)} == set(TABLES)
     assert all(after.startswith("tmp/simulated/") for after in lake_text(sample).split('"/')[1:])
 
 
@@ -58,7 +58,8 @@ def test_format_1(store, logs):
     issues = "select parse_dirpath(file), line from ingest_issues where found_by = 'ingest'"
     assert rows(store, issues) == [("/tmp/simulated/math/grpo_seed3", 2)]
     tokens = """
-        from (select count(*), sum(token_id) from logprob_tokens), (select mean_abs_diff from logprob_steps),
+        from (select count(*), sum(token_id) from logprob_tokens),
+            (select sum(mean_abs_diff * n_tokens) / sum(n_tokens) from logprob_steps),
             (select count(*), sum(reward) from rollouts)
     """
     expected = json.loads((store / "expected_tokens.json").read_text())
