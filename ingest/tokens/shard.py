@@ -27,7 +27,6 @@ _ENCODING: dict[str, Any] = {
     "max_rows_per_page": _TOKENS_PER_GROUP,
     "data_page_size": 4 * _TOKENS_PER_GROUP,
     "column_encoding": {
-        "load_id": "DELTA_BINARY_PACKED",
         "column_index": "DELTA_BINARY_PACKED",
         "token_id": "DELTA_BINARY_PACKED",
         "trainer_logprob": "BYTE_STREAM_SPLIT",

@@ -28,6 +28,7 @@ extents as (
         sum((not isfinite(value))::integer)::bigint as n_non_finite,
         min(step) as first_step,
         max(step) as last_step,
+        bit_xor(hash(step)) as steps_digest,
         min(case when not isfinite(value) then step end) as first_non_finite_step
     from points
     group by run_key, metric_key

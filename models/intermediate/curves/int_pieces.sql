@@ -143,6 +143,7 @@ select
     path,
     load_id,
     series_number,
+    n_steps,
     is_whole_series,
     from_line,
     until_line,

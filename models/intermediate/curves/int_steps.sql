@@ -2,7 +2,9 @@
 
 {% set columns = step_columns() + ['_timestamp', '_runtime'] %}
 
-with points as (select * from {{ ref('int_points') }} where run_key in ({{ changed_runs() }}) and step is not null),
+with points as not materialized (
+    select * from {{ ref('int_points') }} where run_key in ({{ changed_runs() }}) and step is not null
+),
 
 versions as (select * from {{ ref('int_run_versions') }}),
 
@@ -14,7 +16,17 @@ seams as (
     where is_restart and is_standing
 ),
 
-all_steps as (select distinct run_key, step from points),
+-- Most of a run's metrics are logged at the same steps, so one of each such set is enough to list them.
+distinct_curves as (
+    select
+        run_key,
+        min(metric_key) as metric_key
+    from {{ ref('int_curves') }}
+    where run_key in ({{ changed_runs() }})
+    group by run_key, n_points, steps_digest
+),
+
+all_steps as (select distinct run_key, step from points semi join distinct_curves using (run_key, metric_key)),
 
 shared as (
     select
