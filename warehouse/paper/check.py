@@ -61,6 +61,11 @@ def _check(layout: Layout, record: Record, is_intact: bool) -> Finding:
             finding.changes.append(f"{prefix}it can no longer be answered. {problem}")
         else:
             _compare(saved["groups"], now, finding, prefix)
+            for key in sorted(now.groups.keys() - {tuple(group["of"]) for group in saved["groups"]}):
+                if _is_unrelated(dict(zip(now.labels, key, strict=True)), request, record):
+                    finding.additions.append(prefix + _name(key))
+                else:
+                    finding.changes.append(f"{prefix}{_name(key)}: new")
             answers.append((request, now))
     if finding.changes and len(answers) == len(record["answers"]):
         with connect(layout) as connection:
@@ -77,20 +82,22 @@ def _ask_again(layout: Layout, request: Request, columns: list[str]) -> Fingerpr
 
 
 def _compare(saved: list[Row], now: Fingerprint, finding: Finding, prefix: str) -> None:
-    before = {tuple(group["of"]): group for group in saved}
-    for key, group in before.items():
+    for group in saved:
+        key = tuple(group["of"])
         if key not in now.groups:
             finding.changes.append(f"{prefix}{_name(key)}: no longer there")
         elif group["digest"] != now.groups[key].digest:
             finding.changes.append(f"{prefix}{_name(key)}: {_difference(group, now.groups[key], now)}")
-    # Rows about another project, arm or metric leave the saved numbers true. Where none were saved, that was the news.
-    is_unrelated = bool(before) and not {"project", "arm"}.isdisjoint(now.labels)
-    for key in now.groups:
-        if key not in before:
-            if is_unrelated:
-                finding.additions.append(prefix + _name(key))
-            else:
-                finding.changes.append(f"{prefix}{_name(key)}: new")
+
+
+def _is_unrelated(labels: dict[str, str], request: Request, record: Record) -> bool:
+    """A new project, arm or metric leaves the saved numbers true. A new finding about a saved arm does not."""
+    place = {name: labels[name] for name in ("project", "arm") if name in labels}
+    was_empty = not any(answer["groups"] for answer in record["answers"])
+    if was_empty or not place:
+        return False
+    is_saved = any(place.items() <= run.items() for run in record["sources"])
+    return not is_saved or request.query in ("seed_avg", "compare", "sweep", "metrics")
 
 
 def _name(key: tuple[str, ...]) -> str:

@@ -71,10 +71,11 @@ def make_figure(chart: Chart, size: Point | None = None) -> Figure:
     arms = [legends.arm_entries(panel, styles[panel.project]) for panel in panels]
     is_shared = len({tuple(text for _, text in entries) for entries in arms if entries}) == 1
     is_shared &= all(styles[panel.project] == styles[panels[0].project] for panel in panels)
+    legend_width = 0.88 * width / n_columns
     own_legends = [[] if is_shared else entries for entries in arms]
     for row in range(len(heights)):
         beneath = own_legends[row * n_columns : (row + 1) * n_columns]
-        heights[row] += 0.75 + max(legends.height(entries, width / n_columns) for entries in beneath)
+        heights[row] += 0.75 + max(legends.height(entries, legend_width) for entries in beneath)
     figure = Figure(layout="constrained")
     grid = figure.add_gridspec(len(heights), n_columns, height_ratios=heights)
     # Like panels line up. Unlike ones get margins of their own, or one's long labels would squeeze them all.
@@ -86,7 +87,7 @@ def make_figure(chart: Chart, size: Point | None = None) -> Figure:
         axes = owner.add_subplot(place) if is_alike else owner.add_subplot()
         cut |= dict.fromkeys(_draw(axes, panel, chart, styles[panel.project], width / n_columns))
         if own_legends[at]:
-            legends.add(owner, own_legends[at], width / n_columns, loc="outside lower center")
+            legends.add(owner, own_legends[at], legend_width, loc="outside lower center")
     notes = [*chart.notes, *[f"The axis cuts off parts of the {' and '.join(cut)}."] * bool(cut)]
     footer = legends.footer(figure, next(filter(None, arms)) if is_shared else [], legends.key(panels), notes, width)
     figure.set_size_inches(size or (width, sum(heights)))
@@ -137,8 +138,8 @@ def _draw(axes: Axes, panel: Panel, chart: Chart, styles: dict[str, int], inches
     elif isinstance(panel, Dots):
         draw.draw_dots(axes, panel, styles)
     else:
-        limits = chart.y_limits or y_range(panel, chart.is_log)
-        if chart.is_log and limits:
+        limits = chart.y_limits or y_range(panel, chart.is_log) or (0.1, 1)
+        if chart.is_log:
             axes.set_yscale("log")
             # The usual labels of a log axis are mathtext, which is off.
             axes.yaxis.set_major_formatter("{x:g}")

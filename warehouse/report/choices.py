@@ -8,6 +8,7 @@ from warehouse.paper.request import Row
 from warehouse.paper.table import grouped
 
 _BASELINE_NAMES = ("base[-_]?line|control|vanilla", "base|default|ref|reference")
+_STANDARD_ALGORITHMS = ("ppo", "grpo", "dpo", "sft")
 _MOST_JUDGED = 6
 _MOST_DRAWN = 60
 
@@ -20,8 +21,8 @@ def default_baseline(runs: list[Row], differences: list[Row]) -> tuple[str, str]
     for names in _BASELINE_NAMES:
         if named := [arm for arm in arms if re.search(rf"(?<![a-z])({names})(?![a-z])", arm.lower())]:
             return min(named, key=len), "its name says so"
-    if named := [arm for arm in arms if arm.lower() in {(run["algorithm"] or "").lower() for run in runs}]:
-        return named[0], "it is named for a plain algorithm"
+    if named := [arm for name in _STANDARD_ALGORITHMS for arm in arms if arm.lower() == name]:
+        return named[0], "it is a standard algorithm"
     distances = _distances(differences)
     if len({distances[arm] for arm in arms if arm in distances}) > 1:
         return min(
@@ -42,7 +43,9 @@ def _distances(differences: list[Row]) -> Counter[str]:
 
 def judged_metrics(logged: list[Row], catalog: Mapping[str, Row]) -> list[str]:
     """The headline metrics, else those with a known direction, else the first. A training loss is a last resort."""
-    shared = [row for row in logged if row["n_arms"] > 1] or logged
+    shared = [row for row in logged if row["n_arms"] > 1]
+    # A test takes two arms with two seeds each.
+    shared = [row for row in shared if row["n_runs"] >= row["n_arms"] + 2] or shared or logged
     known = [catalog[row["metric"]] for row in shared]
     headline = [each["metric"] for each in known if each["headline_rank"] is not None]
     directed = [each["metric"] for each in known if each["higher_is_better"] is not None and not each["is_timer"]]

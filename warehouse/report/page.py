@@ -95,7 +95,7 @@ def _project(project: Project, at: int, options: Options) -> Html:
     contents = [
         verdicts(project, options),
         _curves(project, options),
-        rows_table(project.coverage, _COVERAGE | {"note": "Note"}),
+        _coverage(project),
         rows_table(project.health, _HEALTH) if project.health else tag("p", "No rule found anything wrong."),
         _differences(project),
         _tokens(project),
@@ -122,6 +122,13 @@ def _curves(project: Project, options: Options) -> Html:
             "Name others with --metric, or draw them with warehouse plot."
         )
     return joined([_drawn_by_script("curves"), *(tag("p", note, class_="muted") for note in notes)])
+
+
+def _coverage(project: Project) -> Html:
+    """The arms that need attention come first."""
+    rows = [row | {"runs_needed": row["runs_needed"] or None} for row in project.coverage]
+    rows.sort(key=lambda row: not (row["note"] or row["runs_needed"] or row["missing_seeds"]))
+    return rows_table(rows, _COVERAGE | {"note": "Note"})
 
 
 def _differences(project: Project) -> Html:

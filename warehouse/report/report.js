@@ -204,7 +204,8 @@ function chartViewer(place, project, charts, hasMeans) {
     const items = all.filter((item) => arms.get(item.arm).box.checked);
     arms.forEach((row, arm) => {
       const item = all.find((each) => each.arm === arm);
-      row.name.textContent = item ? item.label ?? `${arm} (${item.remark})` : `${arm} (not logged)`;
+      const label = item ? item.label ?? `${arm} (${item.remark})` : `${arm} (not logged)`;
+      row.name.textContent = label.replace("(n = ", "(n\u00a0=\u00a0");
       row.label.classList.toggle("absent", !item);
     });
     log.disabled = Boolean(chart.dots);

@@ -59,10 +59,16 @@ def _matrix(project: Project) -> Html:
     metrics = [name for name in grouped(project.averages, lambda row: row["metric"]) if name in logged]
     found = {(row["arm"], row["metric"]): row for row in project.verdicts}
     by_arm = grouped(project.verdicts, lambda row: row["arm"])
-    arms = sorted(by_arm, key=lambda arm: (-sum(row["verdict"] != "inconclusive" for row in by_arm[arm]), arm))
+    arms = sorted(by_arm, key=lambda arm: _interest(by_arm[arm]))
     head = [tag("th", f"Against {visible(project.baseline)}"), *(tag("th", visible(name)) for name in metrics)]
     body = ([tag("th", visible(arm)), *(_cell(found.get((arm, name))) for name in metrics)] for arm in arms)
-    return table(head, body, class_="verdicts")
+    return table(head, body, class_="verdicts roomy" if len(metrics) <= 2 else "verdicts")
+
+
+def _interest(rows: list[Row]) -> tuple[int, float, bool]:
+    """Arms with the most verdicts come first, and of those the furthest from the baseline."""
+    decided = [row for row in rows if row["verdict"] != "inconclusive"]
+    return -len(decided), -abs(decided[0]["diff"]) if decided else 0, all(row["diff"] is None for row in rows)
 
 
 def _cell(row: Row | None) -> Html:
