@@ -1,6 +1,7 @@
 -- question: Which seeds diverged, and after how many steps, tokens and seconds?
 -- grain: one row per run whose loss, reward or gradient norm became non-finite
 -- param: project project  Only this project.
+-- param: arm arm  Only this arm.
 -- param: by text  Group runs by this config key or column of runs, in place of the arm.
 -- example: --by kl_coef
 -- empty: No run diverged.
@@ -8,7 +9,7 @@
 -- optional: tokens, elapsed_s
 with diverged as (
     select *
-    from _grouped_runs($project, null, case when $by is not null then [$by] end, null)
+    from _grouped_runs($project, $arm, case when $by is not null then [$by] end, null)
     where diverged_at_step is not null
 )
 

@@ -45,6 +45,7 @@ def test_a_lost_seed_is_named_and_no_path_is_recorded(demo_store, altered, tmp_p
     path = saved(demo_store.path, (*REWARD, "--arm", "grpo"), tmp_path / "t.tex")
     text = path.read_text()
     assert "warehouse query seed_avg --metric reward --arm grpo --format latex -o t.tex" in text
+    assert r"\label{tab:t}" in text
     assert str(demo_store.path.parent) not in text and str(tmp_path) not in text and '"/' not in text
     done = cli(altered("delete from runs where arm = 'grpo' and seed = 4"), "check", path)
     assert done.returncode == 1

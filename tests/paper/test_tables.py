@@ -110,7 +110,7 @@ def test_names_stay_text_in_markdown():
 
 
 @pytest.mark.slow
-def test_tables_compile_and_fit_the_page(awkward_store, demo_store, program, tmp_path):
+def test_tables_compile_and_break_across_pages(awkward_store, demo_store, program, tmp_path):
     requests = [
         (awkward_store, "--metric", "*", "--where", "project != 'long'"),
         (demo_store, "--metric", "*"),
@@ -127,7 +127,8 @@ def test_tables_compile_and_fit_the_page(awkward_store, demo_store, program, tmp
     for _ in range(2):  # The second pass reads the captions back.
         command = [program("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"]
         subprocess.run(command, cwd=tmp_path, check=True)
-    assert "Float too large" not in (tmp_path / "paper.log").read_text(errors="replace")
+    log = (tmp_path / "paper.log").read_text(errors="replace")
+    assert "Float too large" not in log and "multiply" not in log
     text = subprocess.check_output([program("pdftotext"), "-layout", "paper.pdf", "-"], cwd=tmp_path, text=True)
     for expected in ("$5 & 10% #1", "</script>", "[U+4E2D]", "0.630 ± 0.026", "arm49"):
         assert expected in text

@@ -78,6 +78,7 @@ def plot_command(kind: str, help_text: str | None) -> Any:
         log_y: Annotated[bool, typer.Option("--log-y", help="Give curves a logarithmic y axis.")] = False,
         size: Annotated[Pair, typer.Option(metavar="WIDTH HEIGHT", help="The figure's size in inches.")] = None,
         dpi: Annotated[int, typer.Option(metavar="N", min=30, max=1200, help="Dots an inch, for a PNG.")] = 200,
+        no_title: Annotated[bool, typer.Option("--no-title", help="Leave the project's name off a file.")] = False,
         store: StoreOption = None,
         **given: Any,
     ) -> None:
@@ -85,11 +86,13 @@ def plot_command(kind: str, help_text: str | None) -> Any:
         values = {each.name: each.convert(value) for each, value in typed.items() if value not in (None, [])}
         _check_looks(output, ylim, log_y, size)
         recorder = Recorder(Layout.find(store))
-        chart = replace(gather(recorder, kind, values, all_of(where)), y_limits=ylim, is_log=log_y)
+        chart = replace(
+            gather(recorder, kind, values, all_of(where)), y_limits=ylim, is_log=log_y, has_titles=not no_title
+        )
         if (ylim or log_y) and not any(isinstance(panel, Curves) for panel in chart.panels):
             warning("--ylim and --log-y apply to curves, and this figure has none.")
         if output:
-            looks = [*["--log-y"] * log_y, *_pair("--ylim", ylim), *_pair("--size", size)]
+            looks = [*["--log-y"] * log_y, *["--no-title"] * no_title, *_pair("--ylim", ylim), *_pair("--size", size)]
             looks += ["--dpi", str(dpi)] * (dpi != 200)
             typed_again = command("plot", kind, *flags(values | {"where": where}), *looks, "-o", output.name)
             _save(chart, recorder, typed_again, output, size, dpi)

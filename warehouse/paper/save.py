@@ -22,7 +22,7 @@ from warehouse.render.markup import latex_text, markdown_text
 
 # A fingerprint reads every value in Python, which would make a large export many times slower.
 MOST_ROWS = 200_000
-_MARKUP = {"latex": (latex_text, latex_tables), "md": (markdown_text, markdown_tables)}
+_MARKUP = {"latex": latex_text, "md": markdown_text}
 
 
 class _Saving:
@@ -31,6 +31,7 @@ class _Saving:
     def __init__(self, result: Result, format_name: str, output: Path | None) -> None:
         self.result, self.request = result, Request.behind(result)
         self.command = self.request.command("--format", format_name, *(["-o", output.name] if output else []))
+        self.name = output.stem if output else ""
         self.fingerprint = Fingerprint(checked_columns(result))
         result.watch(self.fingerprint.add, MOST_ROWS)
 
@@ -79,15 +80,15 @@ def _write_markup(result: Result, format_name: str, file: BinaryIO, saving: _Sav
 
 
 def _markup(result: Result, format_name: str, saving: _Saving | None) -> Iterator[str]:
-    plain, for_paper = _MARKUP[format_name]
     if not (result.query and result.query.name == "seed_avg"):
-        yield from plain(result)
+        yield from _MARKUP[format_name](result)
         return
     request = Request.behind(result)
     rows = with_best(result.layout, request, result.to_dicts())
     if saving:
         saving.fingerprint = Fingerprint([*result.columns, "is_best"], rows)
-    yield for_paper(paper_tables(rows, request))
+    tables = paper_tables(rows, request)
+    yield markdown_tables(tables) if format_name == "md" else latex_tables(tables, saving.name if saving else "")
 
 
 def _write_with_sidecar(saving: _Saving, format_name: str, output: Path) -> None:

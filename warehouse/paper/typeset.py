@@ -1,5 +1,6 @@
 """Paper tables as LaTeX and as Markdown."""
 
+import re
 from collections.abc import Iterator
 
 from warehouse.paper.table import Cell, MetricColumn, Table
@@ -13,6 +14,7 @@ _HEIGHT = 38
 _COLUMN_GAP = 3
 _WIDEST_ARM = 32
 _NARROWEST_HEADING = 16
+_CONTINUED = r"\addtocounter{table}{-1}\caption[]{Continued.}"
 
 
 def markdown_tables(tables: list[Table]) -> str:
@@ -51,14 +53,17 @@ def _markdown_cell(cell: Cell) -> str:
     return (f"**{_plain(cell)}**" if cell.is_best else _plain(cell)) + _bracketed(cell.remarks)
 
 
-def latex_tables(tables: list[Table]) -> str:
-    floats = [text for table in tables for text in _floats(table)]
+def latex_tables(tables: list[Table], name: str = "") -> str:
+    """With a name, the tables have the labels `tab:NAME`, `tab:NAME-2` and so on."""
+    name = re.sub(r"[^A-Za-z0-9_-]", "-", name)
+    labels = [f"\\label{{tab:{name}{f'-{at + 1}' * bool(at)}}}" * bool(name) for at in range(len(tables))]
+    floats = [text for table, label in zip(tables, labels, strict=True) for text in _floats(table, label)]
     # LaTeX holds only so many floats that wait for a page.
     body = "\n".join(text + "\\clearpage\n" * (at % 12 == 0) for at, text in enumerate(floats, 1))
     return "% Needs \\usepackage{booktabs}\n" + body
 
 
-def _floats(table: Table) -> Iterator[str]:
+def _floats(table: Table, label: str) -> Iterator[str]:
     """A table too wide for a page is stacked in parts, and one too long goes on in another float."""
     pages: list[list[str]] = [[]]
     room = _HEIGHT - len(table.caption) // _WIDTH
@@ -69,8 +74,8 @@ def _floats(table: Table) -> Iterator[str]:
                 pages.append([])
             pages[-1].append(tabular)
     for at, tabulars in enumerate(pages):
-        caption = _latex_text(table.caption) if at == 0 else "Continued."
-        opening = f"\\begin{{table}}[htbp]\n\\centering\n\\caption{{{caption}}}\n\\smallskip\\small\n"
+        caption = _CONTINUED if at else f"\\caption{{{_latex_text(table.caption)}}}{label}"
+        opening = f"\\begin{{table}}[htbp]\n\\centering\n{caption}\n\\smallskip\\small\n"
         yield opening + "\\par\\medskip\n".join(tabulars) + "\\end{table}\n"
 
 

@@ -100,21 +100,29 @@ def _draw_mean(axes: Axes, curve: Curve, style: int, faint: float, offset: float
 
 def _draw_drops(axes: Axes, panel: Curves, styles: Mapping[str, int]) -> None:
     """A ring at each drop, and its n wherever there is room. Of drops close together, the last gets the label."""
-    drops = [(*drop, colour(styles[curve.arm])) for curve in panel.curves if curve.has_mean for drop in curve.drops()]
+    drops = [
+        (x, y, n, colour(styles[curve.arm]), curve.mean[-1] < y)
+        for curve in panel.curves
+        if curve.has_mean
+        for x, y, n in curve.drops()
+    ]
     axes.autoscale_view()
     to_fraction = (axes.transData + axes.transAxes.inverted()).transform
     named: list[Point] = []
-    for x, y, n, ink in sorted(drops, reverse=True):
+    for x, y, n, ink, falls in sorted(drops, reverse=True):
         axes.plot([x], [y], marker="o", ms=4.5, color=ink, markerfacecolor="white", zorder=5)
         across, up = to_fraction((x, y))
         if len(named) < _MOST_DROPS_NAMED and all(math.dist((across, up), other) > 0.15 for other in named):
             named.append((across, up))
+            is_above = up < 0.2
+            # The label goes to the side that the curve leaves free.
+            is_left = across > 0.8 or (across > 0.2 and falls != is_above)
             axes.annotate(
                 f"n = {n}",
                 (x, y),
-                xytext=(-8 if across > 0.8 else 8, 13 if up < 0.2 else -17),
+                xytext=(-8 if is_left else 8, 13 if is_above else -17),
                 textcoords="offset points",
-                ha="right" if across > 0.8 else "left",
+                ha="right" if is_left else "left",
                 color=ink,
                 fontsize=7.5,
                 bbox={"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none", "alpha": 0.85},

@@ -131,7 +131,7 @@ def _height(panel: Panel, n_columns: int) -> float:
 
 def _draw(axes: Axes, panel: Panel, chart: Chart, styles: dict[str, int], inches: float) -> list[str]:
     """Returns what the axis cuts off."""
-    if len({each.project for each in chart.panels}) > 1 or len(chart.panels) == 1:
+    if chart.has_titles and (panel is chart.panels[0] or len({each.project for each in chart.panels}) > 1):
         axes.set_title(label(panel.project, int(11 * inches)), loc="left")
     if isinstance(panel, Heat):
         draw.draw_heat(axes, panel)

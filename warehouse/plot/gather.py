@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Any
 
-from warehouse.errors import WarehouseError
+from warehouse.errors import UsageError, WarehouseError
 from warehouse.paper.caption import is_only_restart, smoothing
 from warehouse.paper.record import Recorder
 from warehouse.paper.request import Row
 from warehouse.plot import arrange
 from warehouse.plot.panels import Chart, Curves, Dots
 from warehouse.query.catalog import find_query
+from warehouse.render.cells import visible
 
 Parameters = Mapping[str, Any]
 _MOST_PANELS = 30
@@ -43,14 +44,19 @@ def _reading(parameters: Parameters) -> list[str]:
 
 def _seed_avg(recorder: Recorder, parameters: Parameters, where: str | None) -> tuple[Chart, list[Row]]:
     parameters = {**parameters, "step": parameters.get("step") or "all"}
-    rows = [
-        row
-        for arm in parameters.get("arm") or [None]
-        for row in recorder.ask("seed_avg", parameters | {"arm": arm}, where)
-    ]
-    # These only place marks. What they tell is in the notes of the rows above, and so in the record.
-    diverged = Recorder(recorder.layout).ask("diverged", {name: parameters.get(name) for name in ("project", "by")})
-    chart = Chart(arrange.seed_panels(rows, diverged, parameters), _reading(parameters))
+    if parameters.get("by") and len(parameters.get("arm") or []) > 1:
+        raise UsageError("--by regroups the runs of one --arm or of all, and not of several.")
+    rows, diverged = [], []
+    for arm in parameters.get("arm") or [None]:
+        rows += recorder.ask("seed_avg", parameters | {"arm": arm}, where)
+        # These only place marks. What they tell is in the notes of the rows above, and so in the record.
+        which = {"project": parameters.get("project"), "arm": arm, "by": parameters.get("by")}
+        diverged += Recorder(recorder.layout).ask("diverged", which)
+    is_pooled = any("pools " in (row["note"] or "") for row in rows)
+    pooled = (
+        [f"Grouping by {visible(parameters['by'])} pools different arms."] if is_pooled and "by" in parameters else []
+    )
+    chart = Chart(arrange.seed_panels(rows, diverged, parameters), [*_reading(parameters), *pooled])
     recorder.warnings += _left_off(chart, rows)
     curves = [curve for panel in chart.panels if isinstance(panel, Curves) for curve in panel.curves]
     if not parameters.get("interpolate") and any(_is_out_of_step(curve.n) for curve in curves):

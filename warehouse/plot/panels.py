@@ -106,6 +106,7 @@ class Chart:
     notes: list[str]  # what a reader of the figure must know
     y_limits: Point | None = None
     is_log: bool = False
+    has_titles: bool = True
 
     def styles(self) -> dict[str, dict[str, int]]:
         """A number for each arm of each project, so that an arm looks the same in every panel."""

@@ -1,22 +1,13 @@
-from typing import Any
 
 import typer
-from typer.core import TyperCommand
 
+from warehouse.cli.commands.query import Unparsed
 from warehouse.cli.options import command_app
 
 app = command_app()
 
 
-class _Unparsed(TyperCommand):
-    """Keeps the words as they were typed: each kind of figure takes the flags of its query."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        ctx.meta["words"] = list(args)
-        return super().parse_args(ctx, [])
-
-
-@app.command(cls=_Unparsed, options_metavar="[KIND] [FLAGS]")
+@app.command(cls=Unparsed, options_metavar="[KIND] [FLAGS]")
 def plot(context: typer.Context) -> None:
     """Draw each arm's mean, interval and seeds, in the terminal or to a PNG, SVG or PDF.
 

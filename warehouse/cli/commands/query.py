@@ -12,7 +12,7 @@ app = command_app()
 _FLAGS_WITH_A_VALUE = ("--format", "--output", "-o", "--where", "--store")
 
 
-class _Unparsed(TyperCommand):
+class Unparsed(TyperCommand):
     """Keeps the words as they were typed: which are flags and which are values depends on the question."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -20,7 +20,7 @@ class _Unparsed(TyperCommand):
         return super().parse_args(ctx, [])
 
 
-@app.command(cls=_Unparsed, options_metavar="[NAME] [FLAGS]")
+@app.command(cls=Unparsed, options_metavar="[NAME] [FLAGS]")
 def query(context: typer.Context, store: StoreOption = None) -> None:
     """Answer a canned question, or with no name list the questions.
 
