@@ -1,4 +1,3 @@
-
 import typer
 
 from warehouse.cli.commands.query import Unparsed
