@@ -10,7 +10,8 @@ kinds as (select * from {{ ref('log_kinds') }}),
 logs as (
     select
         log_id,
-        arg_min(path, (has_borrowed_name, first_step is null, path)) as path,
+        -- The earliest step's folder names it, so that later steps in another folder cannot move it out of its run.
+        arg_min(path, (has_borrowed_name, first_step is null, first_step, path)) as path,
         any_value(columns(
             '^(log_kind|key|line|generation|is_append_order|is_table_row|step_basis|row_digests|user_.*)$'
         )),
