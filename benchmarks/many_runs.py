@@ -62,9 +62,9 @@ def median_seconds(*commands: list[str], times: int = 9) -> list[float]:
     return [statistics.median(column) for column in zip(*rounds, strict=True)]
 
 
-def checksums(store: Path) -> list[object]:
+def checksums(store: Path) -> dict[str, object]:
     opened = warehouse.open(store)
-    return [opened.sql(f"select count(*), bit_xor(hash(t)) from {mart} as t").to_pylist() for mart in MARTS]
+    return {mart: opened.sql(f"select count(*), bit_xor(hash(t)) from {mart} as t").to_pylist() for mart in MARTS}
 
 
 def benchmark(folder: Path, n_runs: int) -> dict[str, float]:
@@ -86,7 +86,8 @@ def benchmark(folder: Path, n_runs: int) -> dict[str, float]:
     into_empty = measure([*WAREHOUSE, "ingest", str(folder / "alone"), "--store", str(folder / "empty")])
     incremental = checksums(store)
     measure([*WAREHOUSE, "build", "--full", "--store", str(store)])
-    assert checksums(store) == incremental, "the incremental build differs from the full one"
+    differing = [mart for mart, checksum in checksums(store).items() if checksum != incremental[mart]]
+    assert not differing, f"the incremental build differs from the full one in {differing}"
     return {
         "bare": bare,
         "pandas": by_hand.seconds,

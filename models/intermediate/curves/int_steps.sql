@@ -96,7 +96,8 @@ select
     run_id,
     step,
     {{ utc_timestamp('_timestamp') }} as logged_at,
-    case when seconds is not null then sum(seconds) over by_step end as elapsed_s,
+    -- Summed as decimals, since a window adds floats in an order that depends on the other runs in the build.
+    case when seconds is not null then sum(try_cast(seconds as decimal(18, 6))) over by_step end::double as elapsed_s,
     -- Tokens a step add up to the total only if every step's were logged.
     coalesce(
         num_tokens,
