@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from warehouse.errors import UsageError
 from warehouse.ingest.entry import Entry
-from warehouse.ingest.remote import address
+from warehouse.ingest.remote import address, is_url
 from warehouse.settings.patterns import path_regex
 
 PathLike = str | os.PathLike[str]
@@ -19,6 +19,19 @@ def resolve_root(path: PathLike) -> str:
     if re.match(r"[A-Za-z][\w+.-]*://", text):
         return address.canonical(text)
     return os.path.realpath(os.path.expanduser(text))
+
+
+def resolve_roots(paths: Sequence[PathLike]) -> list[str]:
+    if not paths:
+        raise UsageError("Name at least one file or folder to ingest.")
+    roots = [resolve_root(path) for path in paths]
+    for url in filter(is_url, roots):
+        address.require_client(url)
+    return roots
+
+
+def is_under(file: str | None, roots: list[str]) -> bool:
+    return file is None or any(file == root or file.startswith(f"{root.rstrip('/')}/") for root in roots)
 
 
 class Include:

@@ -7,29 +7,17 @@ from warehouse import build as builder
 from warehouse.errors import UsageError, WarehouseError
 from warehouse.ingest import pipeline
 from warehouse.ingest.manifest import Manifest
-from warehouse.ingest.remote import address, is_url
 from warehouse.ingest.report import Problem, Report
 from warehouse.layout import Layout
 from warehouse.lock import writer_lock
 from warehouse.reclaim import reclaim_builds, reclaim_files, reclaiming_after
 from warehouse.restore import open_manifest
-from warehouse.roots import Include, PathLike, resolve_root
+from warehouse.roots import Include, PathLike, is_under, resolve_roots
 from warehouse.settings.file import Settings
+from warehouse.watcher import Watcher
 
 if TYPE_CHECKING:
     from warehouse.remove.plan import Removal
-
-
-class Watcher:
-    """Hears how the work is going. This one says nothing; the command line's prints."""
-
-    def note(self, text: str) -> None: ...
-
-    def progress(self, done_bytes: int, total_bytes: int) -> None: ...
-
-    def landed(self, report: Report) -> None: ...
-
-    def built(self, findings: list[Problem], contents: dict[str, int]) -> None: ...
 
 
 def ingest(
@@ -52,11 +40,11 @@ def ingest(
     roots = resolve_roots(paths)
     picked = Include(include, roots)
     on_cluster = None if scheduler is None else _cluster_runner(scheduler, workers, watcher)
-    settings = labelled_settings(layout, roots, project=project, arm=arm, seed=seed, pattern=pattern)
+    settings = _labelled_settings(layout, roots, project=project, arm=arm, seed=seed, pattern=pattern)
     with writer_lock(layout, watcher.note):
         manifest = open_manifest(layout, watcher.note)
         # Read again: the ingest that this one waited for may have saved labels.
-        settings = labelled_settings(layout, roots, project=project, arm=arm, seed=seed, pattern=pattern)
+        settings = _labelled_settings(layout, roots, project=project, arm=arm, seed=seed, pattern=pattern)
         settings.save()
         with reclaiming_after(layout, manifest):
             report = pipeline.ingest(
@@ -73,7 +61,7 @@ def ingest(
         report.warnings += [Problem(None, None, f"--include {glob!r} matches no file") for glob in picked.unmatched]
         watcher.landed(report)
         if build and manifest.visible() and not builder.is_current(layout, manifest, settings):
-            report.warnings += _build(layout, manifest, settings, watcher, lambda file: _is_under(file, roots))
+            report.warnings += _build(layout, manifest, settings, watcher, lambda file: is_under(file, roots))
     return report
 
 
@@ -127,16 +115,7 @@ def remove(
     return removal
 
 
-def resolve_roots(paths: Sequence[PathLike]) -> list[str]:
-    if not paths:
-        raise UsageError("Name at least one file or folder to ingest.")
-    roots = [resolve_root(path) for path in paths]
-    for url in filter(is_url, roots):
-        address.require_client(url)
-    return roots
-
-
-def labelled_settings(layout: Layout, roots: list[str], **labels: Any) -> Settings:
+def _labelled_settings(layout: Layout, roots: list[str], **labels: Any) -> Settings:
     settings = Settings(layout.settings)
     if given := {name: value for name, value in labels.items() if value is not None}:
         try:
@@ -153,10 +132,6 @@ def _cluster_runner(scheduler: str, workers: int | None, watcher: Watcher) -> pi
     if workers is not None:
         raise UsageError("Give --workers or --scheduler, not both: a cluster has its own workers.")
     return Cluster(scheduler, rollup_sql, watcher.note).run
-
-
-def _is_under(file: str | None, roots: list[str]) -> bool:
-    return file is None or any(file == root or file.startswith(f"{root.rstrip('/')}/") for root in roots)
 
 
 def _build(

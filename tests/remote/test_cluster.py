@@ -21,6 +21,7 @@ from warehouse.errors import UsageError, WarehouseError
 from warehouse.ingest.cluster import dispatch
 from warehouse.ingest.manifest import Manifest
 from warehouse.layout import Layout
+from warehouse.watcher import Watcher
 
 TABLES = ["runs", "attempts", "metrics", "steps", "logprob_steps", "logprob_sums", "rollouts", "logprob_tokens"]
 N_SHARDS = 2 * 12 * 4
@@ -78,7 +79,7 @@ def dask(tmp_path, loopback_only):
     cluster.stop()
 
 
-class Notes(workflow.Watcher):
+class Notes(Watcher):
     def __init__(self):
         self.notes = []
 
@@ -302,7 +303,7 @@ def test_a_scheduler_with_no_workers_says_so_and_waits(dask, layout, one_log):
 
 @pytest.mark.slow
 def test_a_scheduler_that_dies_leaves_what_had_finished(dask, logs, layout):
-    class Kills(workflow.Watcher):
+    class Kills(Watcher):
         def progress(self, done_bytes, total_bytes):
             dask.scheduler.kill()
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from warehouse.cli.messages import say
 from warehouse.ingest.report import Problem, Report
 from warehouse.text import count, size
-from warehouse.workflow import Watcher
+from warehouse.watcher import Watcher
 
 if TYPE_CHECKING:
     from rich.progress import Progress

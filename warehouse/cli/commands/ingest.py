@@ -9,6 +9,7 @@ from warehouse.cli.options import StoreOption, command_app
 from warehouse.cli.watcher import TerminalWatcher
 from warehouse.dry_run import scratch_store
 from warehouse.layout import Layout
+from warehouse.roots import resolve_roots
 
 app = command_app()
 
@@ -65,7 +66,7 @@ def ingest(
             watcher=watcher,
         )
         if dry_run:
-            _show_names(target, workflow.resolve_roots(paths))
+            _show_names(target, resolve_roots(paths))
     if report.failed or (strict and not report.is_clean):
         raise typer.Exit(1)
 

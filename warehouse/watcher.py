@@ -1,0 +1,15 @@
+"""How an ingest or a build tells its caller what is happening."""
+
+from warehouse.ingest.report import Problem, Report
+
+
+class Watcher:
+    """Hears how the work is going. This one says nothing; the command line's prints."""
+
+    def note(self, text: str) -> None: ...
+
+    def progress(self, done_bytes: int, total_bytes: int) -> None: ...
+
+    def landed(self, report: Report) -> None: ...
+
+    def built(self, findings: list[Problem], contents: dict[str, int]) -> None: ...
