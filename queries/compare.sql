@@ -54,7 +54,9 @@ lengths as (
         project, arm, metric,
         max(run_length) filter (not is_baseline) as arm_length,
         max(run_length) filter (is_baseline) as baseline_length,
-        arm_length < baseline_length / 2 and not bool_and(status = 'finished') filter (not is_baseline) as died_early
+        arm_length < baseline_length / 2 and not bool_and(status = 'finished') filter (not is_baseline) as died_early,
+        baseline_length < arm_length / 2 and not bool_and(status = 'finished') filter (is_baseline)
+            as baseline_died_early
     from each_seed
     group by project, arm, metric
 ),
@@ -136,6 +138,7 @@ judged as materialized (
             when by_test = 'better' and own.n_lost > 0 then 'not called better: it lost seeds'
             when by_test = 'better' and died_early then 'not called better: it stopped early'
             when by_test = 'worse' and base.n_lost > 0 then 'not called worse: the baseline lost seeds'
+            when by_test = 'worse' and baseline_died_early then 'not called worse: the baseline stopped early'
         end as withheld,
         probability_greater(own.finite, base.finite) as prob_higher,
         detectable_difference(std_error, df) as detectable_diff
@@ -175,7 +178,7 @@ select
         end,
         case when wants_higher is null then 'which way is better is not known: add --direction higher or lower' end,
         case
-            when arm_length < baseline_length / 2
+            when arm_length < baseline_length / 2 or baseline_length < arm_length / 2
                 then 'ends at step ' || arm_length || ', the baseline at ' || baseline_length
         end,
         own.note,

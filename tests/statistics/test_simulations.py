@@ -7,6 +7,8 @@ import pytest
 from scipy import stats
 
 from warehouse.formulas import macro_sql
+from warehouse.paper.best import with_best
+from warehouse.paper.request import Request
 from warehouse.store import Store
 
 MACROS = ("distributions", "estimates", "power", "seed_members", "seed_curves", "seed_values")
@@ -81,3 +83,20 @@ def test_seventeen_seeds_find_one_standard_deviation_four_times_in_five(simulate
     assert is_plausible(column(rows, "verdict") == "better", 0.807)
     assert is_plausible((column(rows, "ci_low") < 0.02) & (column(rows, "ci_high") > 0.02), 0.95)
     assert np.median(column(rows, "detectable_diff")) == pytest.approx(0.02, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("status", "verdicts"), [("unknown", ("inconclusive", "inconclusive")), ("finished", ("better", "worse"))]
+)
+def test_an_arm_that_stopped_early_wins_neither_as_arm_nor_as_baseline(simulate, status, verdicts):
+    store = simulate({"short": np.array([[0.9, 0.91, 0.92]]), "long": np.array([[0.5, 0.51, 0.52]])})
+    with duckdb.connect(store.layout.database) as connection:
+        connection.execute("update runs set last_step = 10 where arm = 'long'")
+        connection.execute("update runs set status = ? where arm = 'short'", [status])
+    for baseline, verdict in zip(("long", "short"), verdicts, strict=True):
+        (row,) = store.query("compare", metric="reward", baseline=baseline).to_pylist()
+        assert (row["verdict"], "stopped early" in row["note"]) == (verdict, status != "finished")
+        assert row["p_holm"] < 0.05 and "ends at step" in row["note"]
+    request = Request("seed_avg", {"metric": "reward", "step": "last"})
+    rows = with_best(store.layout, request, store.query("seed_avg", **request.parameters).to_pylist())
+    assert [row["arm"] for row in rows if row["is_best"]] == (["short"] if status == "finished" else [])

@@ -39,12 +39,7 @@ def _is_testable(column: list[Row]) -> bool:
 
 def _beats_all(layout: Layout, request: Request, leader: Row, rivals: list[Row]) -> bool:
     verdicts = _compared_with(layout, request, leader)
-    if not all(_says(verdicts.get(rival["arm"]), "worse", rival, leader) for rival in rivals):
-        return False
-    # Only with `last` can an arm that stopped early lead, and `compare` looks for that in the arm, not the baseline.
-    return request.parameters.get("step") != "last" or all(
-        _says(_compared_with(layout, request, rival).get(leader["arm"]), "better", leader, rival) for rival in rivals
-    )
+    return all(_is_worse(verdicts.get(rival["arm"]), rival, leader) for rival in rivals)
 
 
 def _compared_with(layout: Layout, request: Request, baseline: Row) -> dict[str, Row]:
@@ -58,11 +53,11 @@ def _compared_with(layout: Layout, request: Request, baseline: Row) -> dict[str,
         return {row["arm"]: row for row in result.to_dicts()}
 
 
-def _says(compared: Row | None, verdict: str, arm: Row, baseline: Row) -> bool:
+def _is_worse(compared: Row | None, arm: Row, baseline: Row) -> bool:
     """`compare` reads two arms at a step that they share. Its verdict counts only if those are the table's numbers."""
     return (
         compared is not None
-        and compared["verdict"] == verdict
+        and compared["verdict"] == "worse"
         and math.isclose(compared["mean"], arm["mean"], rel_tol=1e-9)
         and math.isclose(compared["baseline_mean"], baseline["mean"], rel_tol=1e-9)
     )
