@@ -2,10 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from warehouse.ingest.job import Landing
 from warehouse.ingest.manifest import Load
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 class Problem(NamedTuple):
@@ -26,6 +29,7 @@ class Report:
         failed: Files of which nothing could be read.
         warnings: Problems that cost part of a file, or that leave its meaning in doubt.
         n_earlier_warnings: Warnings that unchanged files had when they were read.
+        preview: After a dry run in which anything could be read, each file's format and names.
     """
 
     files: Counter[str] = field(default_factory=Counter)
@@ -37,6 +41,7 @@ class Report:
     failed: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     n_earlier_warnings: int = 0
+    preview: "pa.Table | None" = None
 
     @property
     def is_clean(self) -> bool:

@@ -2,12 +2,18 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from warehouse.ingest.manifest import Load, Manifest
 from warehouse.layout import Layout
+from warehouse.roots import PathLike, resolve_roots
+from warehouse.watcher import Watcher
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 # A file's names can depend on other files, such as an inventory, but never on their points or tokens.
 _NAMING_TABLES = {"logs", "series", "config", "checkpoints", "stages"}
@@ -30,3 +36,19 @@ def scratch_store(layout: Layout) -> Iterator[Layout]:
         manifest.create()
         manifest.commit(loads)
         yield scratch
+
+
+def preview(scratch: Layout, paths: Sequence[PathLike], watcher: Watcher | None) -> "pa.Table | None":
+    """The `sources` query for what is under the paths, or None if nothing landed."""
+    from warehouse.query.catalog import find_query
+    from warehouse.query.run import run_query
+
+    if not scratch.database.exists():
+        return None
+    query, under = find_query(scratch, "sources"), {"under": resolve_roots(paths)}
+    # A result can be read only once.
+    if watcher:
+        with run_query(scratch, query, under) as result:
+            watcher.previewed(result)
+    with run_query(scratch, query, under) as result:
+        return result.to_arrow()

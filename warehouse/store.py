@@ -3,21 +3,23 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from warehouse import database
 from warehouse.layout import Layout
-from warehouse.query.catalog import find_query, list_queries
-from warehouse.query.header import Query
-from warehouse.query.result import Result
-from warehouse.query.run import SqlParameters, query_sql, run_query, run_sql
 
+# The methods import what they use, so that an ingest with nothing new never loads DuckDB.
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from warehouse.database import Connection
     from warehouse.export import Exported
     from warehouse.ingest.report import Problem, Report
+    from warehouse.query.header import Query
+    from warehouse.query.result import Result
+    from warehouse.query.run import SqlParameters
+    from warehouse.watcher import Watcher
 
 PathLike = str | os.PathLike[str]
 
@@ -46,35 +48,47 @@ class Store:
         build: bool = True,
         workers: int | None = None,
         scheduler: str | None = None,
+        dry_run: bool = False,
+        watcher: "Watcher | None" = None,
     ) -> "Report":
         """Read files, folders and URLs, or lists of them, into the store, and build it if anything changed.
 
         A file that cannot be read raises nothing: it is in the report's `failed`, and everything else lands.
+        A `dry_run` changes nothing, and the report's `preview` has each file's format and names.
         """
         from warehouse import workflow
+        from warehouse.dry_run import preview, scratch_store
 
         flat = [path for each in paths for path in ([each] if isinstance(each, str | os.PathLike) else each)]
-        return workflow.ingest(
-            self.layout,
-            flat,
-            project=project,
-            arm=arm,
-            seed=seed,
-            pattern=pattern,
-            include=include,
-            build=build,
-            workers=workers,
-            scheduler=scheduler,
-        )
+        with scratch_store(self.layout) if dry_run else nullcontext(self.layout) as layout:
+            report = workflow.ingest(
+                layout,
+                flat,
+                project=project,
+                arm=arm,
+                seed=seed,
+                pattern=pattern,
+                include=include,
+                build=build or dry_run,
+                workers=workers,
+                scheduler=scheduler,
+                is_preview=dry_run,
+                watcher=watcher,
+            )
+            if dry_run:
+                report.preview = preview(layout, flat, watcher)
+        return report
 
-    def build(self, *, full: bool = False) -> "list[Problem]":
+    def build(self, *, full: bool = False, watcher: "Watcher | None" = None) -> "list[Problem]":
         """Build the database from the lake and the settings. Returns what the models found in doubt."""
         from warehouse import workflow
 
-        return workflow.build(self.layout, full=full)
+        return workflow.build(self.layout, full=full, watcher=watcher)
 
-    def queries(self) -> list[Query]:
+    def queries(self) -> "list[Query]":
         """The questions that `query` takes, each with its `name`, `question` and `parameters`."""
+        from warehouse.query.catalog import list_queries
+
         queries, problems = list_queries(self.layout)
         for problem in problems:
             warnings.warn(problem, stacklevel=2)
@@ -92,7 +106,7 @@ class Store:
             warnings.warn(warning, stacklevel=2)
         return table
 
-    def sql(self, sql: str, parameters: SqlParameters = None, *, dialect: str | None = None) -> "pa.Table":
+    def sql(self, sql: str, parameters: "SqlParameters" = None, *, dialect: str | None = None) -> "pa.Table":
         """Run SQL that only reads: `store.sql("select * from runs where arm = $arm", {"arm": "grpo"})`.
 
         `dialect` names the database that the SQL was written for, if not DuckDB.
@@ -102,21 +116,31 @@ class Store:
 
     def stream_query(
         self, name: str, parameters: Mapping[str, Any] | None = None, *, where: str | None = None
-    ) -> Result:
+    ) -> "Result":
         """Like `query`, for a result to read in batches inside a `with`."""
+        from warehouse.query.catalog import find_query
+        from warehouse.query.run import run_query
+
         return run_query(self.layout, find_query(self.layout, name), parameters or {}, where)
 
-    def stream_sql(self, sql: str, parameters: SqlParameters = None, *, dialect: str | None = None) -> Result:
+    def stream_sql(self, sql: str, parameters: "SqlParameters" = None, *, dialect: str | None = None) -> "Result":
         """Like `sql`, for a result to read in batches inside a `with`."""
+        from warehouse.query.run import run_sql
+
         return run_sql(self.layout, sql, parameters, dialect)
 
     def show_sql(self, name: str, /, *, where: str | None = None, **parameters: Any) -> str:
         """The SQL behind a call of `query`, with the values written in."""
+        from warehouse.query.catalog import find_query
+        from warehouse.query.run import query_sql
+
         return query_sql(self.layout, find_query(self.layout, name), parameters, where)
 
-    def connect(self) -> database.Connection:
+    def connect(self) -> "Connection":
         """A DuckDB connection to the present build, which it keeps through later ingests. The caller closes it."""
-        return database.connect(self.layout, with_workspace=True)
+        from warehouse.database import connect
+
+        return connect(self.layout, with_workspace=True)
 
     def export(
         self,

@@ -1,6 +1,11 @@
 """How an ingest or a build tells its caller what is happening."""
 
+from typing import TYPE_CHECKING
+
 from warehouse.ingest.report import Problem, Report
+
+if TYPE_CHECKING:
+    from warehouse.query.result import Result
 
 
 class Watcher:
@@ -13,3 +18,5 @@ class Watcher:
     def landed(self, report: Report) -> None: ...
 
     def built(self, findings: list[Problem], contents: dict[str, int]) -> None: ...
+
+    def previewed(self, sources: "Result") -> None: ...

@@ -14,6 +14,8 @@ from warehouse.watcher import Watcher
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+    from warehouse.query.result import Result
+
 _MOST_SHOWN = 12
 _SECONDS_BETWEEN_LOG_LINES = 30
 
@@ -69,6 +71,11 @@ class TerminalWatcher(Watcher):
     def built(self, findings: list[Problem], contents: dict[str, int]) -> None:
         _list("warning", findings)
         say(f"The store holds {', '.join(count(n, noun) for noun, n in contents.items())}.")
+
+    def previewed(self, sources: "Result") -> None:
+        from warehouse.cli.results import show
+
+        show(sources, "table", None)
 
 
 def _start_bar() -> "Progress":

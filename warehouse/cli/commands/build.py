@@ -2,10 +2,9 @@ from typing import Annotated
 
 import typer
 
-from warehouse import workflow
 from warehouse.cli.options import StoreOption, command_app
 from warehouse.cli.watcher import TerminalWatcher
-from warehouse.layout import Layout
+from warehouse.store import Store
 
 app = command_app()
 
@@ -23,4 +22,4 @@ def build(
     Example:
       warehouse build
     """
-    workflow.build(Layout.find(store), full=full, watcher=TerminalWatcher())
+    Store(store).build(full=full, watcher=TerminalWatcher())

@@ -35,20 +35,19 @@ def demo(
       warehouse demo
     """
     from warehouse import demo as study
-    from warehouse import workflow
     from warehouse.cli import app as root
     from warehouse.cli.watcher import TerminalWatcher
-    from warehouse.layout import Layout
+    from warehouse.store import Store
 
     store = store or context.find_root().params.get("store") or Path("warehouse-demo")
-    layout = Layout.find(store)
-    logs = study.prepare(layout)
+    opened = Store(store)
+    logs = study.prepare(opened.layout)
     say(f"Wrote a simulated study to {logs}")
     with TerminalWatcher() as watcher:
-        workflow.ingest(layout, [logs], watcher=watcher)
+        opened.ingest(logs, watcher=watcher)
     say("\n$ warehouse query seed_avg --metric reward    # simulated data")
     root(["query", "seed_avg", "--metric", "reward", "--store", str(store)], standalone_mode=False)
-    say(f"\nTry next:\n  export WAREHOUSE_STORE={shlex.quote(str(layout.root))}")
+    say(f"\nTry next:\n  export WAREHOUSE_STORE={shlex.quote(str(opened.path))}")
     for suggestion in _SUGGESTIONS:
         say(f"  warehouse {suggestion}")
     say("For your own runs: unset WAREHOUSE_STORE; warehouse ingest PATH")

@@ -1,15 +1,11 @@
-from contextlib import nullcontext
 from typing import Annotated
 
 import typer
 
-from warehouse import workflow
 from warehouse.cli.messages import say
 from warehouse.cli.options import StoreOption, command_app
 from warehouse.cli.watcher import TerminalWatcher
-from warehouse.dry_run import scratch_store
-from warehouse.layout import Layout
-from warehouse.roots import resolve_roots
+from warehouse.store import Store
 
 app = command_app()
 
@@ -49,32 +45,21 @@ def ingest(
       warehouse ingest sweep/ --pattern '{arm}_{seed}' --dry-run
       warehouse ingest s3://lab/runs --include '*.jsonl'
     """
-    layout = Layout.find(store)
-    with scratch_store(layout) if dry_run else nullcontext(layout) as target, TerminalWatcher() as watcher:
-        report = workflow.ingest(
-            target,
+    with TerminalWatcher() as watcher:
+        report = Store(store).ingest(
             paths,
             project=project,
             arm=arm,
             seed=seed,
             pattern=pattern,
             include=include or (),
-            build=dry_run or not no_build,
-            is_preview=dry_run,
+            build=not no_build,
             workers=workers,
             scheduler=scheduler,
+            dry_run=dry_run,
             watcher=watcher,
         )
-        if dry_run:
-            _show_names(target, resolve_roots(paths))
+    if dry_run:
+        say("This was a dry run: the store is unchanged.")
     if report.failed or (strict and not report.is_clean):
         raise typer.Exit(1)
-
-
-def _show_names(scratch: Layout, roots: list[str]) -> None:
-    from warehouse.cli.results import show
-    from warehouse.store import Store
-
-    if scratch.database.exists():
-        show(Store(scratch.root).stream_query("sources", {"under": roots}), "table", None)
-    say("This was a dry run: the store is unchanged.")
