@@ -139,6 +139,13 @@ def test_long_names_and_notes_fit_whole():
     ]
 
 
+def test_a_note_that_few_rows_have_is_no_section_title():
+    numbers = {f"score_{number}": [0.125 * row for row in range(6)] for number in range(8)}
+    lines = table(**numbers, note=[None] * 5 + ["seed 3 restarted"])
+    assert [line.strip() for line in lines if "note" in line] == ["note: seed 3 restarted"]
+    assert lines[-1].endswith("restarted") and "0.625" in lines[-2]
+
+
 def test_very_wide_rows_become_records():
     lines = table(**{f"column_{n}": [1000 + n, 2000 + n] for n in range(30)})
     assert (lines[0], lines[30], lines[-1]) == ("column_0   1000", "", "column_29  2029")

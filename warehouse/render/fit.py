@@ -63,6 +63,11 @@ class Plan:
     def wraps_names(self) -> bool:
         return any(slot.width < slot.typical and not slot.is_prose for slot in self.grid)
 
+    @property
+    def detail_slots(self) -> list[Slot]:
+        """What comes before the first number names the row, and has to stay with it. These are the rest."""
+        return self.grid[next((at for at, slot in enumerate(self.grid) if slot.column.is_number), 1) :]
+
     def move(self, slot: Slot, place: list[Column]) -> None:
         if len(self.grid) > 1:
             self.grid.remove(slot)
@@ -114,9 +119,7 @@ def _wrap_outliers(plan: Plan) -> None:
 
 def _move_notes(plan: Plan) -> None:
     """Wrap prose where it stands if there is room, and else take it out of the grid."""
-    # What comes before the first number names the row, and has to stay with it.
-    start = next((at for at, slot in enumerate(plan.grid) if slot.column.is_number), 1)
-    for slot in [slot for slot in reversed(plan.grid[start:]) if slot.is_prose]:
+    for slot in [slot for slot in reversed(plan.detail_slots) if slot.is_prose]:
         if plan.excess <= 0:
             return
         if slot.width - plan.excess >= max(_PROSE_WIDTH, slot.typical // _MOST_LINES, slot.narrowest):
@@ -128,11 +131,12 @@ def _move_notes(plan: Plan) -> None:
 
 
 def _make_sections(plan: Plan) -> None:
+    remarks = [slot for slot in plan.detail_slots if MISSING in slot.texts]
     for slot in plan.text_slots[:3]:
         keys = zip(*(column.cells for column in (*plan.sections, slot.column)), strict=True)
         if plan.excess <= 0 or sum(1 for _ in groupby(keys)) > 0.6 * len(slot.column.cells):
             return
-        plan.move(slot, plan.sections)
+        plan.move(slot, plan.notes if slot in remarks else plan.sections)
 
 
 def _wrap_names(plan: Plan) -> None:
