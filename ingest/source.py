@@ -20,6 +20,7 @@ from warehouse.ingest.remote import is_url
 from warehouse.ingest.streams import DecompressingStream, HashingStream, buffered, compression_of
 
 HEAD_BYTES = 256 * 1024
+HOLE = "this line has NUL bytes, as a crash leaves in place of lost text"
 _BOMS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -27,6 +28,9 @@ _BOMS = [
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
+_MOST_HOLES = 4
+# All but NUL, and those that are sent to terminals.
+_BINARY_CONTROL = re.compile(rb"[\x01-\x06\x10-\x1a\x1c-\x1f]")
 T = TypeVar("T")
 
 
@@ -120,7 +124,8 @@ class Source:
             even, odd = sample[0::2].count(0), sample[1::2].count(0)
             if min(even, odd) == 0 and max(even, odd) > len(sample) * 0.4:
                 return "utf-16-le" if odd else "utf-16-be"
-            return None
+            if not _is_text_with_holes(head):
+                return None
         text = head.decode("utf-8", "replace")[:-1]
         # A few stray bytes don't make a log of UTF-8 progress bars a Windows file.
         return "cp1252" if "\ufffd" in text and text.replace("\ufffd", "").isascii() else "utf-8"
@@ -193,6 +198,11 @@ class Source:
             self.open()
         assert self._hashing is not None
         return self._hashing.finish(), self._hashing.prefix_hash, self._hashing.position
+
+
+def _is_text_with_holes(head: bytes) -> bool:
+    """A crash, NFS or a log's rotation leaves a few runs of NUL in text. A binary file has many, or other controls."""
+    return len(re.findall(rb"\0+", head[:1024])) <= _MOST_HOLES and b"\n" in head and not _BINARY_CONTROL.search(head)
 
 
 def _read_document(stream: IO[bytes]) -> bytes:

@@ -17,7 +17,7 @@ from warehouse.ingest.parsing.blocks import count_lines, line_blocks
 from warehouse.ingest.parsing.frame import FrameBuilder
 from warehouse.ingest.parsing.header import ROWS_SEARCHED, column_names, find_header, is_header_again, width
 from warehouse.ingest.parsing.numbers import is_number
-from warehouse.ingest.source import Source
+from warehouse.ingest.source import HOLE, Source
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*\n')
 _DECORATION = re.compile(r"\s*+(?:```\w*|#.*+|[|: ]*+-{3}[-|: ]*+)?\s*")
@@ -104,7 +104,7 @@ class DelimitedParser:
         self._add_block(held_line, held if held.endswith(b"\n") else self._ended(held_line, held))
 
     def _add_block(self, line: int, block: bytes) -> None:
-        if block and not self._add_with_arrow(line, block):
+        if block and (b"\0" in block or not self._add_with_arrow(line, block)):
             self.add_plainly(line, block)
 
     def _add_with_arrow(self, line: int, block: bytes) -> bool:
@@ -199,6 +199,9 @@ class DelimitedParser:
             is_blank = row is not None and not any(map(str.strip, row)) and text != '""'
             if row is None:
                 self._frame.lose("a quote on this line is never closed", first_line + place)
+            elif "\0" in text:
+                # What stands on its two sides may be parts of different numbers.
+                self._frame.lose(f"{HOLE}, and was left out", first_line + place)
             elif not is_blank and not (_DECORATION.fullmatch(text) and not (text[0] == "#" and self._fits(row))):
                 yield first_line + place, row
             place += n_lines

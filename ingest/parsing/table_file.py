@@ -90,7 +90,7 @@ def _whole_lines(source: Source) -> str:
     text = source.head_text
     if len(source.head) == HEAD_BYTES and text.find("\n", text.find("\n") + 1) < 0:
         text = source.open().read(BLOCK_BYTES).decode(source.encoding or "utf-8", "replace")
-    return with_lf(text)
+    return with_lf(text).lstrip("\0")
 
 
 def _delimited(source: Source, head: str, is_known: IsKnown) -> TableFile | None:
@@ -114,7 +114,7 @@ def _delimited(source: Source, head: str, is_known: IsKnown) -> TableFile | None
 
 def _json(source: Source, head: str, is_piped: bool) -> TableFile | None:
     def whole() -> str:
-        return pasted.unpiped(with_lf(source.read_text()))
+        return pasted.unpiped(with_lf(source.read_text()).lstrip("\0"))
 
     def over_items(start: int) -> TableFile | None:
         sample = json_rows.array_items(head, start, Frame())

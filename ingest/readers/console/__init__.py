@@ -12,7 +12,7 @@ from warehouse.ingest.readers.console.recognition import recognises
 from warehouse.ingest.readers.console.run import Run
 from warehouse.ingest.readers.console.settings import Settings
 from warehouse.ingest.readers.console.timeline import Timeline
-from warehouse.ingest.source import Source
+from warehouse.ingest.source import HOLE, Source
 from warehouse.ingest.wandb_folder import has_binary_log, wandb_ids
 
 _LAST_WORD = re.compile(r"(?<!\S)\S*+\Z")
@@ -21,7 +21,10 @@ _LAST_WORD = re.compile(r"(?<!\S)\S*+\Z")
 def read(source: Source, facts: Facts) -> None:
     console = _Console(source, facts)
     for number, line in source.lines(facts.issue):
-        for piece, following in pairwise(chain(pieces(line), [None])):
+        _, hole, text = line.rpartition("\0")
+        if hole:
+            facts.issue(f"{HOLE}, and only what follows them was read", number)
+        for piece, following in pairwise(chain(pieces(text), [None])):
             if piece is not None:
                 console.take(number, piece, is_unfinished=source.ends_mid_line and following is None)
     console.finish()
