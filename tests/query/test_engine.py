@@ -47,6 +47,7 @@ def own(tmp_path_factory):
         "runs": "select 1",
         "needy": "-- param: k integer required  How many.\n-- empty: Try more.\n"
         "from range(if($k < 0, error('No negative k.'), $k))",
+        "top": "-- param: limit integer = 1  How many.\nfrom runs limit $limit",
         "warned": "-- warn: caution\nselect range as n, if(range > 0, 'few seeds', null) as caution from range(3)",
         "tokens": "-- decode: token_id as token\n-- table: token_id\nselect token_id, 1 as one from logprob_tokens",
     }.items():
@@ -135,6 +136,7 @@ def test_help_comes_from_the_header(own):
         ("needy", 2, "needs --k. How many."),
         ("needy --k -1", 1, "error: No negative k.\n"),
         ("needy --k 0", 0, "Try more."),
+        ("top --limit -1", 2, "error: --limit must not be negative.\n"),
         ("broken", 1, "broken.sql: line 1: intger is not a type"),
         ("undeclared", 1, "-- param: k text"),
         ("unparsed", 1, "LINE 3"),

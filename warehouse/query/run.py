@@ -37,9 +37,17 @@ def run_query(layout: Layout, query: Query, given: Mapping[str, Any], where: str
         try:
             _execute(connection, query, values, where)
         except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as problem:
+            _explain_negative_limit(query, values, problem)
             remedy = "\nIf another version of warehouse built this store, run: warehouse build"
             raise WarehouseError(f"{query.path}: {problem}{remedy * (query.path.parent == PACKAGED)}") from None
         return Result(connection, layout, query, values, where)
+
+
+def _explain_negative_limit(query: Query, values: dict[str, Any], problem: duckdb.Error) -> None:
+    """The SQL cannot check this itself: with an expression as its limit, DuckDB sorts every row."""
+    flags = [each.flag for each in query.parameters if isinstance(value := values[each.name], int) and value < 0]
+    if flags and "LIMIT/OFFSET cannot be negative" in str(problem):
+        raise UsageError(f"{' or '.join(flags)} must not be negative.") from None
 
 
 def _execute(connection: Connection, query: Query, values: dict[str, Any], where: str | None) -> None:
