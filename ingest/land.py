@@ -68,8 +68,9 @@ def _unrecognised(job: Job, source: Source) -> Landing:
             job.load(status="skipped", cause=None if job.entry.is_quiet or source.is_folder else "it is empty")
         )
     if job.entry.is_named or job.earlier:
-        raise UnreadableError("it is in no format that warehouse reads; docs/formats.md lists them")
-    return Landing(job.load(status="skipped", cause=None if job.entry.is_quiet else "it is not a recognised log"))
+        raise UnreadableError(source.obstacle or "it is in no format that warehouse reads; docs/formats.md lists them")
+    cause = redact(source.obstacle or "it is not a recognised log")
+    return Landing(job.load(status="skipped", cause=None if job.entry.is_quiet else cause))
 
 
 def _cause(error: Exception) -> str:

@@ -42,6 +42,7 @@ class Source:
         columns: The user's mapping from a role (`step`, `seed`, ...) to this file's column names.
         is_preview: Only names are wanted (a dry run), so a reader may skip bulk data.
         ends_mid_line: The line that `lines` last gave has no line ending, so it may still be being written.
+        obstacle: What kept a reader from judging the source, such as a limit. It is told if no reader takes it.
     """
 
     def __init__(
@@ -52,6 +53,7 @@ class Source:
         self.columns = columns or {}
         self.is_preview = is_preview
         self.ends_mid_line = False
+        self.obstacle: str | None = None
         self._prefix_size = prefix_size
         self._hashing: HashingStream | None = None
         self._decompressing: DecompressingStream | None = None

@@ -11,7 +11,7 @@ import orjson
 from warehouse.ingest.parsing.blocks import line_blocks
 from warehouse.ingest.parsing.frame import Frame, FrameBuilder
 from warehouse.ingest.parsing.json_items import JsonItems
-from warehouse.ingest.parsing.json_text import loads
+from warehouse.ingest.parsing.json_text import TOO_DEEP, TooDeepError, loads
 from warehouse.ingest.source import Source
 
 Numbered = Iterable[tuple[int, Any]]
@@ -54,6 +54,9 @@ def _odd_line(text: str, line: int, frame: Frame) -> list[Any]:
     for attempt in (text, re.sub(r",\s*\}$", "}", text.removesuffix(",")), None):
         try:
             return [loads(attempt)] if attempt is not None else loads("[" + text.replace("}{", "},{") + "]")
+        except TooDeepError:
+            frame.lose(f"this line is {TOO_DEEP}", line)
+            return []
         except ValueError:
             continue
     if is_unended:

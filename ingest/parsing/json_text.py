@@ -5,6 +5,14 @@ from typing import Any
 
 import orjson
 
+from warehouse.ingest import limits
+
+TOO_DEEP = f"nested over {limits.NESTING_DEPTH} levels deep"
+
+
+class TooDeepError(ValueError):
+    """The text may be valid, but no parser can reach its end."""
+
 
 def loads(text: str | bytes) -> Any:
     """Parse one value, or raise `ValueError`. orjson is several times faster, but takes only standard JSON."""
@@ -14,4 +22,4 @@ def loads(text: str | bytes) -> Any:
         try:
             return json.loads(text)
         except RecursionError:
-            raise ValueError("it is nested too deeply") from None
+            raise TooDeepError(f"it is {TOO_DEEP}") from None

@@ -16,7 +16,7 @@ from warehouse.ingest.parsing.arrow_cells import add_array, is_numeric
 from warehouse.ingest.parsing.blocks import BLOCK_BYTES, with_lf
 from warehouse.ingest.parsing.frame import Frame, FrameBuilder, tidy
 from warehouse.ingest.parsing.header import ROWS_SEARCHED, column_names, find_header
-from warehouse.ingest.parsing.json_text import loads
+from warehouse.ingest.parsing.json_text import TOO_DEEP, TooDeepError, loads
 from warehouse.ingest.parsing.numbers import is_missing, is_number
 from warehouse.ingest.source import HEAD_BYTES, Source
 
@@ -103,6 +103,8 @@ def _delimited(source: Source, head: str, is_known: IsKnown) -> TableFile | None
     dialect = delimited.sniff(head, is_known, delimiter)
     if dialect is None:
         return None
+    if len(dialect.header) > limits.COLUMNS:
+        source.obstacle = f"it has over {limits.COLUMNS:,} columns"
     names = column_names(dialect.header, dialect.above)
 
     def fill(builder: FrameBuilder) -> None:
@@ -124,7 +126,10 @@ def _json(source: Source, head: str, is_piped: bool) -> TableFile | None:
         return None
     lines = [line.strip() for line in head.lstrip().split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS] if line.strip()]
     if lines and _is_an_object_a_line(lines, source.name):
-        sample = json_rows.block_lines(1, "\n".join(lines).encode(), Frame())
+        seen = Frame()
+        sample = list(json_rows.block_lines(1, "\n".join(lines).encode(), seen))
+        if any(TOO_DEEP in problem.cause for problem in seen.problems):
+            source.obstacle = f"it is {TOO_DEEP}"
         if is_piped:
             return _objects("jsonl", sample, lambda frame: json_rows.block_lines(1, whole().encode(), frame))
         return _objects("jsonl", sample, lambda frame: json_rows.file_lines(source, frame))
@@ -135,7 +140,9 @@ def _json(source: Source, head: str, is_piped: bool) -> TableFile | None:
         return over_items(0) if "}\n{" in head and head.startswith("{") else None
     try:
         document = loads(head if len(source.head) < HEAD_BYTES else whole())
-    except ValueError:
+    except ValueError as error:
+        if isinstance(error, TooDeepError):
+            source.obstacle = str(error)
         return over_items(0) if "}\n{" in head else None
     rows = json_rows.document_rows(document)
     numbered = list(enumerate(rows or [document], 1))

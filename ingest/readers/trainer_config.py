@@ -39,7 +39,8 @@ def recognises(source: Source) -> bool:
         return True
     try:
         config = mapping(source)
-    except UnreadableError:
+    except UnreadableError as error:
+        source.obstacle = str(error)
         return False
     return _MODELS_OWN_KEYS.isdisjoint(config) and (source.entry.is_named or _is_in_its_run(source, config))
 

@@ -122,7 +122,7 @@ def test_input_over_a_limit_is_refused_quickly_under_a_memory_cap(store, logs):
 
     causes = {load["path"]: load["cause"] for load in loads(store, "failed")}
     assert sorted(causes) == list(map(str, bad))
-    assert [cause for cause in causes.values() if not re.search(r"over [\d,]+ |in no format", cause)] == []
+    assert [cause for cause in causes.values() if not re.search(r"over [\d,]+ ", cause)] == []
     assert landed_points(store) == expected
 
 
