@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from warehouse.paper.best import why_untested
+from warehouse.paper.notes import cautions
 from warehouse.paper.request import Request, Row
 from warehouse.render.cells import number
 
@@ -81,10 +82,10 @@ def _notes(rows: list[Row]) -> str:
     clauses: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for row in rows:
         metrics[row["arm"]].add(row["metric"])
-        for clause in (row["note"] or "").split("; "):
-            # A restart loses nothing, n shows a gap at one step, and the caption has said what is optimistic.
+        for clause in cautions(row):
+            # n shows a gap at one step, and the caption has said what is optimistic.
             is_gap = clause.endswith(" is missing here") and len(rows) > _MOST_NOTES * len(metrics)
-            if clause and not (clause.startswith("optimistic") or is_only_restart(clause) or is_gap):
+            if not (clause.startswith("optimistic") or is_gap):
                 clauses[row["arm"], clause][row["metric"]] = None
     by_arm = defaultdict(list)
     for (arm, clause), own in list(clauses.items())[:_MOST_NOTES]:
@@ -92,7 +93,3 @@ def _notes(rows: list[Row]) -> str:
         by_arm[arm].append(clause if set(own) == metrics[arm] else f"{clause} ({which})")
     more = [f"{len(clauses) - _MOST_NOTES} more notes are not shown."] * (len(clauses) > _MOST_NOTES)
     return " ".join([*(f"{arm}: {'; '.join(notes)}." for arm, notes in by_arm.items()), *more])
-
-
-def is_only_restart(clause: str) -> bool:
-    return clause.endswith(" restarted") and not clause.endswith(", restarted")

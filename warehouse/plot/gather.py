@@ -5,7 +5,8 @@ from itertools import pairwise
 from typing import Any
 
 from warehouse.errors import UsageError, WarehouseError
-from warehouse.paper.caption import is_only_restart, smoothing
+from warehouse.paper.caption import smoothing
+from warehouse.paper.notes import cautions
 from warehouse.paper.record import Recorder
 from warehouse.paper.request import Row
 from warehouse.plot import arrange
@@ -77,15 +78,8 @@ def _left_off(chart: Chart, rows: list[Row]) -> list[str]:
 
 
 def _notes(rows: list[Row]) -> list[str]:
-    """Each clause once. A restart and the size of what could be detected change nothing in a figure."""
-    clauses = ((row, clause) for row in rows for clause in (row["note"] or "").split("; "))
-    return list(
-        dict.fromkeys(
-            f"{row['project']} / {row['arm']}: {clause}"
-            for row, clause in clauses
-            if clause and not is_only_restart(clause) and "could detect" not in clause
-        )
-    )
+    """Each clause once."""
+    return list(dict.fromkeys(f"{row['project']} / {row['arm']}: {clause}" for row in rows for clause in cautions(row)))
 
 
 def _compare(recorder: Recorder, parameters: Parameters, where: str | None) -> tuple[Chart, list[Row]]:

@@ -2,8 +2,9 @@
 
 from collections import Counter
 
-from warehouse.paper.caption import is_only_restart, smoothing
+from warehouse.paper.caption import smoothing
 from warehouse.paper.digits import figures
+from warehouse.paper.notes import cautions
 from warehouse.paper.request import Row
 from warehouse.paper.table import grouped
 from warehouse.render.cells import visible
@@ -94,8 +95,8 @@ def _cautions(project: Project) -> Html:
     """The notes that bear on a verdict, each once for an arm."""
     by_arm: dict[str, dict[str, None]] = {}
     for row in project.verdicts:
-        for clause in (row["note"] or "").split("; "):
-            if clause and not (is_only_restart(clause) or "could detect" in clause or clause.startswith("no test")):
+        for clause in cautions(row):
+            if not clause.startswith("no test"):
                 by_arm.setdefault(row["arm"], {})[clause] = None
     items = [tag("li", tag("b", visible(arm)), f": {visible('; '.join(own))}") for arm, own in by_arm.items()]
     if len(items) > _MOST_NAMED:
