@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+import time
 from pathlib import Path
 
 import pyarrow as pa
@@ -25,6 +26,14 @@ def write(path, text):
 
 def write_jsonl(path, rows):
     return write(path, "".join(json.dumps(row) + "\n" for row in rows))
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
 
 
 class Landed:

@@ -8,13 +8,12 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
 
 import warehouse
-from helpers import ROOT, write, write_jsonl
+from helpers import ROOT, wait_until, write, write_jsonl
 from warehouse import workflow
 from warehouse.demo.shards import write_run
 from warehouse.errors import UsageError, WarehouseError
@@ -85,13 +84,6 @@ class Notes(Watcher):
 
     def note(self, text):
         self.notes.append(text)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def after_each_landing(statement):

@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -71,14 +70,6 @@ def open_shell(arguments):
 
 def plain_shell(store, *flags):
     return open_shell([str(shell_program()), *flags, str(store / "warehouse.duckdb")])
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return found
 
 
 def has_ended(process):

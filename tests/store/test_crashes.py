@@ -24,13 +24,13 @@ from store.harness import (
     rows,
     run,
     started,
-    wait_until,
     write_log,
     write_seeds,
 )
 
 import warehouse
 from handmade import cli, command
+from helpers import wait_until
 
 forks = pytest.mark.skipif(sys.platform != "linux", reason="only forked workers inherit a fault")
 
