@@ -19,6 +19,7 @@ or failed first build some do not, and an error here would hide the real one.
     {% set listing = "from information_schema.tables where table_catalog = current_database()" %}
     {% set found = listing ~ " and table_schema = 'main' and table_name in " ~ marts %}
     {% if execute and run_query(found) | length == marts | length %}
+        {{ install_member_points() }}
         {{ install_seed_members() }}
         {{ install_seed_curves() }}
         {{ install_seed_values() }}

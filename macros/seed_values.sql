@@ -83,11 +83,12 @@ with members as materialized (
     window cohort as (partition by cohort_id)
 ),
 
+read_members as (select cohort_id, member_id, run_id, stored_metric, first_needed_step from members where is_read),
+
 logged as (
-    select members.cohort_id, members.member_id, coalesce(metrics.step::double, 'infinity') as x, metrics.value
-    from metrics
-    inner join members on metrics.run_id = members.run_id and metrics.metric = members.stored_metric
-    where members.is_read and coalesce(metrics.step >= members.first_needed_step, true)
+    select cohort_id, member_id, coalesce(step::double, 'infinity') as x, value
+    from _member_points('read_members')
+    where coalesce(step >= first_needed_step, true)
 ),
 
 -- Points whose weight would be under 1e-12 are too old to matter.

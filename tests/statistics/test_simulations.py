@@ -26,6 +26,9 @@ MARTS = """
         run_id, metric, metric as logged_as, [metric] as logged_keys, 1 as n_points, 0 as n_non_finite, 1 as first_step,
         1 as last_step, null::bigint as first_non_finite_step
     from metrics;
+    create macro _member_points(members) as table
+    select wanted.*, step, value
+    from query_table(members) as wanted join metrics on wanted.run_id = metrics.run_id and stored_metric = metric;
     create table metric_catalog as select 'reward' as metric, true as higher_is_better, 1 as headline_rank;
     create table run_config (run_id varchar, key varchar, value varchar, value_num double);
 """

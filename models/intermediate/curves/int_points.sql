@@ -22,3 +22,5 @@ select
     arg_min(n_logged, piece_rank)::integer as n_logged
 from candidates
 group by run_key, metric_key, step
+-- Most questions are about one metric of many runs, and in this order they skip the rest.
+order by metric_key, run_key, step
