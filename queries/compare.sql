@@ -12,7 +12,7 @@
 -- example: --metric reward --baseline grpo
 -- example: --metric reward --baseline grpo --paired --window 5
 -- empty: The baseline's project has no other arm, or no arm there logged that metric.
--- table: project, arm, metric, step, n_seeds, mean, diff, ci_low, ci_high, p_holm, verdict, holm_family, note
+-- table: project, metric, arm, step, n_seeds, mean, diff, ci_low, ci_high, p_holm, verdict, versus, holm_family, note
 -- optional: note
 with each_seed as materialized (
     from seed_values($metric, in_project := $project, at_step := $step, last_points := $window, versus := $baseline)
@@ -163,6 +163,12 @@ select
     case when wants_higher then prob_higher when not wants_higher then 1 - prob_higher end as prob_improvement,
     if(withheld is null, by_test, 'inconclusive') as verdict,
     detectable_diff,
+    -- As text, the baseline's side can move above the table or under a row, where three more columns would not fit.
+    concat(
+        'baseline ', $baseline,
+        ', mean ' || if(abs(base.mean) < 1, printf('%.4g', base.mean), printf('%.6g', base.mean)),
+        ' over ' || nullif(base.n_seeds, 0) || if(base.n_seeds = 1, ' seed', ' seeds')
+    ) as versus,
     n_tests || if(n_tests = 1, ' test', ' tests') || ' in this project' as holm_family,
     nullif(concat_ws(
         '; ',
