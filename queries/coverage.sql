@@ -3,7 +3,7 @@
 -- param: seeds integer = 3  The number of seeds that an arm should have.
 -- param: project project  Only this project.
 -- example: --seeds 5
--- table: project, arm, n_seeds, runs_needed, missing_seeds, note
+-- table: project, arm, n_seeds, n_usable, runs_needed, missing_seeds, note
 -- optional: missing_seeds, note
 with measured as (
     select
@@ -31,6 +31,7 @@ arms as (
         arm,
         count(*) as n_seeds,
         coalesce(list(seed order by seed) filter (seed is not null), []) as seeds,
+        count(*) filter (not is_short and diverged_at_step is null) as n_usable,
         count(*) filter (is_short) as n_short,
         count(diverged_at_step) as n_diverged,
         string_agg(label || ' ' || nullif(concat_ws(
@@ -42,7 +43,7 @@ arms as (
             ) end,
             'diverged at step ' || diverged_at_step,
             case when seed is null then 'has no known seed' end
-        ), ''), '; ' order by seed, label) as note
+        ), ''), '; ' order by seed, label) as seed_notes
     from measured
     group by project, arm
 )
@@ -51,12 +52,20 @@ select
     project,
     arm,
     n_seeds,
+    n_usable,
     greatest($seeds - n_seeds, 0) as runs_needed,
     seeds,
     list_filter(coalesce(used, []), lambda used_seed: not list_contains(seeds, used_seed)) as missing_seeds,
     n_short,
     n_diverged,
-    note
+    nullif(concat_ws(
+        '; ',
+        case
+            when n_usable < least(n_seeds, $seeds)
+                then printf('%d usable, %d fewer than the %d wanted', n_usable, $seeds - n_usable, $seeds)
+        end,
+        seed_notes
+    ), '') as note
 from arms
 left join project_seeds using (project)
 order by project, arm
