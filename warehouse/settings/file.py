@@ -13,7 +13,7 @@ from warehouse.ingest.disk import write_atomically
 from warehouse.settings.patterns import compile_pattern, path_regex
 
 _TEXTS = [str]
-_COLUMN_ROLES = dict.fromkeys(("step", "seed", "arm", "project", "run", "metric", "value"), str)
+_COLUMN_ROLES = dict.fromkeys(("step", "seed", "arm", "project", "algorithm", "model", "run", "metric", "value"), str)
 # A dict is a table with those keys (`str` for any key), a list a list of its one item, a tuple a choice.
 _SHAPE: dict[Any, Any] = {
     "patterns": _TEXTS,
