@@ -18,7 +18,7 @@ def check(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files that were saved with -o.")],
     store: StoreOption = None,
 ) -> None:
-    """Say whether the numbers in a saved table, figure or report are still current.
+    """Say whether a saved table, figure or report is still current.
 
     It exits with 0 if all are, and else with 1, saying what changed. It runs the recorded queries again, and never a
     command.

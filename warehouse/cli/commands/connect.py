@@ -20,8 +20,11 @@ JDBC (DBeaver and others): driver org.duckdb.DuckDBDriver, 1.4 or later
 Metabase, with its DuckDB driver: turn on the read-only switch. Database file:
   {file}
 
-SQLAlchemy (Superset): pip install "apache-superset[duckdb]"
+SQLAlchemy (Superset):
   {sqlalchemy}
+Install Superset, in an environment of its own, with:
+  pip install "apache-superset[duckdb]==6.1.0" cachetools rich \\
+    flask-caching==2.3.1
 
 A new connection sees the latest ingest, and no connection blocks one.
 Starter dashboard for Superset: warehouse connect --dashboard starter.zip

@@ -8,7 +8,9 @@ app = command_app()
 
 @app.command(cls=Unparsed, options_metavar="[KIND] [FLAGS]")
 def plot(context: typer.Context) -> None:
-    """Draw each arm's mean, interval and seeds, in the terminal or to a PNG, SVG or PDF.
+    """Draw each arm's mean, interval and seeds.
+
+    It draws in the terminal, or to a PNG, SVG or PDF.
 
     KIND names the query to draw, and each has its own --help: seed_avg (the default: curves), compare (a forest
     plot), sweep (a heat map) or logprob_gap.

@@ -44,7 +44,9 @@ def report(
     ] = None,
     store: StoreOption = None,
 ) -> None:
-    """Write one HTML page that works offline: verdicts, curves, coverage, health, configs and tokens.
+    """Write one HTML page that works offline.
+
+    It holds verdicts, curves, coverage, health, configs and tokens.
 
     \b
     Example:
