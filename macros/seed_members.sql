@@ -54,10 +54,16 @@ create or replace macro _known_setting(wanted) as (
     from (select key from run_config union select column_name from (describe runs)) as known
 );
 
+-- `wanted` is one name or a list of them. Its type tells which, since a name can look like a list.
+create or replace macro _is_among(name, wanted) as case
+    when ends_with(typeof(wanted), ']') then list_contains(try_cast(wanted as varchar[]), name)
+    else name = wanted::varchar
+end;
+
 create or replace macro _grouped_runs(in_project, in_arm, by_keys, versus) as table
 with by_arm as (
     select *, arm as group_name from runs
-    where (in_project is null or project = in_project) and (in_arm is null or arm = in_arm or arm = versus)
+    where (in_project is null or project = in_project) and (in_arm is null or _is_among(arm, in_arm) or arm = versus)
 ),
 
 wanted_keys as (select _known_setting(name) as key, place from unnest(by_keys) with ordinality as listed (name, place)),

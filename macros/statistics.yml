@@ -59,7 +59,8 @@ macros:
       - `seed_values(metric_names, in_project := null, in_arm := null, at_step := 'common', last_points := 1,
         by_keys := null, versus := null, smoothing := 0, x_axis := 'step', interpolating := false, direction := null)`:
         a table with a row per run and metric, which gives its `value` and a `note`. `metric_names` is a list of names
-        or globs. With `versus`, each arm also gets that baseline's runs, marked `is_baseline`, at a step that both share.
+        or globs, and `in_arm` is one arm or a list. With `versus`, each arm also gets that baseline's runs, marked
+        `is_baseline`, at a step that both share.
       - `summarise_seeds(source_table)`: a table with a row per arm, metric and step, from the name of a table or CTE
         that holds rows of `seed_values`.
 

@@ -2,7 +2,7 @@
 -- grain: one row per project, arm and statistic
 -- param: metric metric[] required  A glob, or several names, that give one score a task. Scores must share a scale.
 -- param: project project  Only this project.
--- param: arm arm  Only this arm.
+-- param: arm arm[]  Only this arm.
 -- param: step common|last|integer = common  Where to read each task: the last step that all seeds logged, each seed's
 --     own last, or a given step.
 -- param: window integer = 1  Average each seed's last K logged values, up to the step.

@@ -3,13 +3,13 @@
 -- param: metric metric required  The metric to choose by, such as a validation score.
 -- param: report metric  The metric to report, such as a test score. Default: the same one, which is optimistic.
 -- param: project project  Only this project.
--- param: arm arm  Only this arm.
+-- param: arm arm[]  Only this arm.
 -- param: direction higher|lower  Which way the choosing metric is better. Default: what is known of it.
 -- param: hf_only boolean  Only checkpoints that have Hugging Face weights.
 -- example: --metric eval_reward --report reward
 -- empty: No run here logged that. `warehouse query metrics` lists what was logged.
--- table: project, arm, seed, step, chosen_value, reported_value, arm_mean, path, note
--- optional: seed, note
+-- table: project, shared_folder, arm, seed, step, chosen_value, reported_value, arm_mean, checkpoint, note
+-- optional: shared_folder, checkpoint, seed, note
 with candidates as (
     select
         runs.*, choosing.shown_metric as chosen_by, coalesce(reporting.shown_metric, $report) as reported,
@@ -18,7 +18,7 @@ with candidates as (
     inner join _wanted_series([$metric]) as choosing using (run_id)
     left join _wanted_series([coalesce($report, $metric)]) as reporting using (run_id)
     where
-        ($project is null or project = $project) and ($arm is null or arm = $arm)
+        ($project is null or project = $project) and ($arm is null or list_contains($arm, arm))
         and _is_one_metric($metric) and _is_one_metric($report)
 ),
 
@@ -46,6 +46,18 @@ chosen as (
     left join best on candidates.run_id = best.run_id
     left join _checkpoint_scores([coalesce($report, $metric)]) as reports
         on best.run_id = reports.run_id and best.step = reports.step
+),
+
+-- The folder that a project's first and last paths share is shared by all.
+folders as (
+    select
+        project,
+        left(low, list_max(list_filter(range(2, len(low)), lambda i: low[i] = '/' and low[:i] = high[:i])))
+            as shared_folder
+    from (
+        select project, min(path) as low, max(path) as high from chosen
+        group by project
+    ) as ends
 )
 
 select
@@ -64,6 +76,8 @@ select
     coalesce(is_optimistic, false) as is_optimistic,
     has_hf_weights,
     path,
+    shared_folder,
+    path[coalesce(len(shared_folder), 0) + 1:] as checkpoint,
     nullif(concat_ws(
         '; ',
         case
@@ -74,7 +88,8 @@ select
             when reported_value is null then 'no finite ' || reported || ' at this step'
             when is_optimistic then 'optimistic: chosen and reported on the same metric'
         end,
-        'diverged at step ' || diverged_at_step
+        'the run''s training diverged at step ' || diverged_at_step
     ), '') as note
 from chosen
+inner join folders using (project)
 order by project, arm, seed, run_id

@@ -1,7 +1,7 @@
 -- question: Which checkpoints were saved, and which could be deleted?
 -- grain: one row per run and saved step
 -- param: project project  Only this project.
--- param: arm arm  Only this arm.
+-- param: arm arm[]  Only this arm.
 -- param: run run  Only this run.
 -- param: reclaimable boolean  Only those that are neither a run's final or latest nor its best. Nothing is deleted.
 -- param: metric metric[]  What best means. Default: best by any headline metric whose direction is known.
@@ -9,8 +9,8 @@
 -- example: --arm grpo
 -- example: --reclaimable --metric reward
 -- empty: No checkpoints match. They come from checkpoint folders and run inventories.
--- table: project, arm, seed, step, has_hf_weights, is_final, best_by, size_bytes, note
--- optional: seed, best_by, size_bytes, note
+-- table: project, shared_folder, arm, seed, step, has_hf_weights, is_final, best_by, size_bytes, checkpoint, note
+-- optional: shared_folder, checkpoint, seed, best_by, size_bytes, note
 with chosen as (
     select
         runs.project,
@@ -23,7 +23,8 @@ with chosen as (
     from checkpoints
     inner join runs using (run_id)
     where
-        ($project is null or project = $project) and ($arm is null or arm = $arm) and ($run is null or run_id = $run)
+        ($project is null or project = $project) and ($arm is null or list_contains($arm, arm))
+        and ($run is null or run_id = $run)
     window by_run as (partition by run_id)
 ),
 
@@ -43,6 +44,18 @@ ranked as (
         from scores
     ) as places
     group by run_id, step
+),
+
+-- The folder that a project's first and last paths share is shared by all.
+folders as (
+    select
+        project,
+        left(low, list_max(list_filter(range(2, len(low)), lambda i: low[i] = '/' and low[:i] = high[:i])))
+            as shared_folder
+    from (
+        select project, min(path) as low, max(path) as high from chosen
+        group by project
+    ) as ends
 )
 
 select
@@ -57,8 +70,11 @@ select
     best_by,
     size_bytes,
     path,
+    shared_folder,
+    path[coalesce(len(shared_folder), 0) + 1:] as checkpoint,
     case when $reclaimable and ranked.step is null then 'no score at this step, so it could be the best' end as note
 from chosen
+inner join folders using (project)
 left join ranked using (run_id, step)
 where not $reclaimable or not coalesce(is_final or is_latest or best_by is not null, false)
 order by project, arm, seed, run_id, step

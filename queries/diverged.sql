@@ -1,7 +1,7 @@
 -- question: Which seeds diverged, and after how many steps, tokens and seconds?
 -- grain: one row per run whose loss, reward or gradient norm became non-finite
 -- param: project project  Only this project.
--- param: arm arm  Only this arm.
+-- param: arm arm[]  Only this arm.
 -- param: by text  Group runs by this config key or column of runs, in place of the arm.
 -- example: --by kl_coef
 -- empty: No run diverged.

@@ -3,7 +3,7 @@
 -- param: metric metric required  A shared name, a logged name or a glob.
 -- param: target double  The value to reach. Without it, only the area is given.
 -- param: project project  Only this project.
--- param: arm arm  Only this arm.
+-- param: arm arm[]  Only this arm.
 -- param: window integer = 1  Judge arrival by the mean of K logged values in a row, so that one lucky step does not
 --     count.
 -- param: until integer  Ignore later steps, to give every arm the same budget.

@@ -1,7 +1,7 @@
 -- question: Which runs look broken, from which step, and on what evidence?
 -- grain: one row per run, rule and metric
 -- param: project project  Only this project.
--- param: arm arm  Only this arm.
+-- param: arm arm[]  Only this arm.
 -- param: run run  Only this run.
 -- example: --arm no_kl
 -- empty: No rule found anything wrong.
@@ -9,7 +9,9 @@
 with chosen as (
     select run_id, project, arm, seed, run_label(seed, run_name, run_id) as label
     from runs
-    where ($project is null or project = $project) and ($arm is null or arm = $arm) and ($run is null or run_id = $run)
+    where
+        ($project is null or project = $project) and ($arm is null or list_contains($arm, arm))
+        and ($run is null or run_id = $run)
 ),
 
 curves as materialized (

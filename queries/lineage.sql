@@ -1,13 +1,13 @@
 -- question: Which base model and stages led to each run's checkpoints?
 -- grain: one row per run and stage
 -- param: project project  Only this project.
--- param: arm arm  Only this arm.
+-- param: arm arm[]  Only this arm.
 -- param: run run  Only this run.
 -- param: model text  Only lineages in which a model's name holds this text.
 -- example: --arm grpo
 -- empty: No run here names a base model, a stage or a checkpoint.
--- table: project, arm, seed, stage, lineage, n_checkpoints, last_checkpoint_step, note
--- optional: seed, stage, last_checkpoint_step, note
+-- table: project, shared_folder, arm, seed, stage, chain, note
+-- optional: shared_folder, seed, stage, note
 with recursive links as materialized (
     select
         runs.project,
@@ -92,6 +92,18 @@ described as (
     inner join chains using (link_id)
     left join parents using (link_id)
     left join saved on links.run_id = saved.run_id and links.is_last_stage
+),
+
+-- The folder that a project's first and last paths share is shared by all.
+folders as (
+    select
+        project,
+        left(low, list_max(list_filter(range(2, len(low)), lambda i: low[i] = '/' and low[:i] = high[:i])))
+            as shared_folder
+    from (
+        select project, min(last_path) as low, max(last_path) as high from described
+        group by project
+    ) as ends
 )
 
 select
@@ -109,10 +121,14 @@ select
     last_step as last_checkpoint_step,
     last_path as last_checkpoint,
     lineage,
+    shared_folder,
+    coalesce(substr(replace(' -> ' || lineage, ' -> ' || shared_folder, ' -> .../'), 5), lineage) as chain,
     case when n_makers > 1 then n_makers || ' stages claim to have made its base model' end as note
 from described
+inner join folders using (project)
 where
     coalesce(stage_name, base_model, output_model, last_step::varchar) is not null
-    and ($project is null or project = $project) and ($arm is null or arm = $arm) and ($run is null or run_id = $run)
+    and ($project is null or project = $project) and ($arm is null or list_contains($arm, arm))
+    and ($run is null or run_id = $run)
     and ($model is null or contains(lower(lineage), lower($model)))
 order by project, depth, arm, seed, run_id, stage_number

@@ -3,7 +3,7 @@
 -- param: metric metric[] required  A shared name, a logged name or a glob.
 -- param: delta double required  The smallest difference worth detecting, in the metric's units.
 -- param: project project  Only this project.
--- param: arm arm  Take the spread from this arm. Default: pool all of a project's arms.
+-- param: arm arm[]  Take the spread from this arm. Default: pool all of a project's arms.
 -- param: step common|last|integer = common  Where to read each arm: the last step that all its seeds logged, each
 --     seed's own last, or a given step.
 -- param: window integer = 1  Average each seed's last K logged values, up to the step.

@@ -2,7 +2,7 @@
 -- grain: one row per project, arm and metric, and with --step all per step
 -- param: metric metric[]  A shared name, a logged name or a glob. Default: the headline metrics.
 -- param: project project  Only this project.
--- param: arm arm  Only this arm.
+-- param: arm arm[]  Only this arm.
 -- param: step common|last|all|best|peak|integer = common  Where to read each seed: the last step that all logged, its
 --     own last, every step, the best shared step, its own best, or a given step.
 -- param: window integer = 1  Average each seed's last K logged values, up to the step.

@@ -1,7 +1,7 @@
 -- question: Where does a step's time go?
 -- grain: one row per project, arm and phase, costliest first
 -- param: project project  Only this project.
--- param: arm arm  Only this arm.
+-- param: arm arm[]  Only this arm.
 -- param: run run  Only this run.
 -- example: --arm dapo
 -- empty: No run here logged TRL's `profiling/` timers or verl's `timing_s/` timers.
@@ -39,7 +39,7 @@ timers as materialized (
     where
         -- verl's agent_loop keys are statistics over single rollouts, not parts of the step.
         phase != '' and not starts_with(phase, 'agent_loop/')
-        and ($project is null or project = $project) and ($arm is null or arm = $arm)
+        and ($project is null or project = $project) and ($arm is null or list_contains($arm, arm))
         and ($run is null or run_id = $run)
     qualify bool_or(phase != 'step') over (partition by run_id)
 ),

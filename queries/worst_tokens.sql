@@ -7,7 +7,7 @@
 -- param: limit integer = 20  How many to show.
 -- decode: token_id as token
 -- example: --limit 5
--- table: run_id, step, rollout_id, position, token_id, token, sampler_logprob, diff
+-- table: arm, seed, step, rollout_id, position, token_id, token, sampler_logprob, diff
 -- empty: No comparable tokens match. They come from trainer-logprob shards.
 
 -- The N worst tokens lie in the N shards with the largest maximum, so no others are read.

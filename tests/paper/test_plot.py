@@ -165,7 +165,6 @@ def test_the_terminal_needs_no_extra(demo_store, monkeypatch, words, expected):
         ("reward", 2, "--metric"),
         ("--metric rewrd", 1, "Did you mean reward"),
         ("-o f.jpg", 2, ".png, .svg or .pdf"),
-        ("--by seed --arm grpo --arm dapo", 2, "--by"),
         ("--ylim 1 0", 2, "--ylim"),
         ("compare --metric reward", 2, "--baseline"),
         ("logprob_gap --arm grpo", 1, "nothing to draw"),

@@ -62,7 +62,6 @@ def _parameters(kind: str) -> list[Parameter]:
     if kind == "seed_avg":
         step_help = "All steps give curves. Any other reading, as in `query seed_avg`, gives a dot for each arm."
         parameters["step"] = replace(parameters["step"], default="all", help=step_help)
-        parameters["arm"] = replace(parameters["arm"], is_list=True)
     return [*parameters.values(), *[_STAT] * (kind == "logprob_gap")]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Any
 
-from warehouse.errors import UsageError, WarehouseError
+from warehouse.errors import WarehouseError
 from warehouse.paper.caption import smoothing
 from warehouse.paper.notes import cautions
 from warehouse.paper.record import Recorder
@@ -24,7 +24,7 @@ _READINGS = {
 
 
 def gather(recorder: Recorder, kind: str, parameters: Parameters, where: str | None) -> Chart:
-    """`parameters` are the query's, but `seed_avg` takes a list of arms, and `logprob_gap` the `stat` to draw."""
+    """`parameters` are the query's, but `logprob_gap` also takes the `stat` to draw."""
     chart, rows = KINDS[kind](recorder, parameters, where)
     if not chart.panels:
         notes = [row["note"] for row in rows if row.get("note")]
@@ -45,14 +45,9 @@ def _reading(parameters: Parameters) -> list[str]:
 
 def _seed_avg(recorder: Recorder, parameters: Parameters, where: str | None) -> tuple[Chart, list[Row]]:
     parameters = {**parameters, "step": parameters.get("step") or "all"}
-    if parameters.get("by") and len(parameters.get("arm") or []) > 1:
-        raise UsageError("--by regroups the runs of one --arm or of all, and not of several.")
-    rows, diverged = [], []
-    for arm in parameters.get("arm") or [None]:
-        rows += recorder.ask("seed_avg", parameters | {"arm": arm}, where)
-        # These only place marks. What they tell is in the notes of the rows above, and so in the record.
-        which = {"project": parameters.get("project"), "arm": arm, "by": parameters.get("by")}
-        diverged += Recorder(recorder.layout).ask("diverged", which)
+    rows = recorder.ask("seed_avg", parameters, where)
+    # These only place marks. What they tell is in the notes of the rows above, and so in the record.
+    diverged = Recorder(recorder.layout).ask("diverged", {key: parameters.get(key) for key in ("project", "arm", "by")})
     is_pooled = any("pools " in (row["note"] or "") for row in rows)
     pooled = (
         [f"Grouping by {visible(parameters['by'])} pools different arms."] if is_pooled and "by" in parameters else []

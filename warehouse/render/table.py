@@ -25,6 +25,9 @@ def table_text(result: Result, width: int) -> Iterator[str]:
 
 def table_lines(columns: list[Column], width: int) -> Iterator[str]:
     plan = fit(columns, width)
+    if plan and plan.grid[-1].column.is_number and (marks := _footnotes(plan).values()):
+        # A number fills its line to the end, so a footnote's mark needs room of its own.
+        plan = fit(columns, width - 1 - max(map(len, marks))) or plan
     if plan and plan.sections and plan.wraps_names:
         return _table_for_each(plan.sections[0], columns, width)
     return _grid(plan, width) if plan else _records(columns, width)

@@ -28,7 +28,7 @@ def power(
         bool, typer.Option("--paired", help="Plan for `compare --paired`. --sd is then that of the differences.")
     ] = False,
     project: Annotated[str | None, typer.Option(metavar="NAME", help="With --metric: only this project.")] = None,
-    arm: Annotated[str | None, typer.Option(metavar="NAME", help="With --metric: only this arm's seeds.")] = None,
+    arm: Annotated[list[str] | None, typer.Option(metavar="NAME", help="With --metric: only these arms.")] = None,
     step: Annotated[
         str | None, typer.Option(metavar="common|last|N", help="With --metric: where to read each seed.")
     ] = None,
