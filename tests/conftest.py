@@ -51,7 +51,7 @@ def demo_store(built_store):
 
 @pytest.fixture(scope="session")
 def real_store(built_store):
-    """All the public logs, and the user's samples as their tools write them."""
+    """All the public logs, and the sample files as their tools write them."""
     if not DATA.is_dir():
         pytest.skip("the real logs in ../shared/data are not on this machine")
 

@@ -15,6 +15,7 @@ from handmade import cli
 from helpers import ROOT, Landed, write
 from warehouse import demo
 from warehouse.ingest import reader
+from warehouse.ingest.tables.roles import MAPPED_ROLES
 from warehouse.layout import Layout
 from warehouse.settings.file import TEMPLATE, Settings
 
@@ -74,6 +75,17 @@ def test_settings_examples_are_valid(tmp_path):
     uncommented = re.sub(r"^# ?", "", TEMPLATE.partition("\n")[2], flags=re.MULTILINE)
     for text in [uncommented, *(block for page in PAGES for block in blocks(page, "toml"))]:
         assert Settings(write(tmp_path / "warehouse.toml", text)).values
+
+
+def test_settings_take_every_role_that_the_table_reader_does(tmp_path):
+    mapping = {role: [role] if role in ("task", "config", "ignore") else role for role in ("path", *MAPPED_ROLES)}
+    text = "[[columns]]\n" + "".join(f"{role} = {name!r}\n" for role, name in mapping.items())
+    assert Settings(write(tmp_path / "warehouse.toml", text)).values["columns"] == [mapping]
+
+
+def test_no_summary_is_cut_from_the_list_of_commands(tmp_path):
+    listed = cli(tmp_path, "--help").stdout.partition("Commands:")[2]
+    assert "report" in listed and "..." not in listed
 
 
 def test_the_example_reader_reads(tmp_path, monkeypatch):

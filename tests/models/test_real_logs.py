@@ -1,4 +1,4 @@
-"""The user's samples and the public logs, against answers worked out from the files or published with them."""
+"""The sample files and the public logs, against answers worked out from the files or published with them."""
 
 import csv
 import math
@@ -66,6 +66,22 @@ def test_an_inventorys_runs_get_their_curves_and_keep_their_ids(real_store, past
     assert rows(pasted_store, ids, "run_inventory") == rows(real_store, ids, "run_inventory")
     per_run = "select count(*), count(distinct value) from metrics semi join chosen using (run_id) group by run_id"
     assert sorted(rows(pasted_store, per_run, "run_inventory")) == [(2, 1)] * 35 + [(3, 1)] * 6
+
+
+def test_a_sweep_over_the_inventorys_coefficients(pasted_store):
+    x, y = "contrastive_coeff_cs", "implicit_coeff_is"
+    rewards = {}
+    with INVENTORY.open() as file:
+        for number, row in enumerate(csv.DictReader(file)):  # each run's reward is its row's number
+            if row[x] and row[y]:
+                rewards.setdefault((row["project"], float(row[x]), float(row[y])), []).append(number)
+    cells = pasted_store.query("sweep", x=x, y=y, metric="reward", step="last", pool=True).to_pylist()
+    found = {(cell["project"], float(cell["x"]), float(cell["y"])): cell for cell in cells if cell["x"] and cell["y"]}
+    assert len(rewards) > 4 and found.keys() == rewards.keys()
+    for place, values in rewards.items():
+        assert (found[place]["n_seeds"], found[place]["mean"]) == pytest.approx(
+            (len(values), sum(values) / len(values))
+        )
 
 
 def test_trainer_state_sample(either):

@@ -1,3 +1,4 @@
+import re
 import shlex
 import shutil
 
@@ -39,7 +40,7 @@ def test_a_resume_shows_what_it_superseded(demo_store):
     )
 
 
-def test_the_users_samples(real_store):
+def test_the_sample_files(real_store):
     assert real_store.query("config", key="actor.optim.lr", where="project like 'rl_skills%'")[
         "value_num"
     ].to_pylist() == [5e-6]
@@ -56,3 +57,42 @@ def test_an_answer_that_is_behind_the_lake_says_so(demo_store, tmp_path):
     report = store.ingest([write_jsonl(tmp_path / "new.jsonl", [{"step": 1, "reward": 0.5}])], build=False)
     assert report.files.total() == 1
     assert "Run: warehouse build" in cli(store.path, "query", "runs").stderr
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "seed_avg",
+        "aggregate",
+        "efficiency",
+        "best_checkpoint",
+        "checkpoints",
+        "lineage",
+        "health",
+        "diverged",
+        "time_breakdown",
+    ],
+)
+def test_arm_repeats(demo_store, name):
+    flags = {"metric": "reward"} if name in ("aggregate", "efficiency", "best_checkpoint") else {}
+    arms = ["dapo", "no_kl"]
+    expected = {arm for arm in demo_store.query(name, **flags)["arm"].to_pylist() if arm in arms}
+    assert expected and set(demo_store.query(name, arm=arms, **flags)["arm"].to_pylist()) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("compare --metric reward --baseline grpo", r"versus: baseline grpo, mean 0\.6027 over 4 seeds"),
+        ("compare --metric reward --metric eval_reward --baseline grpo", r"dapo +4 +0\.714\d+ .* better"),
+        ("checkpoints --reclaimable", r"grpo +1 +40 .* grpo_seed1/checkpoint-40\n"),
+        ("best_checkpoint --metric eval_reward --report reward", r"1 +120 .* dapo_seed1/global_step_120\n"),
+        ("lineage", r"base-1\.5b -> \.\.\./clip_higher_seed1/checkpoint-120\n"),
+        ("sources", r"history\.csv .* 1 \[1\]\n"),
+        ("worst_tokens", r"arm +seed +step"),
+    ],
+)
+def test_a_table_shows_what_was_asked_for(demo_store, command, shown):
+    printed = cli(demo_store.path, "query", *command.split()).stdout
+    assert re.search(shown, printed)
+    assert max(map(display_width, printed.splitlines())) <= 80

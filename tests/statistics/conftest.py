@@ -45,11 +45,11 @@ def verl_step(step, total, **more):
 # Project, then arm, then the log of each seed from 1 up.
 CASES = {
     "small": {
-        "one": finals([0, 0, 1]),
-        "two": finals([0.4, 0.5, 0.6]),
-        "ten": finals([0.4, NAN, 0.6]),
-        "twelve": [curve([0.2, 0.8, 0.5]), curve([0.6, 0.4, 0.5])],
-        "twenty": [curve({2: 0.1, 600: 0.7}), curve({2: 0.1, 600: 0.9}), curve({2: 0.1})],
+        "two_zeros": finals([0, 0, 1]),
+        "evenly_spaced": finals([0.4, 0.5, 0.6]),
+        "with_nan": finals([0.4, NAN, 0.6]),
+        "peaked": [curve([0.2, 0.8, 0.5]), curve([0.6, 0.4, 0.5])],
+        "one_died": [curve({2: 0.1, 600: 0.7}), curve({2: 0.1, 600: 0.9}), curve({2: 0.1})],
         "single": finals([0.3]),
         "disjoint": [curve({10: 1, 20: 2}), curve({15: 3, 25: 5})],
         "restarted": [curve([1, 2, 3]) + curve({2: 20, 3: 30}), curve([1, 2, 10])],
@@ -73,7 +73,7 @@ CASES = {
         ],
         "b": [merged(curve(values), curve([10, 20, 30], "num_tokens")) for values in ([4, 4, 4], [0, 1, 4], [0, 0, 0])],
     },
-    "fourteen": {"base": finals(BASE), "new": finals(NEW)},
+    "six_seeds": {"base": finals(BASE), "new": finals(NEW)},
     "verdicts": {
         "base": [curve({1: 0, 2: value - 0.3, 10: value}) for value in (0.50, 0.51, 0.52)],
         "high": [curve({10: value}) for value in (0.80, 0.82, 0.81)],
@@ -98,7 +98,7 @@ CASES = {
                 *(curve(wavy(0.03), metric) for metric in ("truncated_fraction", "logprob_abs_diff")),
             )
         ],
-        "eleven": [merged(curve(wavy(1, 10), "loss"), curve([1] * 6 + [NAN] + [1] * 3, "grad_norm"))],
+        "nan_gradient": [merged(curve(wavy(1, 10), "loss"), curve([1] * 6 + [NAN] + [1] * 3, "grad_norm"))],
         "stuck": [flat(0.5, 8)],
         "died": [curve(wavy(1, 10) + [0] * 20)],
         "collapsed": [curve(wavy(1, 20) + wavy(0.01, 4), "entropy")],

@@ -39,6 +39,33 @@ def test_coverage_of_the_inventory(ask_real):
     (short,) = [row for row in rows if row["n_short"]]
     assert "cs0.50" in short["arm"] and short["missing_seeds"] == [102, 103]
     assert "seed 101 stopped short at step 100" in short["note"]
+    assert (short["n_seeds"], short["n_usable"]) == (1, 0)
+
+
+def test_coverage_says_when_too_few_seeds_are_usable(ask):
+    rows = ask("coverage", "arm", project="small")
+    for arm in ("diverged", "one_died"):
+        assert (rows[arm]["n_seeds"], rows[arm]["n_usable"], rows[arm]["runs_needed"]) == (3, 2, 0)
+        assert rows[arm]["note"].startswith("2 usable, 1 fewer than the 3 wanted; seed 3")
+    assert (rows["evenly_spaced"]["n_usable"], rows["evenly_spaced"]["note"]) == (3, None)
+    assert "usable" not in ask("coverage", "arm", project="small", seeds=2)["diverged"]["note"]
+
+
+def test_diverged_gives_the_first_non_finite_step(ask):
+    rows = ask("diverged", project="small")
+    assert [(row["arm"], row["run"], row["step"]) for row in rows] == [
+        ("diverged", "seed 3", 3),
+        ("with_nan", "seed 2", 1),
+    ]
+    assert [(row["arm"], row["step"]) for row in ask("diverged", project="health")] == [("nan_gradient", 7)]
+    assert ask("diverged", project="grid") == []
+
+
+def test_paths_are_given_from_their_shared_folder(ask):
+    rows = ask("checkpoints", project="saved")
+    assert [row["checkpoint"] for row in rows] == [f"checkpoint-{step}" for step in range(1, 6)]
+    assert all(row["shared_folder"] + row["checkpoint"] == row["path"] for row in rows)
+    assert ask("lineage", "arm", project="saved")["b"]["chain"] == "org/base -> .../checkpoint-2"
 
 
 def test_best_checkpoint_is_among_those_with_weights(ask):
@@ -76,7 +103,7 @@ def test_lineage_of_a_tracked_stage(ask_real):
 
 def test_each_health_rule_fires_at_its_step_and_only_there(ask):
     assert {arm: (row["rule"], row["step"]) for arm, row in ask("health", "arm", project="health").items()} == {
-        "eleven": ("non_finite", 7),
+        "nan_gradient": ("non_finite", 7),
         "stuck": ("constant_reward", 1),
         "died": ("zero_reward", 11),
         "collapsed": ("entropy_collapse", 21),

@@ -1,3 +1,4 @@
+import csv
 import math
 import re
 
@@ -17,16 +18,36 @@ def pick(row, *names):
 
 
 def test_zeros_count(small):
-    assert pick(small["one"], "mean", "n_seeds") == approx((1 / 3, 3))
+    assert pick(small["two_zeros"], "mean", "n_seeds") == approx((1 / 3, 3))
 
 
 def test_the_interval_is_the_same_from_the_query_and_the_view(small, cases):
-    assert pick(small["two"], "std", "ci_low", "ci_high") == approx((0.1, 0.2516, 0.7484), abs=5e-5)
-    assert small["two"]["seeds"] == {"1": 0.4, "2": 0.5, "3": 0.6}
-    view = cases.sql("from seed_avg where project = 'small' and arm in ('two', 'ten', 'single')").to_pylist()
+    assert pick(small["evenly_spaced"], "std", "ci_low", "ci_high") == approx((0.1, 0.2516, 0.7484), abs=5e-5)
+    assert small["evenly_spaced"]["seeds"] == {"1": 0.4, "2": 0.5, "3": 0.6}
+    view = cases.sql(
+        "from seed_avg where project = 'small' and arm in ('evenly_spaced', 'with_nan', 'single')"
+    ).to_pylist()
     assert len(view) == 3
     for row in view:
         assert row == {name: small[row["arm"]][name] for name in row}
+
+
+def test_the_interval_is_the_same_in_an_export(cases, tmp_path):
+    cases.export(tmp_path, format="csv", tables=["seed_avg"])
+    rows = csv.DictReader((tmp_path / "seed_avg.csv").read_text().splitlines())
+    (row,) = [row for row in rows if (row["project"], row["arm"]) == ("small", "evenly_spaced")]
+    assert (float(row["ci_low"]), float(row["ci_high"])) == approx((0.2516, 0.7484), abs=5e-5)
+
+
+def test_several_arms_are_chosen_before_they_are_regrouped(ask):
+    rows = ask("seed_avg", project="grid", arm=["a", "b", "d"], by="beta")
+    assert [pick(row, "arm", "n_seeds", "mean") for row in rows] == [("beta=0.1", 4, 2), ("beta=0.2", 2, 4.5)]
+
+
+def test_the_macro_takes_one_arm_or_a_list(cases):
+    sql = "select distinct arm from seed_values(['reward'], in_project := 'grid', in_arm := {}) order by arm"
+    found = [cases.sql(sql.format(arms))["arm"].to_pylist() for arms in ("'a'", "['a', 'c']", "'[a, c]'")]
+    assert found == [["a"], ["a", "c"], []]
 
 
 def test_saved_macros_avoid_the_function_that_older_duckdb_lacks(cases):
@@ -47,8 +68,8 @@ def test_another_arm_changes_nothing(ask):
 
 
 def test_nan_is_counted_and_named_and_never_the_best(small):
-    assert pick(small["ten"], "mean", "n_seeds", "n_non_finite", "max") == (0.5, 2, 1, 0.6)
-    assert "seed 2 is non-finite" in small["ten"]["note"]
+    assert pick(small["with_nan"], "mean", "n_seeds", "n_non_finite", "max") == (0.5, 2, 1, 0.6)
+    assert "seed 2 is non-finite" in small["with_nan"]["note"]
 
 
 @pytest.mark.parametrize("flags", [{}, {"step": "last"}, {"window": 4}, {"smooth": 0.5}])
@@ -60,15 +81,15 @@ def test_a_diverged_seed_never_stands_in_with_an_earlier_value(ask, flags):
 
 
 def test_best_steps_are_labelled_optimistic(ask, small):
-    best, peak = (ask("seed_avg", project="small", arm="twelve", step=step)[0] for step in ("best", "peak"))
-    assert pick(small["twelve"], "mean", "note") == (0.5, None)
+    best, peak = (ask("seed_avg", project="small", arm="peaked", step=step)[0] for step in ("best", "peak"))
+    assert pick(small["peaked"], "mean", "note") == (0.5, None)
     assert (best["step"], best["mean"], peak["mean"]) == approx((2, 0.6, 0.7))
     assert "optimistic" in best["note"] and "optimistic" in peak["note"]
 
 
 def test_a_short_seed_is_left_out_and_named(small):
-    assert pick(small["twenty"], "step", "n_seeds", "mean") == approx((600, 2, 0.8))
-    assert small["twenty"]["note"] == "seed 3 is short (ends at step 2), left out"
+    assert pick(small["one_died"], "step", "n_seeds", "mean") == approx((600, 2, 0.8))
+    assert small["one_died"]["note"] == "seed 3 is short (ends at step 2), left out"
 
 
 def test_a_metric_that_stops_does_not_drag_the_others_back(small):
@@ -99,10 +120,10 @@ def test_seeds_that_share_no_step(ask, small):
 
 
 def test_every_step_and_a_given_step(ask):
-    rows = ask("seed_avg", project="small", arm="twenty", step="all")
+    rows = ask("seed_avg", project="small", arm="one_died", step="all")
     assert [pick(row, "step", "n_seeds") for row in rows] == [(2, 3), (600, 2)]
-    assert ask("seed_avg", project="small", arm="twenty", step=600) == rows[1:]
-    (absent,) = ask("seed_avg", project="small", arm="twenty", step=7)
+    assert ask("seed_avg", project="small", arm="one_died", step=600) == rows[1:]
+    (absent,) = ask("seed_avg", project="small", arm="one_died", step=7)
     assert absent["mean"] is None and "no seed has a value at 7" in absent["note"]
 
 

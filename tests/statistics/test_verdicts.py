@@ -21,7 +21,7 @@ def verdicts(ask):
 
 
 def test_welch_is_inconclusive_where_pairing_is_not(ask):
-    welch, paired = (compare(ask, "fourteen", paired=paired)["new"] for paired in (False, True))
+    welch, paired = (compare(ask, "six_seeds", paired=paired)["new"] for paired in (False, True))
     names = ("diff", "ci_low", "ci_high", "p_value")
     assert [welch[name] for name in names] == approx([0.02, -0.00544, 0.04544, 0.11026], abs=1e-5)
     assert [paired[name] for name in names] == approx([0.02, 0.01061, 0.02939, 0.002765], abs=1e-5)
@@ -118,7 +118,7 @@ def test_power_needs_no_store_and_no_dbt(tmp_path):
 
 def test_power_from_a_metric_pools_the_arms(cases):
     pooled = ((0.00175 + 0.00215) / 10) ** 0.5
-    done = power("--delta", pooled, "--metric", "reward", "--project", "fourteen", "--store", cases.path)
+    done = power("--delta", pooled, "--metric", "reward", "--project", "six_seeds", "--store", cases.path)
     (row,) = json.loads(done.stdout)
     assert (row["sd"], row["df"], row["seeds_per_arm"]) == approx((pooled, 10, 17))
 

@@ -41,7 +41,7 @@ from warehouse.rollup import rollup_sql
 SHAPE = Shape(world_size=8, sp_size=4, lines=3, rows=2, width=40, mean_length=70, turn_length=15)
 GAP = 0.15
 FIRST, RESTART, OTHER_SEED = "drpo__1__1700000000", "drpo__1__1700009000", "drpo__2__1700000000"
-CASE_13 = {
+FOUR_TOKENS = {
     "trainer_logprobs": [1.0, -0.5, -1, -30],
     "vllm_logprobs": [float("nan"), -0.6, -0.7, 0],
     "response_mask": [False, True, True, False],
@@ -125,7 +125,7 @@ def write_by_hand(logs):
     def one_shard(arm, *records):
         write_jsonl(logs / arm / f"{arm}__1__1700000000_trainer_logprobs_step000001.jsonl", records)
 
-    one_shard("case13", CASE_13)
+    one_shard("four_tokens", FOUR_TOKENS)
     copied = [-0.1 * n for n in range(20)]
     one_shard("zero", {"trainer_logprobs": copied, "vllm_logprobs": copied, "response_mask": [True] * 20})
     one_shard(
@@ -136,8 +136,8 @@ def write_by_hand(logs):
             "response_mask": [True] * 8,
         },
     )
-    one_shard("overflow", CASE_13 | {"vllm_logprobs": [None, -9999.0, -3e38, 0], "world_size": 30_000, "rank": 7})
-    one_shard("disputed", *(CASE_13 | {"sample_idx": 0, "token_ids": [n] * 4} for n in (1, 2)))
+    one_shard("overflow", FOUR_TOKENS | {"vllm_logprobs": [None, -9999.0, -3e38, 0], "world_size": 30_000, "rank": 7})
+    one_shard("disputed", *(FOUR_TOKENS | {"sample_idx": 0, "token_ids": [n] * 4} for n in (1, 2)))
 
 
 def populate(logs, _):
@@ -191,11 +191,11 @@ def assert_tokens(store, arm, expected):
         assert found[f"{side}_logprob"].to_pylist() == values
 
 
-def test_small_case_13(store):
-    (step,) = rows(store, "logprob_steps", "case13")
+def test_only_response_tokens_count_toward_the_gap(store):
+    (step,) = rows(store, "logprob_steps", "four_tokens")
     assert (step["n_tokens"], step["is_complete"]) == (2, True)
     assert (step["mean_abs_diff"], step["max_abs_diff"]) == pytest.approx((0.2, 0.3))
-    tokens = rows(store, "logprob_tokens", "case13", "position")
+    tokens = rows(store, "logprob_tokens", "four_tokens", "position")
     assert [token["role"] for token in tokens] == ["prompt", "response", "response", "tool"]
     assert [token["sampler_logprob"] is None for token in tokens] == [True, False, False, True]
 
