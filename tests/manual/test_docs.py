@@ -116,3 +116,10 @@ def test_shell_examples_run(page, demo_store, tmp_path):
     if page.name != "your-logs.md":
         shutil.copytree(demo_store.path, tmp_path / "warehouse-data", symlinks=True)
     assert run_shell("".join(blocks(page, "sh")) + "echo done", tmp_path).endswith("done\n")
+
+
+@pytest.mark.parametrize("name", ["statistics.md", "tokens.md"])
+def test_sql_examples_answer(demo_store, name):
+    examples = blocks(ROOT / "docs" / name, "sql")
+    assert examples
+    assert all(demo_store.sql(example).num_columns for example in examples)

@@ -55,3 +55,11 @@ def test_the_install_with_every_extra_runs_the_demo(tmp_path):
     run(warehouse, "report", "-o", "a.html", "--store", "warehouse-demo", cwd=tmp_path)
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
     assert "clip_higher" in (tmp_path / "a.html").read_text()
+
+
+def test_a_git_url_gives_a_wheel_with_the_dbt_project(tmp_path):
+    run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", f"git+{ROOT.as_uri()}", cwd=tmp_path)
+    names = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
+    project = run("git", "ls-tree", "-r", "--name-only", "HEAD", "models", "queries", "seeds", cwd=ROOT).stdout.split()
+    assert {f"warehouse/project/{name}" for name in [*project, "dbt_project.yml"]} <= names
+    assert "warehouse/ingest/readers/table.py" in names
