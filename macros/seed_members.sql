@@ -103,6 +103,8 @@ with headline as (
     from run_metrics
     inner join runs using (run_id)
     inner join metric_catalog using (metric)
+    -- A results table's sample sizes are no result.
+    where not regexp_matches(metric, '(^|/)(n|num)_(samples|examples|problems|questions)$')
     qualify headline_rank is not null or count(headline_rank) over (partition by project, arm) = 0
 ),
 

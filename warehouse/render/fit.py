@@ -78,7 +78,7 @@ def fit(columns: list[Column], width: int) -> Plan | None:
     """The first arrangement that fits, trying the mildest changes first. None if no table can."""
     plan = Plan([Slot(column) for column in columns], width)
     changes = (_lift_constant_text, _wrap_long_headers, _wrap_outliers, _move_notes, _make_sections)
-    for change in (*changes, _lift_constants, _wrap_headers, _wrap_names):
+    for change in (*changes, _lift_constants, _move_rare_remarks, _wrap_headers, _wrap_names):
         if plan.excess > 0:
             change(plan)
     if plan.excess > 0:
@@ -127,6 +127,14 @@ def _move_notes(plan: Plan) -> None:
         elif len(slot.texts) == 1 and len(slot.column.cells) > 1:
             plan.move(slot, plan.heading)
         else:
+            plan.move(slot, plan.notes)
+
+
+def _move_rare_remarks(plan: Plan) -> None:
+    """Text that few rows have is not worth the width that names would give up for it."""
+    for slot in plan.detail_slots:
+        is_rare = 2 * slot.column.cells.count(MISSING) > len(slot.column.cells)
+        if plan.excess > 0 and is_rare and not slot.column.is_number:
             plan.move(slot, plan.notes)
 
 

@@ -36,7 +36,7 @@ unread_seeds as (
                 when regexp_full_match(name, '[0-9]+') then '{arm}/{seed}'
                 else '{arm}' || regexp_extract(name, '([-_]s?)[0-9]+$', 1) || '{seed}'
             end
-        ) as remedy
+        ) || '; if it is a checkpoint''s step, write {step}' as remedy
     from runs
     where
         seed is null and regexp_matches(name, '(^|[-_]s?)[0-9]{1,5}$')
