@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from tensorboard.compat.proto.event_pb2 import Event
 from wandb.proto.wandb_internal_pb2 import Record
 
+from helpers import Landed
 from warehouse.ingest.entry import Entry
 from warehouse.ingest.errors import UnreadableError
 from warehouse.ingest.facts import Facts
@@ -163,3 +164,22 @@ def test_json_documents(document):
     read("lighteval", "results.json", data)
     read("wandb_side_file", "wandb-summary.json", data)
     read("wandb_side_file", "wandb-metadata.json", data)
+
+
+MLFLOW_RUN = {
+    "meta.yaml": b"run_id: abc\nrun_name: a\nstatus: 3\nstart_time: 1700000000000\nlifecycle_stage: active\n",
+    "metrics/loss": b"1700000000000 0.5 1\n1700000001000 nan 2\n",
+    "params/lr": b"1e-06",
+}
+
+
+@fuzz
+@given(st.fixed_dictionaries({name: mutated(data) for name, data in MLFLOW_RUN.items()}))
+def test_mlflow_folder(files):
+    with tempfile.TemporaryDirectory() as folder:
+        for name, data in files.items():
+            Path(folder, "run", name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, "run", name).write_bytes(data)
+        landed = Landed(Path(folder, "run"))
+    assert "not laid out as its format should be" not in (landed.cause or "")
+    assert len(landed.points("loss")) <= len(files["metrics/loss"].splitlines())
