@@ -1,6 +1,6 @@
 """A lab's history: simulated runs of 1,000 steps and 50 metrics, beside pandas and a bare DuckDB start.
 
-python benchmarks/many_runs.py [--runs 100 1000] [--folder DIR]
+python benchmarks/many_runs.py [--runs 100 500 1000] [--folder DIR]
 """
 
 import argparse
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -109,9 +110,10 @@ def report(results: dict[int, dict[str, float]]) -> None:
         r["answer_x"], r["speed_up"] = r["answer"] / r["bare"], r["pandas"] / r["answer"]
         r["nothing_x"], r["first_x"] = r["nothing_new"] / r["bare"], r["first"] / r["pandas"]
         r["one_more_x"] = r["one_more"] / r["into_empty"]
-    for n_runs, r in results.items():
-        r["per_run"] = 1000 * (r["first"] - r["into_empty"]) / n_runs
-    large, small = results[max(results)], results[min(results)]
+    sizes = sorted(results)
+    # Growth is the slope between sizes. At the smallest, the work is lost in the noise of dbt's start.
+    slopes = [1000 * (results[b]["first"] - results[a]["first"]) / (b - a) for a, b in pairwise(sizes)]
+    large = results[sizes[-1]]
     print("|", " | ".join(["", *(f"{n_runs:,} runs" for n_runs in results), "Target", "At the largest"]), "|")
     print("|---" * (len(results) + 3) + "|")
     row("Bare DuckDB start", "{bare:.2f} s")
@@ -121,14 +123,16 @@ def report(results: dict[int, dict[str, float]]) -> None:
     row("Ingest, nothing new", "{nothing_new:.2f} s, {nothing_x:.1f}× bare", "at most 4× bare", large["nothing_x"] <= 4)
     row("First ingest and build", "{first:.1f} s, {first_x:.2f}× pandas", "at most 2× pandas", large["first_x"] <= 2)
     row("Its peak memory", "{peak:.2f} GiB", "under 2 GiB", large["peak"] < 2)
-    row("Its time a run, less start-up", "{per_run:.0f} ms", "linear", large["per_run"] <= 1.25 * small["per_run"])
     row("One run into an empty store", "{into_empty:.1f} s")
     row("One more run", "{one_more:.1f} s, {one_more_x:.2f}× that", "at most 2×", large["one_more_x"] <= 2)
+    if len(slopes) > 1:
+        verdict = "linear" if slopes[-1] <= 1.25 * slopes[0] else "not linear"
+        print(f"\nFrom size to size, each further run adds {', then '.join(f'{s:.0f} ms' for s in slopes)}: {verdict}.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, nargs="+", default=[100, 1000])
+    parser.add_argument("--runs", type=int, nargs="+", default=[100, 500, 1000])
     parser.add_argument("--folder", type=Path, help="Where to put about 4 GB of scratch files.")
     options = parser.parse_args()
     results = {}
