@@ -135,7 +135,7 @@ def rows_of_runs(table: Table, roles: Roles, identity: Identity) -> NDArray[np.b
             is_kept[rows] = False
 
     if _ends_in_a_total(table, roles):
-        leave_out(np.arange(len(table)) == len(table) - 1, "it sums up the rows above", _SUMMARY_REMEDY)
+        leave_out(np.arange(len(table)) >= _last_line_start(table), "it sums up the rows above", _SUMMARY_REMEDY)
     for role, labels in identity.names.items():
         words = _SUMMARIES if role == "seed" else _TOTALS
         if any(is_summary := [text.lower().rstrip(":.") in words for text in labels.texts]) and not all(is_summary):
@@ -149,10 +149,15 @@ def rows_of_runs(table: Table, roles: Roles, identity: Identity) -> NDArray[np.b
     return is_kept
 
 
+def _last_line_start(table: Table) -> int:
+    """One line of a table whose seeds were columns is several rows."""
+    return int(np.flatnonzero(table.lines != table.lines[-1]).max(initial=-1)) + 1
+
+
 def _ends_in_a_total(table: Table, roles: Roles) -> bool:
     if len(table) < 3 or table.file.syntax not in ("delimited", "xlsx"):
         return False
-    words, n_blank, last = [], 0, len(table) - 1
+    words, n_blank, last = [], 0, _last_line_start(table)
     for column in table.frame.columns.values():
         if not column.texts or column.name in roles.tasks:
             continue

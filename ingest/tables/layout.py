@@ -11,6 +11,7 @@ from warehouse.ingest.source import Source
 from warehouse.ingest.tables import grouping, separation, vocabulary
 from warehouse.ingest.tables.identity import read_identity, rows_of_runs
 from warehouse.ingest.tables.roles import assign_roles
+from warehouse.ingest.tables.seed_columns import stack_seeds
 from warehouse.ingest.tables.steps import is_stand_in, no_steps, read_steps
 from warehouse.ingest.tables.table import Labels, Table, find, mapped_names
 
@@ -29,6 +30,7 @@ class Layout:
     def __init__(self, source: Source) -> None:
         named = {plain(name) for name in mapped_names(source, ["project", "arm", "run", "seed", "task", "metric"])}
         self.table = table = Table(source, lambda name: vocabulary.is_label(name) or plain(name) in named)
+        is_stacked = stack_seeds(table, source)
         self.roles = roles = assign_roles(table, source)
         self.step_basis = "logged"
         self.steps = read_steps(table, roles)
@@ -46,6 +48,8 @@ class Layout:
         self.groups = self.identity.groups()
         if self.steps.column is None:
             self._number_rows_if_curves()
+        if is_stacked:
+            self._drop_empty_runs()
 
     @property
     def n_runs(self) -> int:
@@ -80,6 +84,13 @@ class Layout:
         if not self.is_kept.all():
             codes.append(np.where(self.is_kept, -1, np.arange(len(runs))))
         return grouping.combined(runs, *codes)
+
+    def _drop_empty_runs(self) -> None:
+        """An arm may have fewer seeds than the table has columns."""
+        is_filled = np.zeros(grouping.count(self.groups), bool)
+        for name in self.measures():
+            is_filled[self.groups[self.table.numbers(name).rows]] = True
+        self.is_kept &= is_filled[self.groups]
 
     def _take_planned_steps(self) -> Ints | None:
         free = self.roles.free

@@ -7,6 +7,7 @@ from warehouse.ingest.columns import plain
 from warehouse.ingest.source import Source
 from warehouse.ingest.tables import vocabulary
 from warehouse.ingest.tables.roles import MAPPED_ROLES
+from warehouse.ingest.tables.seed_columns import seeds_in
 from warehouse.ingest.tables.table import find, mapped_names, table_file
 
 # One JSON object is far more often a config than results, so only its name can tell.
@@ -27,6 +28,8 @@ def holds_metrics(source: Source) -> bool:
     if (step := columns.step_key(names)) and columns.is_bookkeeping(step):
         return len(names) > 1 and not file.words.issuperset(name for name in names if name != step)
     if find(names, vocabulary.ROLES["metric"][:2]) and find(names, vocabulary.ROLES["value"]):
+        return True
+    if seeds_in(file.numbers):
         return True
     if not file.numbers and (len(names) < 2 or file.words or not any(map(vocabulary.is_known, names))):
         return False  # prose, unless it is a header with no rows yet

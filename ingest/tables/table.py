@@ -72,6 +72,13 @@ class Table:
     def __len__(self) -> int:
         return len(self.frame)
 
+    def reshape(self, frame: Frame) -> None:
+        """Take another frame's cells, and keep the problems found so far."""
+        self.frame.columns, self.frame.lines = frame.columns, frame.lines
+        self.names, self.lines = list(frame.columns), frame.lines
+        self._readings.clear()
+        self._numbers.clear()
+
     def pass_on_problems(self, facts: Facts) -> None:
         for problem in self.frame.problems:
             facts.issue(*problem)

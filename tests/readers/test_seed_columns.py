@@ -1,0 +1,102 @@
+import openpyxl
+import pytest
+
+from helpers import Landed
+from table_helpers import causes, curves, land, runs
+
+
+def by_run(landed):
+    return {run: curves(landed, number) for number, run in enumerate(runs(landed))}
+
+
+@pytest.mark.parametrize(
+    ("header", "metric"),
+    [
+        ("seed1,seed2", "value"),
+        ("Seed 1,Seed 2", "value"),
+        ("run_1,run_2", "value"),
+        ("reward_seed1,reward_seed2", "reward"),
+        ("seed=1/reward,seed=2/reward", "reward"),
+        ("reward (seed 1),reward (seed 2)", "reward"),
+        ("eval_seed01_len,eval_seed02_len", "eval_len"),
+    ],
+)
+def test_each_column_is_one_seeds_curve(tmp_path, header, metric):
+    landed = land(tmp_path, f"step,{header}\n10,0.1,0.3\n20,0.2,\n")
+    assert by_run(landed) == {(None, 1): {metric: [(10, 0.1), (20, 0.2)]}, (None, 2): {metric: [(10, 0.3)]}}
+    assert not landed.issues
+
+
+def test_an_arm_has_only_the_seeds_that_it_fills_in(tmp_path):
+    landed = land(tmp_path, "method;metric;seed1;seed2\nppo;acc;0,5;0,7\ndpo;acc;0,4;-\n")
+    assert by_run(landed) == {
+        ("ppo", 1): {"acc": [(None, 0.5)]},
+        ("ppo", 2): {"acc": [(None, 0.7)]},
+        ("dpo", 1): {"acc": [(None, 0.4)]},
+    }
+
+
+def test_several_metrics_and_tasks(tmp_path):
+    landed = land(tmp_path, "task,acc_seed1,acc_seed2,len_seed1,len_seed2\ngsm8k,0.5,0.6,100,200\n")
+    assert by_run(landed) == {
+        (None, 1): {"gsm8k/acc": [(None, 0.5)], "gsm8k/len": [(None, 100)]},
+        (None, 2): {"gsm8k/acc": [(None, 0.6)], "gsm8k/len": [(None, 200)]},
+    }
+
+
+def test_columns_named_for_runs_give_arms(tmp_path):
+    landed = land(tmp_path, "step,grpo_seed1,grpo_seed2,ppo_seed1\n1,1,2,3\n")
+    assert by_run(landed) == {
+        ("grpo", 1): {"value": [(1, 1)]},
+        ("grpo", 2): {"value": [(1, 2)]},
+        ("ppo", 1): {"value": [(1, 3)]},
+    }
+    assert "read as an arm and a seed" in causes(landed)
+
+
+def test_a_gap_keeps_its_step_where_rows_are_the_steps(tmp_path):
+    landed = land(tmp_path, "seed1,seed2\n1,1\n2,\n3,3\n4,4\n5,5\n")
+    assert curves(landed, 1) == {"value": [(1, 1), (3, 3), (4, 4), (5, 5)]}
+
+
+def test_means_are_never_seeds_or_their_metrics(tmp_path):
+    landed = land(tmp_path, "arm,seed1,seed2,mean,mean ± std,by\na,1,3,2,2 ± 1,x\nb,3,5,4,4 ± 1,x\nMean,2,4,3,,\n")
+    assert by_run(landed) == {
+        (arm, seed): {"value": [(None, value)]}
+        for arm, seed, value in [("a", 1, 1), ("a", 2, 3), ("b", 1, 3), ("b", 2, 5)]
+    }
+    assert "sum up the seeds were left out: 'mean'" in causes(landed)
+    assert "4: this row was left out" in causes(landed)
+
+
+def test_a_run_with_its_own_loss_keeps_its_sampling_seeds_as_metrics(tmp_path):
+    text = "step,loss,acc_seed1,acc_seed2\n1,9,0.1,0.2\n"
+    landed = land(tmp_path, text)
+    assert by_run(landed) == {(None, None): {"loss": [(1, 9)], "acc_seed1": [(1, 0.1)], "acc_seed2": [(1, 0.2)]}}
+    assert "since 'loss' has no seed" in causes(landed)
+    assert by_run(land(tmp_path, text, ignore=["loss"])) == {
+        (None, 1): {"acc": [(1, 0.1)]},
+        (None, 2): {"acc": [(1, 0.2)]},
+    }
+
+
+def test_a_seed_column_or_a_log_outranks_the_header(tmp_path):
+    assert runs(land(tmp_path, "arm,seed,acc_run1,acc_run2\na,7,1,2\n")) == [("a", 7)]
+    assert runs(land(tmp_path, '{"step": 1, "acc_seed1": 1, "acc_seed2": 2}\n' * 2, "log.jsonl")) == [(None, None)]
+
+
+def test_two_columns_of_one_seed_are_not_merged(tmp_path):
+    landed = land(tmp_path, "step,seed1,seed_1,seed2\n1,1,5,2\n")
+    assert by_run(landed) == {(None, 1): {"value": [(1, 1)]}, (None, 2): {"value": [(1, 2)]}}
+    assert "'seed_1' was not read" in causes(landed)
+
+
+def test_a_workbook_with_a_hyperparameter(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Results"], ["Method", "lr", "Seed 1", "Seed 2"], ["ppo", 0.1, 1, 2], ["ppo", 0.2, 3, 4]]:
+        book.active.append(row)
+    book.save(tmp_path / "results.xlsx")
+    landed = Landed(tmp_path / "results.xlsx")
+    assert runs(landed) == [("ppo", 1), ("ppo", 2)] * 2
+    assert [curves(landed, number) for number in range(4)] == [{"value": [(None, value)]} for value in (1, 2, 3, 4)]
+    assert [row["value"] for row in landed.rows("config")] == ["0.1", "0.1", "0.2", "0.2"]
