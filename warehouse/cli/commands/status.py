@@ -53,7 +53,9 @@ def status(
 def _sources(found: "Status") -> Iterator[str]:
     width = max(map(len, found.sources), default=0)
     for name, n in sorted(found.sources.items()):
-        yield f"{name:<{width}}  {n:>7,}  {count(found.rows[name], 'row'):>18}  {size(found.source_bytes[name]):>10}"
+        # A folder, such as a checkpoint, is judged by its listing and has no size of its own.
+        read = size(found.source_bytes[name]) if found.source_bytes[name] else ""
+        yield f"{name:<{width}}  {n:>7,}  {count(found.rows[name], 'row'):>18}  {read:>10}".rstrip()
 
 
 def _damage(found: "Status") -> Iterator[str]:
