@@ -5,6 +5,7 @@ from typing import Any
 
 from warehouse.ingest import columns, limits
 
+GROUP_KEY = "wandb_group"  # the config key under which a run's group lands
 _NON_FINITE = ("NaN", "Infinity", "-Infinity")
 
 

@@ -20,5 +20,10 @@
         '\w*gradient_checkpointing\w*', '\w*micro_batch_size\w*', '\w*max_token_len_per_gpu', 'per_device_eval_batch_size', 'dataloader_\w*(?:memory|workers|factor)', 'ddp_\w*',
         '\w*timeout', 'enforce_eager', 'free_cache_engine', 'pid',
     ] | join('|') -%}
-    not regexp_matches(lower({{ key }}), '(?:^|\.)(?:{{ sections }})\.|(?:^|[./])(?:{{ names }})$|^(?:name|id|rank_id)$')
+    {#- These only look like an output folder, or like a key for logging. #}
+    {%- set exceptions = '(?:train_)?data(?:sets?)?_(?:dir|folder|root)|log_(?:ratio|std|alpha)\w*' %}
+    not regexp_matches(lower({{ key }}), '(?:^|\.)(?:{{ sections }})\.|^(?:name|id|rank_id)$') and (
+        not regexp_matches(lower({{ key }}), '(?:^|[./])(?:{{ names }})$')
+        or regexp_matches(lower({{ key }}), '(?:^|[./])(?:{{ exceptions }})$')
+    )
 {%- endmacro %}

@@ -56,7 +56,7 @@
     coalesce(
         trim(
             rtrim({{ split }}['before'], '-_., ') || case
-                when {{ is_generic_name(after) }} or regexp_full_match({{ after }}, '(?:job[-_]?)?(?:[0-9]{5}|[0-9]{4}-[0-9]{2})[-_:T0-9]*')
+                when {{ is_generic_name(after) }} or regexp_full_match({{ after }}, 'cont(?:inued)?[-_]?[0-9]*|(?:job[-_]?)?(?:[0-9]{5}|[0-9]{4}-[0-9]{2})[-_:T0-9]*')
                     then ''
                 else {{ split }}['after']
             end,
@@ -64,6 +64,13 @@
         ),
         {{ name }}
     )
+{%- endmacro %}
+
+{# A name less the time at which its job started. A date alone counts only in front: a model's name may end in one. #}
+{% macro less_start_time(name) -%}
+    {%- set date = '20[0-9]{2}-?[01][0-9]-?[0-3][0-9]' -%}
+    {%- set time = '[-_T][0-2][0-9][-_:.]?[0-5][0-9](?:[-_:.]?[0-5][0-9])?' -%}
+    regexp_replace({{ name }}, '^{{ date }}(?:{{ time }})?[-_]|[-_]{{ date }}{{ time }}($|[-_])', '\1')
 {%- endmacro %}
 
 {# W&B's and MLflow's made-up names, such as frosty-cloud-3, unless a word of the trade shows that a person chose it. #}

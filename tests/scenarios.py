@@ -54,13 +54,21 @@ def trainer_state(folder, history, max_steps=100):
     write(folder / "trainer_state.json", json.dumps(state))
 
 
-def wandb(parent, run_id, rows, *, name="", project="", config=None, started=0, exit_code=None):
+def lm_eval(path, model, score):
+    results = {"gsm8k": {"acc,none": score}}
+    write(
+        path, json.dumps({"results": results, "n-shot": {"gsm8k": 0}, "config": {"model_args": f"pretrained={model}"}})
+    )
+
+
+def wandb(parent, run_id, rows, *, name="", project="", group="", config=None, started=0, exit_code=None):
     """A W&B folder from W&B's own protobuf classes, a hundred times quicker than its client. One block at most."""
     from wandb.proto.wandb_internal_pb2 import Record
 
     records = [Record()]
     run = records[0].run
     run.run_id, run.display_name, run.project, run.start_time.seconds = run_id, name, project, 1_700_000_000 + started
+    run.run_group = group
     for key, value in (config or {}).items():
         run.config.update.add(key=key, value_json=json.dumps(value))
     for row in rows:
@@ -175,12 +183,7 @@ def everywhere(root):
     )
     write(folder / "global_step_2/data.pt", "x")
     write(folder / "global_step_4/actor/huggingface/model.safetensors", "xyz")
-    results = {
-        "results": {"gsm8k": {"acc,none": 0.5}},
-        "n-shot": {"gsm8k": 0},
-        "config": {"model_args": "pretrained=/elsewhere/big/grpo_seed1/global_step_4/actor/huggingface"},
-    }
-    write(root / "evals/a/results.json", json.dumps(results))
+    lm_eval(root / "evals/a/results.json", "/elsewhere/big/grpo_seed1/global_step_4/actor/huggingface", 0.5)
 
 
 @scenario
@@ -355,3 +358,103 @@ def seed_column(root):
 def split_files(root):
     write_jsonl(root / "grpo_seed1/train.jsonl", rewards([1, 2]))
     write_jsonl(root / "grpo_seed1/val.jsonl", rewards([1, 2], [10, 20]))
+
+
+@scenario
+def held_out_files(root):
+    write_jsonl(root / "grpo_seed1/train.jsonl", [{"step": s, "reward": s, "acc": -s} for s in (1, 2, 3)])
+    for number, name in enumerate(["test", "dev", "eval_gsm8k", "val"], 1):
+        write_jsonl(root / f"grpo_seed1/{name}.jsonl", [{"step": 2, "reward": 10 * number, "acc": number}])
+    write_jsonl(root / "test_seed1.jsonl", rewards([9]))
+    write_jsonl(root / "other_seed1.jsonl", rewards([8]))
+
+
+@scenario
+def split_column(root):
+    rows = [
+        {"step": s, "type": split, "reward": s * scale} for s in (1, 2) for split, scale in [("train", 1), ("eval", 7)]
+    ]
+    write_jsonl(root / "grpo_seed1/metrics.jsonl", rows)
+
+
+@scenario
+def two_stages(root):
+    write_jsonl(root / "grpo_seed1/sft/metrics.jsonl", rewards(range(1, 21)))
+    write_jsonl(root / "grpo_seed1/rl/metrics.jsonl", rewards([5, 10]))
+
+
+@scenario
+def untrained_scores(root):
+    for arm, model in [("hub", "Qwen/Qwen2.5-7B"), ("local", "/models/tiny"), ("pushed", "lab/pushed-7b")]:
+        folder = root / f"{arm}_seed1"
+        write(folder / "args.json", json.dumps({"model_name_or_path": "/models/tiny", "learning_rate": 1}))
+        trainer_state(folder / "checkpoint-40", rewards([40], [len(arm)]))
+        lm_eval(folder / "eval/first/results.json", model, 0.1)
+        lm_eval(folder / "eval/results.json", f"/scratch/{arm}_seed1/checkpoint-40", 0.7)
+
+
+@scenario
+def hydra_groups(root):
+    for job, (model, seed) in enumerate((model, seed) for model in ("a", "b") for seed in (1, 2)):
+        folder = root / f"multirun/2026-01-01/12-00-00/{job}"
+        write(folder / ".hydra/config.yaml", f"seed: {seed}\nmodel:\n  name: big-{model}\n")
+        write(folder / ".hydra/overrides.yaml", f"- seed={seed}\n- model={model}\n")
+        write_jsonl(folder / "metrics.jsonl", rewards([1], [100 + job]))
+
+
+@scenario
+def method_and_variant(root):
+    rows = "ppo,base,1,0.1\nppo,base,2,0.2\ndpo,base,1,0.3\ndpo,base,3,0.4\nppo,long,1,0.5\n"
+    write(root / "results.csv", "method,variant,train_seed,acc\n" + rows)
+
+
+@scenario
+def table_a_seed(root):
+    for seed in (1, 2):
+        write(root / f"results_seed{seed}.csv", f"method,acc\nppo,0.{seed}\ndpo,0.{seed}5\n")
+
+
+@scenario
+def scattered(root):
+    for seed, model in enumerate(["qwen", "llama"]):
+        write_jsonl(root / f"{model}/scattered/ppo_seed{seed}/metrics.jsonl", rewards([1], [200 + seed]))
+        trainer_state(root / f"saves/{model}/lora/sft_seed1", rewards([1], [300 + seed]))
+
+
+@scenario
+def two_datasets(root):
+    for seed, data in enumerate(["gsm8k", "math"]):
+        config = {"data_dir": f"/data/{data}", "cache_dir": f"/cache/{seed}", "seed": seed}
+        wandb(root, f"data{seed}", rewards([1]), name="grpo", project="two_datasets", config=config)
+
+
+@scenario
+def stamped(root):
+    names = ["2026-01-01_a_seed1", "2026-01-02_a_seed2", "b_20260101_0930_seed1", "b_20260101_0931_seed2"]
+    names += ["c_seed1-9901", "c_seed2-9902", "d_2048_seed1", "d_2048_seed2", "d_4096_seed1"]
+    for number, name in enumerate(names):
+        write_jsonl(root / name / "metrics.jsonl", rewards([1], [400 + number]))
+
+
+@scenario
+def renamed(root):
+    for arm, suffix in [("grpo", "continued"), ("ppo", "longer")]:
+        config = {"resume_from_checkpoint": f"out/{arm}_seed1/checkpoint-2"}
+        wandb(root, f"{arm}old", rewards([1, 2, 3]), name=f"{arm}_seed1", project="renamed")
+        wandb(
+            root,
+            f"{arm}new",
+            rewards([3, 4]),
+            name=f"{arm}_seed1_{suffix}",
+            project="renamed",
+            config=config,
+            started=9,
+        )
+
+
+@scenario
+def groups(root):
+    runs = [("grpo", "seed1"), ("dapo", "seed1"), ("dapo", "frosty-cloud-3"), ("study", "ppo_seed1")]
+    for number, (group, name) in enumerate(runs):
+        config = {"seed": 1 if "seed" in name else 2}
+        wandb(root, f"group{number}", rewards([1]), name=name, project="groups", group=group, config=config)

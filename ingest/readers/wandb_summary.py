@@ -11,6 +11,7 @@ from warehouse.ingest.source import Source
 from warehouse.ingest.tables import vocabulary
 from warehouse.ingest.tables.records import records, status_of
 from warehouse.ingest.tables.table import Table, find, table_file
+from warehouse.ingest.wandb_values import GROUP_KEY
 
 _ABOUT_THE_RUN = (
     *("state", "notes", "user", "tags", "created", "runtime", "sweep", "group", "job_type", "hostname", "updated"),
@@ -49,6 +50,8 @@ def read(source: Source, facts: Facts) -> None:
         log.wandb_ids, log.last_step = list(filter(None, [row.text("id")])), row.whole("step")
         log.add_row(row.line, None, row.scores(summary.__contains__))
         log.add_config(row.settings(lambda name: name not in summary and not _is_private(name)), row.line)
+        if group := row.text("group"):
+            log.add_config({GROUP_KEY: group}, row.line)
         facts.add_log(log)
     if not rows:
         table.report("it has no rows")

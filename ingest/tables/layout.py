@@ -114,7 +114,9 @@ class Layout:
 
     def _take_loose_tasks(self) -> None:
         for name in self.words():
-            if plain(name) in vocabulary.TASKS_IF_VARIED:
+            texts = self.table.frame.columns[name].texts
+            is_split = len(texts) > 1 and all(text.lower() in vocabulary.SPLITS for text in texts)
+            if is_split or plain(name) in vocabulary.TASKS_IF_VARIED:
                 labels = self.table.keywords(self.roles.take(name))
                 if len(labels.texts) > 1 or self.steps.column is None:
                     self._tasks[name] = labels

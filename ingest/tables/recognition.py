@@ -36,5 +36,5 @@ def holds_metrics(source: Source) -> bool:
     measures = [name for name in names if name not in file.words and not vocabulary.is_label(name)]
     if any(map(vocabulary.is_metric, file.numbers or measures)):
         return True
-    naming = (*vocabulary.ROLES["seed"][:4], "arm", "algorithm", "method", "run", "run_name", "benchmark")
+    naming = (*vocabulary.SEEDS, "run_index", "arm", "algorithm", "method", "run", "run_name", "benchmark")
     return bool(find(names, naming) or step in file.numbers) and (bool(measures) or not file.numbers)

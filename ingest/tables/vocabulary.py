@@ -6,6 +6,7 @@ from functools import lru_cache
 from warehouse.ingest import columns
 from warehouse.ingest.columns import plain
 
+SEEDS = ("seed", "random_seed", "seed_id", "train_seed", "training_seed", "run_seed", "rng_seed")
 # Where a table has several names of one role, the first listed takes it.
 ROLES: dict[str, tuple[str, ...]] = {
     "project": ("project", "project_name", "wandb_project"),
@@ -13,7 +14,8 @@ ROLES: dict[str, tuple[str, ...]] = {
     "algorithm": ("algorithm", "algo", "method", "agent"),
     "run": ("run_name", "run", "experiment", "experiment_name", "exp_name", "exp", "name", "run_id", "experiment_id"),
     "seed": (
-        *("seed", "random_seed", "seed_id", "run_index", "run_idx", "run_number", "trial", "trial_id", "repeat"),
+        *SEEDS,
+        *("run_index", "run_idx", "run_number", "trial", "trial_id", "repeat"),
         *("repetition", "rep", "replicate", "fold"),
     ),
     "model": ("base_model", "model", "model_name", "model_name_or_path", "model_id"),
@@ -26,6 +28,7 @@ TASKS_IF_VARIED = (
     *("dataset", "data_source", "env", "env_id", "env_name", "environment", "game", "suite", "subset", "subject"),
     *("category", "domain", "difficulty", "phase", "mode"),
 )
+SPLITS = {"train", "training", "eval", "evaluation", "val", "valid", "validation", "test", "dev"}
 PLANNED_STEPS = ("total_steps", "max_steps")
 
 _ROLE_NAMES = {name for names in (*ROLES.values(), TASKS, TASKS_IF_VARIED) for name in names}

@@ -151,3 +151,52 @@ def test_a_sweeps_numbered_folders_give_way_to_the_keys_that_differ(runs, curve)
 def test_a_default_seed_on_every_row_gives_way_to_the_path(runs, warnings):
     assert runs("seed_column") == [("grpo", 1), ("grpo", 2)]
     assert "says seed 42" in warnings("seed_column")
+
+
+def test_the_untrained_models_scores_are_not_the_runs_last(ask, warnings):
+    sql = """
+        select arm, step from metrics join runs using (run_id)
+        where project = 'untrained_scores' and metric = 'gsm8k/acc' and value = 0.1 order by arm
+    """
+    assert ask(sql) == [("hub", 0), ("local", 0), ("pushed", None)]
+    assert warnings("untrained_scores").count("at step 0") == 1
+    assert "it evaluates Qwen/Qwen2.5-7B" in warnings("untrained_scores")
+
+
+def test_a_jobs_config_and_overrides_are_one_run(runs):
+    arms = ["model=a,name=big-a", "model=b,name=big-b"]
+    assert runs("hydra_groups", "arm, seed, last_step") == [(arm, seed, 1) for arm in arms for seed in (1, 2)]
+
+
+def test_methods_stay_apart_where_another_column_names_the_arm(runs):
+    ppo, dpo = "base[algorithm=ppo]", "base[algorithm=dpo]"
+    assert runs("method_and_variant") == [(dpo, 1), (dpo, 3), (ppo, 1), (ppo, 2), ("long", 1)]
+
+
+def test_a_table_for_each_seed_has_its_folder_as_project(runs):
+    assert runs("table_a_seed") == [("dpo", 1), ("dpo", 2), ("ppo", 1), ("ppo", 2)]
+
+
+def test_folders_of_one_name_are_not_merged_in_silence(runs, warnings):
+    assert "different folders named 'scattered', under llama and qwen" in warnings("scattered")
+    assert runs("qwen/lora") == runs("llama/lora") == [("sft", 1)]
+    assert "different folders" not in warnings("moved")
+
+
+def test_the_data_folder_is_a_hyperparameter(runs):
+    assert runs("two_datasets") == [("grpo[data_dir=/data/gsm8k]", 0), ("grpo[data_dir=/data/math]", 1)]
+
+
+def test_start_times_leave_names_and_other_numbers_are_questioned(runs, warnings):
+    assert runs("stamped")[:6] == [("a", 1), ("a", 2), ("b", 1), ("b", 2), ("c-9901", 1), ("c-9902", 2)]
+    assert "'c-9901' and 'c-9902' differ only in a number" in warnings("stamped")
+    assert "d_2048" not in warnings("stamped")
+
+
+def test_a_resume_under_a_new_name_is_joined_or_reported(runs, warnings):
+    assert runs("renamed", "arm, n_attempts, last_step") == [("grpo", 2, 4), ("ppo", 1, 3), ("ppo_longer", 1, 4)]
+    assert "resumes from out/ppo_seed1/checkpoint-2" in warnings("renamed")
+
+
+def test_a_group_is_the_arm_where_the_name_gives_none(runs):
+    assert runs("groups") == [("dapo", 1), ("dapo", 2), ("grpo", 1), ("ppo", 1)]

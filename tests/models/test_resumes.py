@@ -107,3 +107,24 @@ def test_a_log_that_was_moved_and_then_grew_keeps_its_end(curve):
 def test_a_validation_file_does_not_replace_the_training_curve(curve):
     assert curve("split_files") == [(1, 1), (2, 2)]
     assert curve("split_files", "eval_reward") == [(1, 10), (2, 20)]
+
+
+def test_held_out_files_are_no_resumes_of_the_training_log(ask, curve, runs):
+    assert curve("held_out_files") == [(1, 1), (2, 2), (3, 3), (8, 8), (9, 9)]
+    assert runs("held_out_files", "arm, n_restarts") == [("grpo", 0), ("other", 0), ("test", 0)]
+    sql = "select metric, value from metrics join runs using (run_id) where project = 'held_out_files' and step = 2"
+    assert dict(ask(sql)) == {
+        **{"reward": 2, "test/reward": 10, "eval/dev/reward": 20, "eval_gsm8k/reward": 30, "eval_reward": 40},
+        **{"acc": -2, "test/acc": 1, "eval/dev/acc": 2, "eval_gsm8k/acc": 3, "eval/acc": 4},
+    }
+
+
+def test_a_column_of_splits_names_metrics_and_no_arms(curve, runs):
+    assert runs("split_column") == [("grpo", 1)]
+    assert curve("split_column") == [(1, 1), (2, 2)]
+    assert curve("split_column", "eval_reward") == [(1, 7), (2, 14)]
+
+
+def test_a_fresh_start_that_logs_less_often_is_reported(warnings):
+    assert "its steps 5 to 20 are superseded" in warnings("two_stages")
+    assert not warnings("overlap") + warnings("young_resume")

@@ -12,7 +12,7 @@ from warehouse.ingest.reader import Reader
 from warehouse.ingest.readers.wandb_log.history import History
 from warehouse.ingest.readers.wandb_log.messages import parse_record, path_of, text
 from warehouse.ingest.source import Source
-from warehouse.ingest.wandb_values import is_metric, numbers, user_config
+from warehouse.ingest.wandb_values import GROUP_KEY, is_metric, numbers, user_config
 
 _SIGNATURE = b":W&B\xe1\xbe"
 # Version 1 marks a log whose history has typed values and no JSON.
@@ -89,6 +89,8 @@ class _Run:
         log = self._log
         log.wandb_ids = [text(run.id)] if run.id else log.wandb_ids
         log.name = text(run.name) or log.name
+        if run.group:
+            self._config[GROUP_KEY] = text(run.group)
         if text(run.project) not in ("", _NO_PROJECT):
             log.project = text(run.project)
         if log.started_at is None and 0 < run.start_time.seconds < 1e11:

@@ -18,7 +18,14 @@ _MESSAGES = {
     },
     "Changes": {1: "repeated Item updates", 2: "repeated Item removals"},
     "Item": {1: "bytes key", 2: "repeated bytes nested_key", 3: "bool is_from_history", 16: "bytes value_json"},
-    "Run": {1: "bytes id", 3: "bytes project", 4: "Changes config", 8: "bytes name", 17: "Time start_time"},
+    "Run": {
+        1: "bytes id",
+        3: "bytes project",
+        4: "Changes config",
+        6: "bytes group",
+        8: "bytes name",
+        17: "Time start_time",
+    },
     "Time": {1: "int64 seconds", 2: "int32 nanos"},
     "Exit": {1: "int32 code", 3: "bool is_not_complete"},
 }

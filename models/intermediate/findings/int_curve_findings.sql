@@ -69,7 +69,7 @@ restarts as (
         earlier.path as file,
         format(
             'its steps {} to {} are superseded, because {} {}',
-            earlier.first_training_step, earlier.last_training_step,
+            greatest(earlier.first_training_step, earlier.superseded_from_step), earlier.last_training_step,
             case when later.path = earlier.path then 'a later attempt in this file' else later.path end,
             case
                 when later.log_kind = 'trainer_state' then 'has another history, which reaches step ' || later.last_step
@@ -83,7 +83,12 @@ restarts as (
         ) as remedy
     from attempts as earlier
     inner join attempts as later on earlier.superseded_by = later.attempt_id
-    where not earlier.is_standing and not earlier.is_set_aside and earlier.is_attempt
+    where
+        not earlier.is_set_aside and earlier.is_attempt and (
+            not earlier.is_standing
+            -- A log whose first step is its first interval resumed nothing, though it spares a denser log's start.
+            or (later.starts_at_beginning and earlier.superseded_from_step <= earlier.last_training_step)
+        )
     union all
     select
         run_id,

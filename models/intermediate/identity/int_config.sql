@@ -26,6 +26,17 @@ with_models as (
     where
         (logs.base_model is not null or (links.is_unmatched_evaluation and logs.evaluated_model is not null))
         and logs.log_id not in (select config.log_id from config where config.key = 'base_model')
+    union all by name
+    -- So does the algorithm of a table's row, where another column names the arm.
+    select
+        log_id,
+        'algorithm' as key,
+        algorithm as value,
+        false as is_logged
+    from logs
+    where
+        is_table_row and algorithm != arm
+        and log_id not in (select config.log_id from config where config.key = 'algorithm')
 ),
 
 keys as (

@@ -8,6 +8,8 @@ stages as (select * from {{ source('lake', 'stages') }}),
 
 parts as (select * from {{ ref('stg_logs') }}),
 
+logs as (select * from {{ ref('int_logs') }}),
+
 model_homes as (
     select
         linked.leader_id,
@@ -54,16 +56,47 @@ model_matches as (
 new_links as (
     select
         log_id,
-        min(leader_id) as leader_id
+        min(leader_id) as leader_id,
+        min(identity) as identity,
+        min(weight) = 1 as is_by_folder_alone
     from model_matches
     group by log_id
-    having count(distinct identity) = 1
+    having count(distinct model_matches.identity) = 1
+),
+
+base_models as (
+    select distinct
+        leaders.identity,
+        coalesce(logs.base_model, logs.config_base_model) as model
+    from linked
+    inner join names as leaders on linked.leader_id = leaders.log_id
+    inner join logs on linked.log_id = logs.log_id
+),
+
+-- People keep the untrained model's scores in a run's folder too, where they would pass for its final ones.
+of_starting_models as (
+    select linked.log_id
+    from new_links
+    inner join linked on new_links.log_id = linked.log_id
+    inner join logs on new_links.log_id = logs.log_id
+    left join base_models on new_links.identity = base_models.identity and logs.evaluated_model = base_models.model
+    where
+        new_links.is_by_folder_alone and linked.stated_step is null and (
+            base_models.model is not null
+            or (
+                -- A name on the Hub, and not a relative path or this run's upload.
+                regexp_full_match(logs.evaluated_model, '\w[-\w.]*/[-\w.]+')
+                and len(linked.stated_parts) = 2
+                and not contains(lower(logs.evaluated_model), lower(linked.arm))
+            )
+        )
 )
 
 select
     linked.* replace (
         coalesce(new_links.leader_id, linked.leader_id) as leader_id,
         case when new_links.log_id is not null then 'the run that made the model' else linked.link end as link
-    )
+    ),
+    linked.log_id in (select of_starting_models.log_id from of_starting_models) as is_of_starting_model
 from linked
 left join new_links on linked.log_id = new_links.log_id

@@ -7,17 +7,24 @@ select
     own.log_id,
     own.leader_id,
     own.task,
-    own.stated_step,
+    case when own.is_of_starting_model then 0 else own.stated_step end as stated_step,
+    own.is_of_starting_model,
     own.pattern,
     own.config_seed,
     own.path_from_run,
     case when own.is_in_own_folder then own.path_project end as path_project,
+    -- The folder that the project's folder lies in, where the path is all that names the project.
+    case
+        when own.link is null and own.user_project is null and not own.states_project
+            then own.parts[-1 - list_position(list_reverse(own.parts), own.project)]
+    end as above_project,
     leader.run_name,
     leader.home,
     case when own.is_in_own_folder and not own.is_table_row then own.folder end as folder,
     -- Logs of one unit are one run, even if a restart changed its hyperparameters.
     case
         when leader.is_in_own_folder and not leader.is_table_row then leader.folder
+        when contains(leader.path, '/.hydra/') then parse_dirpath(leader.path)
         else leader.log_id
     end as unit,
     {% for field in ['project', 'arm', 'seed'] %}

@@ -29,8 +29,13 @@ named as (
         coalesce(placed.user_project, matched.project) as user_project,
         coalesce(placed.user_arm, matched.arm) as user_arm,
         coalesce(placed.user_seed, matched.seed) as user_seed,
-        coalesce(placed.arm, case when placed.is_armed_by_algorithm then placed.algorithm end, placed.name_arm)
-            as own_arm,
+        coalesce(
+            placed.arm,
+            case when placed.is_armed_by_algorithm then placed.algorithm end,
+            placed.name_arm,
+            -- A tracker's group may be one arm or a whole study, so it counts only where nothing else names the run.
+            case when placed.place.seed is null then placed.group_name end
+        ) as own_arm,
         -- A folder named for the time or for a job's number, as Hydra's are, is as good as a generated name.
         placed.place.seed is null and (
             placed.has_generated_name
@@ -46,6 +51,11 @@ named as (
                     then nullif(parse_filename(rtrim(matched.found[1], '/')), '')
             end,
             case
+                -- In math/results_seed1.csv, `math` would be the arm, if the rows did not name several.
+                when
+                    placed.place.arm = placed.place.container
+                    and count(distinct placed.arm) over (partition by placed.path) > 1
+                    then placed.place.container
                 when placed.is_in_own_folder and (placed.place.seed is not null or not placed.is_table_row)
                     then placed.place.project
                 when placed.is_in_numbered_folder and is_unnamed and own_arm is null then placed.place.project

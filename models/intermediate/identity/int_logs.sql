@@ -30,7 +30,7 @@ logs as (
 from_config as (
     select
         config.log_id,
-        {% for role in ['project', 'name', 'algorithm', 'base_model', 'output_dir'] %}
+        {% for role in ['project', 'name', 'group_name', 'algorithm', 'base_model', 'output_dir'] %}
             arg_min(config.value, roles.priority) filter (where roles.role = '{{ role }}') as {{ role }},
         {% endfor %}
         -- verl has no single seed. Those that default to 42 or 0 count only where someone set them.
@@ -63,6 +63,7 @@ stated as (
             false
         ) as has_generated_name,
         from_config.name as config_name,
+        from_config.group_name,
         coalesce(from_config.seed, case when logs.has_default_seed then logs.seed end) as config_seed,
         from_config.base_model as config_base_model,
         logs.wandb_ids[1] as wandb_id

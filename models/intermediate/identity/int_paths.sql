@@ -123,7 +123,13 @@ select
     is_weak_seed,
     replace(list_filter(telling, lambda c: c.position = arm_position)[1]['rest'], '∕', '/') as arm,
     replace(list_filter(telling, lambda c: c.position = run_position)[1]['name'], '∕', '/') as run_name,
-    list_filter(projects, lambda c: c.position < arm_position)[-1]['name'] as project,
+    list_filter(projects, lambda c: c.position < arm_position)[-1]['name'] as above_arm,
+    -- LLaMA-Factory saves under saves/MODEL/lora/, where `lora` alone would merge the models.
+    case
+        when above_arm in ('lora', 'full', 'freeze') and regexp_matches(path, '/saves/[^/]+/(lora|full|freeze)/')
+            then regexp_extract(path, '/saves/([^/]+/(?:lora|full|freeze))/', 1)
+        else above_arm
+    end as project,
     projects[-1]['name'] as container,
     array_to_string(list_slice(pieces, 1, coalesce(run_position, len(pieces) - 1)), '/') as folder,
     coalesce(run_position = len(pieces), false) as is_named_by_file,

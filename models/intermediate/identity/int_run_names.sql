@@ -43,6 +43,23 @@ named as (
     group by attempts.run_id
 ),
 
+-- Names that differ only in when the job started are one arm's, unless a seed would then count twice.
+unstamped as (
+    select
+        * replace (
+            case
+                when
+                    not bool_or(has_given_arm) over namesakes
+                    and count(distinct name) over namesakes > 1
+                    and count(distinct seed) over namesakes = count(*) over namesakes
+                    then {{ less_start_time('name') }}
+                else name
+            end as name
+        )
+    from named
+    window namesakes as (partition by project, {{ less_start_time('name') }})
+),
+
 -- In grpo-1 and grpo-2 the number is no guess, if those are their seeds and no namesake has another.
 stems as (
     select
@@ -52,7 +69,7 @@ stems as (
                 then nullif(regexp_extract(name, '^(.+?)[-_]s?([0-9]+)$', 1), '')
         end as stem,
         try_cast(regexp_extract(name, '([0-9]+)$', 1) as bigint) = seed as ends_in_seed
-    from named
+    from unstamped
 ),
 
 trimmed as (

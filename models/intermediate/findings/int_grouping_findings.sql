@@ -1,0 +1,109 @@
+{{ config(materialized='ephemeral') }}
+
+with links as (select * from {{ ref('int_log_links') }}),
+
+logs as (select * from {{ ref('int_logs') }}),
+
+attempts as (select * from {{ ref('int_attempts') }}),
+
+runs as (select * from {{ ref('int_runs') }}),
+
+run_config as (select * from {{ ref('int_run_config') }}),
+
+seeded as (
+    select
+        *,
+        count(distinct seed) over (partition by project, name) = 1 as has_one_seed
+    from runs
+    where seed is not null
+),
+
+-- A job's number or date in each name makes an arm of each seed.
+numbered_arms as (
+    select
+        arg_min(run_id, (path, run_id)) as run_id,
+        min(path) as file,
+        format('''{}'' and ''{}'' differ only in a number, and count as different arms', min(name), max(name)) as cause,
+        'if it is a job''s number or date, ingest with a --pattern that has * in its place, '
+        || 'such as ''{arm}_seed{seed}-*'' or ''*_{arm}_seed{seed}''' as remedy
+    from seeded
+    group by project, trim(regexp_replace(name, '(^|[-_])[0-9]{4}[-_:T0-9]*($|[-_])', '_', 'g'), '_')
+    having
+        count(distinct name) > 1 and count(distinct seed) > 1
+        and (bool_and(has_one_seed) or bool_or(has_one_seed and name != {{ less_start_time('name') }}))
+),
+
+run_places as (
+    select
+        runs.run_id,
+        runs.project,
+        runs.arm,
+        runs.path,
+        list(distinct links.above_project) as places
+    from runs
+    inner join attempts on runs.run_id = attempts.run_id
+    inner join links on attempts.log_id = links.log_id and runs.project = links.project
+    where links.above_project is not null and attempts.has_points
+    group by runs.run_id, runs.project, runs.arm, runs.path
+),
+
+-- qwen/math/ and llama/math/ give one project's name. Runs that each have logs in both places are no such case.
+scattered_arms as (
+    select
+        arg_min(run_id, (path, run_id)) as run_id,
+        min(path) as file,
+        format(
+            'the seeds of ''{}'' are averaged, though they lie in different folders named ''{}'', under {}',
+            arm, project, array_to_string(list_sort(list_distinct(flatten(list(places)))), ' and ')
+        ) as cause,
+        'if they are different studies, ingest each with its own --project; if they are one, give both the same'
+            as remedy
+    from run_places
+    group by project, arm
+    having list_max(map_values(list_histogram(flatten(list(places))))) < count(*)
+),
+
+resumed_from as (
+    select
+        run_id,
+        value as checkpoint_path,
+        unnest(string_split(value, '/')) as part
+    from run_config
+    where regexp_matches(key, '(^|\.)resume_from(_checkpoint|_path)?$')
+),
+
+-- It may as well be a new experiment that branches from that checkpoint, so it is not joined.
+renamed_resumes as (
+    select distinct
+        own.run_id,
+        own.path as file,
+        format('it resumes from {}, but has another name, and so is another run', resumed_from.checkpoint_path)
+            as cause,
+        format('if it continues that run, ingest it with --arm ''{}''', earlier.name) as remedy
+    from resumed_from
+    inner join runs as own on resumed_from.run_id = own.run_id
+    inner join runs as earlier
+        on resumed_from.part = earlier.run_name and own.project = earlier.project and own.seed = earlier.seed
+    where own.name != earlier.name
+),
+
+starting_models as (
+    select
+        attempts.run_id,
+        attempts.path as file,
+        format('it evaluates {}, which is taken for this run''s model at step 0', logs.evaluated_model) as cause,
+        'if it is the trained model, ingest the file with this run''s --arm; if it is neither, with another' as remedy
+    from attempts
+    inner join links on attempts.log_id = links.log_id
+    inner join logs on attempts.log_id = logs.log_id
+    inner join runs on attempts.run_id = runs.run_id
+    where links.is_of_starting_model and logs.evaluated_model is distinct from runs.base_model
+)
+
+select * from numbered_arms
+union all by name
+select * from scattered_arms
+union all by name
+select * from renamed_resumes
+union all by name
+select * from starting_models
