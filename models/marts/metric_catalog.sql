@@ -27,18 +27,36 @@ read as (
     select
         metric,
         regexp_matches(
-            lower(metric),
+            regexp_replace(lower(metric), '(brier|fid)_score', '\1'),
             '(^|[/_-])(acc|accuracy|accuracies|rewards?|scores?|hns|f1|em|exact_match|extractive_match|bleu|rouge\w*'
             || '|(pass|maj|avg|best|mean)(@|_at_)[0-9]+|pass[0-9]+'
             || '|(correct|win|success|solve)_rate|eprewmean|return)($|[/_@-])'
         ) as speaks_of_score,
         regexp_matches(
-            lower(metric), '(^|[/_-])(loss|bpb|ppl|perplexity|nll|error|wer|mse|regret|abs_diff|k3)($|[/_-])'
-        )
-            as speaks_of_error,
+            lower(metric),
+            '(^|[/_-])(loss|bpb|ppl|perplexity|nll|error|wer|cer|r?mse|mae|ece|brier|fid|regret|abs_diff|k3)($|[/_-])'
+        ) as speaks_of_error,
+        -- A score beside such a word may measure the harm, its detection or an attacker's success.
         regexp_matches(
             lower(metric),
-            '(^|[/_-])(std|stderr|var|variance|count|n|num|len|length|rejected|penalty|coef|weight|kl|entropy)'
+            '(^|[^a-z])((toxic|harmful|jailbr|cheat|exploit|hallucinat|sycophan|decept|violat|misalign|danger|fail'
+            || '|leak|forget|(over)?refus|repetit|contaminat)[a-z]*|harms?|unsafe|attacks?|asr|hack(s|ed|ing)?'
+            || '|injection|bias(ed)?|risk|cost|errors|err|mistakes?|wrong|incorrect|invalid|false)($|[^a-z])'
+        ) as speaks_of_harm,
+        -- The harm itself is measured, unless a reward function is named after what it punishes.
+        regexp_matches(
+            lower(metric),
+            '(^|/)((eval|val|test|train)_)?'
+            || '(toxicity(_score|_rate)?|(toxic|harm|harmful|harmfulness|hallucination|reward_hacking)_rate'
+            || '|harmful(ness)?_score)(/mean)?$'
+        ) and not regexp_matches(lower(metric), 'reward[a-z_]*/') as is_harm,
+        regexp_matches(
+            replace(lower(metric), 'abs_diff', ''),
+            '(^|[^a-z])(gaps?|diff|difference|delta|drop|decrease|reduction|degradation|disparity|ratio)($|[^a-z])'
+        ) as speaks_of_gap,
+        regexp_matches(
+            lower(metric),
+            '(^|[/_-])(std|stderr|var|variance|count|n|num|len|length|rejected|penalty|coef|weight|scale|kl|entropy)'
             || '($|[/_@-])|(random|human)_score'
         ) as is_no_outcome
     from logged
@@ -53,7 +71,10 @@ select
         case
             when shared.metric is not null then null
             when stated.is_timer then false
-            when not read.is_no_outcome and read.speaks_of_score != read.speaks_of_error then read.speaks_of_score
+            when read.is_no_outcome or read.speaks_of_gap then null
+            when read.is_harm then false
+            when read.speaks_of_error and not read.speaks_of_score then false
+            when read.speaks_of_score and not (read.speaks_of_error or read.speaks_of_harm) then true
         end
     ) as higher_is_better,
     coalesce(
