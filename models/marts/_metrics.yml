@@ -46,8 +46,8 @@ models:
       - {name: metric, description: "The shared name, else the name as logged."}
       - name: higher_is_better
         description: >-
-          From warehouse.toml, else the shared names, else the log, else a name that plainly speaks of a score or an
-          error; NULL if unknown.
+          From warehouse.toml, else the shared names, else the log, else a name that plainly speaks of a score, an
+          error or a harm; NULL if unknown.
       - {name: headline_rank, description: Its place among the metrics shown by default; NULL for the rest.}
       - {name: is_timer, description: Whether its name says that it measures time.}
       - {name: description, description: What a shared name means.}
@@ -66,7 +66,8 @@ models:
           else its step times.
       - name: total_tokens
         description: >-
-          Tokens so far: num_tokens, else the sum of step_tokens if every step has it.
+          Tokens so far: num_tokens, carried on where a resume restarted it, else the sum of step_tokens if every step
+          has it.
       - {name: reward, description: Mean task reward of the training batch.}
       - {name: eval_reward, description: Mean reward on the evaluation set.}
       - {name: loss, description: Training loss; the policy loss in RL.}

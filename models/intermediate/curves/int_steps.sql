@@ -61,6 +61,46 @@ paced as (
     window by_step as (partition by all_steps.run_key order by all_steps.step)
 ),
 
+counters as (
+    select
+        run_key,
+        step,
+        num_tokens,
+        lag(num_tokens) over by_step as tokens_before,
+        step - lag(step, 1, 0) over by_step as n_steps,
+        n_seams > lag(n_seams) over by_step as follows_seam
+    from (
+        select
+            *,
+            sum(is_seam::integer) over (partition by run_key order by step) as n_seams
+        from paced
+    )
+    where isfinite(num_tokens)
+    window by_step as (partition by run_key order by step)
+),
+
+-- Some trainers count tokens from 0 again after a resume, and others go on. A count that restarted is nearer to what
+-- its steps should add than its gain is. Its fall alone would miss a resume near the start.
+restarts as (
+    select
+        *,
+        n_steps * lag(
+            case when num_tokens > tokens_before then num_tokens - tokens_before else num_tokens end
+            / greatest(n_steps, 1)
+        ) over (partition by run_key order by step) as expected_gain,
+        (follows_seam or num_tokens < tokens_before) and num_tokens - tokens_before / 2 < expected_gain as is_restart
+    from counters
+),
+
+stitched as (
+    select
+        run_key,
+        step,
+        num_tokens + sum(case when is_restart then tokens_before else 0 end) over by_step as counted_tokens
+    from restarts
+    window by_step as (partition by run_key order by step)
+),
+
 paces as (
     select
         run_key,
@@ -75,6 +115,7 @@ paces as (
 timed as (
     select
         paced.*,
+        stitched.counted_tokens,
         case
             when
                 paces.has_runtime
@@ -89,6 +130,7 @@ timed as (
         end as seconds
     from paced
     inner join paces on paced.run_key = paces.run_key
+    left join stitched on paced.run_key = stitched.run_key and paced.step = stitched.step
 )
 
 select
@@ -100,7 +142,7 @@ select
     case when seconds is not null then sum(try_cast(seconds as decimal(18, 6))) over by_step end::double as elapsed_s,
     -- Tokens a step add up to the total only if every step's were logged.
     coalesce(
-        num_tokens,
+        counted_tokens,
         case
             when step_tokens is not null and count(step_tokens) over by_step >= step then sum(step_tokens) over by_step
         end
