@@ -1,5 +1,5 @@
 -- question: Which seeds diverged, and after how many steps, tokens and seconds?
--- grain: one row per run whose loss, reward or gradient norm became non-finite
+-- grain: one row per run whose loss, reward or gradient norm became non-finite and stayed so
 -- param: project project  Only this project.
 -- param: arm arm[]  Only this arm.
 -- param: by text  Group runs by this config key or column of runs, in place of the arm.

@@ -19,7 +19,7 @@ models:
       - {name: planned_steps, description: The steps that training was to take.}
       - {name: n_attempts, description: "Processes that worked on it, by the kind of log that saw the most."}
       - {name: n_restarts, description: Attempts that took over from an earlier one.}
-      - {name: diverged_at_step, description: "The first step with a non-finite loss, reward or gradient norm."}
+      - {name: diverged_at_step, description: "The step from which loss, reward or gradient norm stays non-finite."}
       - {name: size_bytes, description: "Its size in an inventory, else that of its checkpoints."}
       - {name: folder, description: "Its own folder, where one is known."}
 

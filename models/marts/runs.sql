@@ -61,9 +61,16 @@ extents as (
     select
         run_id,
         min(first_step) as first_step,
-        max(last_step) as last_step,
-        min(first_non_finite_step) filter (where {{ is_training_metric('metric') }}) as diverged_at_step
+        max(last_step) as last_step
     from curves
+    group by run_id
+),
+
+divergences as (
+    select
+        run_id,
+        min(diverged_at_step) as diverged_at_step
+    from {{ ref('int_curves') }}
     group by run_id
 ),
 
@@ -95,7 +102,7 @@ select
     stated.planned_steps,
     greatest(counted.n_attempts, wandb_ids.n_ids, 1) as n_attempts,
     greatest(counted.n_restarts, wandb_ids.n_ids - 1, 0) as n_restarts,
-    extents.diverged_at_step,
+    divergences.diverged_at_step,
     coalesce(stated.size_bytes, saved.size_bytes) as size_bytes,
     runs.folder
 from runs
@@ -103,5 +110,6 @@ left join counted on runs.run_id = counted.run_id
 left join wandb_ids on runs.run_id = wandb_ids.run_id
 left join stated on runs.run_id = stated.run_id
 left join extents on runs.run_id = extents.run_id
+left join divergences on runs.run_id = divergences.run_id
 left join saved on runs.run_id = saved.run_id
 order by runs.project, runs.arm, runs.seed, runs.run_id

@@ -29,13 +29,31 @@ extents as (
         min(step) as first_step,
         max(step) as last_step,
         bit_xor(hash(step)) as steps_digest,
-        min(case when not isfinite(value) then step end) as first_non_finite_step
+        min(case when not isfinite(value) then step end) as first_non_finite_step,
+        max(case when isfinite(value) then step end) as last_finite_step
     from points
     group by run_key, metric_key
+),
+
+-- A loss scaler overflows now and then, skips the step and goes on. Only a curve that stays non-finite has diverged.
+divergences as (
+    select
+        points.run_key,
+        points.metric_key,
+        min(points.step) as diverged_at_step
+    from {{ ref('int_points') }} as points
+    inner join extents on points.run_key = extents.run_key and points.metric_key = extents.metric_key
+    where
+        points.metric_key in (select names.metric_key from names where {{ is_training_metric('names.metric') }})
+        and extents.n_non_finite > 0 and not isfinite(points.value)
+        and coalesce(points.step > extents.last_finite_step, true)
+    group by points.run_key, points.metric_key
 )
 
 select
     names.*,
-    extents.* exclude (run_key, metric_key)
+    extents.* exclude (run_key, metric_key, last_finite_step),
+    divergences.diverged_at_step
 from names
 inner join extents on names.run_key = extents.run_key and names.metric_key = extents.metric_key
+left join divergences on names.run_key = divergences.run_key and names.metric_key = divergences.metric_key
