@@ -153,6 +153,7 @@ measured as (
         greatest(grouped_runs.last_step, series.last_step) as run_length,
         max(case when series.metric is not null then run_length end) over arm_metric as longest_run,
         max(series.last_step) over arm_metric as furthest_step,
+        run_length - series.last_step as silent_steps,
         max(coalesce((series.last_step - series.first_step) / nullif(series.n_points - 1, 0), series.last_step))
             filter (series.last_step > 0) over arm_metric as logging_interval
     from grouped_runs
@@ -162,13 +163,20 @@ measured as (
 ),
 
 -- Length is the run's, since a rarely logged metric says little about it. But a metric can also stop while its run
--- goes on, as when a logger drops NaN, and must not drag the other seeds back with it.
+-- goes on, as when a logger drops NaN, and must not drag the other seeds back with it. A seed that stops after half
+-- way is still read, but is named. Time-capped seeds end within a tenth of each other, and are not.
 judged as (
     select
         *,
         coalesce(run_length < longest_run / 2, false) as ended_early,
-        coalesce(last_step < furthest_step / 2 and run_length - last_step >= logging_interval, false) as fell_silent,
-        ended_early or fell_silent as is_short
+        coalesce(last_step < furthest_step / 2 and silent_steps >= logging_interval, false) as fell_silent,
+        ended_early or fell_silent as is_short,
+        coalesce(run_length < 0.9 * longest_run, false) as is_behind,
+        coalesce(
+            last_step < furthest_step
+            and silent_steps >= logging_interval * case when last_step <= 0.9 * furthest_step then 1 else 5 end,
+            false
+        ) as stopped_logging
     from measured
 ),
 

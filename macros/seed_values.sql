@@ -67,6 +67,9 @@ with members as materialized (
         stored_metric is not null and not (is_short and at_step::varchar in ('common', 'best')) as is_read,
         min(last_step) filter (not is_short) over cohort as first_end,
         max(last_step) filter (not is_short) over cohort as last_end,
+        min(run_length) filter (not is_short and stored_metric is not null) over cohort as shortest_run,
+        -- Time-capped runs all fall short of their plan. One that did so where another finished has crashed.
+        status = 'partial' and run_length < max(run_length) filter (status = 'finished') over cohort as has_crashed,
         -- Where the step is known already, as when all seeds end together, the points before it need not be kept.
         case
             when last_points > 1 or smoothing > 0 or x_axis != 'step' or interpolating then null
@@ -126,6 +129,7 @@ select
     case when x_axis = 'step' then try_cast(case when first_x = last_x then last_x end as bigint) end as step,
     case when x_axis != 'step' and first_x = last_x then last_x end as x,
     run_id,
+    stored_metric,
     seed,
     label,
     is_baseline,
@@ -135,7 +139,10 @@ select
     value,
     is_short,
     coalesce(
-        status = 'failed' or diverged_at_step is not null or not isfinite(value)
+        status = 'failed' or diverged_at_step is not null or not isfinite(value) or has_crashed
+        -- A seed that stops decides where it is read, unless it reached a step that was asked for by number.
+        or (status != 'running' and (stopped_logging or is_behind and status != 'finished')
+            and (value is null or try_cast(at_step as double) is null))
         or (status not in ('running', 'finished') and (ended_early or run_length < last_x and isfinite(last_x)
             and x_axis = 'step' and value is null)),
         false
@@ -146,6 +153,9 @@ select
             when stored_metric is null then 'is missing this metric'
             when ended_early then 'is short (ends at step ' || run_length || ')'
             when fell_silent then 'is short (last logged this at step ' || last_step || ')'
+            when stopped_logging then 'stopped logging this at step ' || last_step
+            when is_behind and status = 'running' then 'is still running (at step ' || run_length || ')'
+            when is_behind or has_crashed then 'stopped early (at step ' || run_length || ')'
             when value is null and last_x is not null then 'is missing here'
         end,
         case
@@ -174,6 +184,10 @@ select
             when 'peak' then 'optimistic: each seed at its own best step'
         end,
         case
+            when at_step::varchar = 'common' and x_axis = 'step' and last_x < least(last_end, shortest_run) / 2
+                then 'the last shared step, ' || last_x::bigint || ', lies far before the runs'' ends: try --step last'
+        end,
+        case
             when first_end < last_end and at_step::varchar in ('common', 'last')
                 then 'seeds end at different steps (' || first_end || ' to ' || last_end || ')'
         end,
@@ -184,6 +198,41 @@ from members
 left join slots using (cohort_id)
 left join picked using (cohort_id, member_id, slot);
 
+-- The steps that each side's windows cover, from rows of `seed_values`. A window counts values, so it reaches further
+-- back where they are logged less often. Without a window, no points are read.
+create or replace macro _window_spans(seed_rows, last_points) as table
+with windowed as (
+    select project, arm, metric, is_baseline, place, run_id, stored_metric, own_step
+    from query_table(seed_rows)
+    where last_points > 1 and own_step is not null and isfinite(value)
+),
+
+covered as (
+    select * from _member_points('windowed')
+    where last_points > 1 and step <= own_step
+    qualify row_number() over (partition by place order by step desc) <= last_points
+)
+
+select
+    project, arm, metric, is_baseline,
+    avg(to_step - from_step) as width,
+    max(to_step) as end_step,
+    'steps ' || min(from_step) || ' to ' || end_step as steps
+from (
+    select project, arm, metric, is_baseline, place, min(step) as from_step, max(step) as to_step from covered group by all
+)
+group by project, arm, metric, is_baseline;
+
+-- A difference of under a hundredth of the run moves no mean.
+create or replace macro _is_wider_window(width, other_width, end_step) as
+width > 1.25 * other_width and width - other_width > 0.01 * end_step;
+
+-- For arms that are shown side by side: a note on those whose window is wider than another's.
+create or replace macro _window_notes(seed_rows, last_points) as table
+select project, arm, metric, '--window covers ' || steps || ', more than in other arms' as window_note
+from _window_spans(seed_rows, last_points)
+qualify _is_wider_window(width, min(width) over (partition by project, metric), end_step);
+
 create or replace macro summarise_seeds(source_table) as table
 with gathered as materialized (
     select
@@ -193,6 +242,8 @@ with gathered as materialized (
         count(value) - n_seeds as n_non_finite,
         count(*) as n_runs,
         count(*) filter (is_lost) as n_lost,
+        min(own_step) as min_step,
+        max(own_step) as max_step,
         list_sort(list(struct_pack(place, label, value)) filter (value is not null)) as each_seed,
         min(arm_note) as arm_note,
         string_agg(note, '; ' order by place) filter (note is not null) as seed_notes
@@ -210,7 +261,7 @@ select
     mean + margin_per_std * std as ci_high,
     finite[1] as min,
     finite[-1] as max,
-    n_non_finite, n_runs, n_lost, finite,
+    n_non_finite, n_runs, n_lost, min_step, max_step, finite,
     map_from_entries(list_transform(each_seed, lambda _seed: (_short_label(_seed.label), _seed.value))) as seeds,
     arm_note,
     seed_notes,

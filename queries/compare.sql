@@ -61,6 +61,19 @@ lengths as (
     group by project, arm, metric
 ),
 
+spans as materialized (from _window_spans('each_seed', $window)),
+
+unlike_windows as (
+    select
+        project, arm, metric,
+        '--window covers ' || own.steps || ', but ' || base.steps || ' in the baseline' as window_note
+    from spans as own
+    inner join spans as base using (project, arm, metric)
+    where
+        base.is_baseline and not own.is_baseline
+        and _is_wider_window(greatest(own.width, base.width), least(own.width, base.width), own.end_step)
+),
+
 baseline_runs as (
     select * from runs
     where arm = $baseline
@@ -85,6 +98,7 @@ spreads as (
         own,
         base,
         lengths.* exclude (project, arm, metric),
+        window_note,
         case $direction when 'higher' then true when 'lower' then false else higher_is_better end as wants_higher,
         if($paired, list_std(gaps) / sqrt(len(gaps)), welch_std_error(own.std, own.n_seeds, base.std, base.n_seeds))
             as raw_error,
@@ -106,6 +120,7 @@ spreads as (
         using (project, arm, metric)
     left join pairs using (project, arm, metric)
     left join lengths using (project, arm, metric)
+    left join unlike_windows using (project, arm, metric)
     left join metric_catalog using (metric)
 ),
 
@@ -139,6 +154,13 @@ judged as materialized (
             when by_test = 'better' and died_early then 'not called better: it stopped early'
             when by_test = 'worse' and base.n_lost > 0 then 'not called worse: the baseline lost seeds'
             when by_test = 'worse' and baseline_died_early then 'not called worse: the baseline stopped early'
+            when by_test = 'inconclusive' then null
+            -- On a curve that still moves, reading the sides at unlike steps is enough to make a difference.
+            when window_note is not null then 'no verdict: the windows differ'
+            when
+                (own.max_step < base.max_step / 2 and (died_early or own.max_step < arm_length / 2))
+                or (base.max_step < own.max_step / 2 and (baseline_died_early or base.max_step < baseline_length / 2))
+                then 'no verdict: read at step ' || own.max_step || ', the baseline at ' || base.max_step
         end as withheld,
         probability_greater(own.finite, base.finite) as prob_higher,
         detectable_difference(std_error, df) as detectable_diff
@@ -173,6 +195,7 @@ select
     nullif(concat_ws(
         '; ',
         withheld,
+        window_note,
         case
             when own.arm is null then 'this arm did not log the metric'
             when base.arm is null then 'the baseline did not log the metric'
