@@ -81,6 +81,22 @@ intervals as (
     group by project, arm, place
 ),
 
+task_steps as (
+    select
+        project,
+        arm,
+        metric,
+        max(own_step) as read_at,
+        max(max(own_step)) over (partition by project, metric) as in_other_arms,
+        max(max(own_step)) over (partition by project, arm) as in_other_tasks,
+        'read at step ' || read_at || case
+            when read_at < in_other_arms then ', other arms at up to ' || in_other_arms
+            when read_at < in_other_tasks then ', other tasks at up to ' || in_other_tasks
+        end as step_note
+    from each_seed
+    group by project, arm, metric
+),
+
 remarks as (
     select project, arm, string_agg(remark, '; ' order by remark) as remarks
     from (
@@ -88,7 +104,13 @@ remarks as (
             project, arm, concat(
                 note, ' [', if(count(distinct metric) = 1, min(metric), count(distinct metric) || ' tasks'), ']'
             ) as remark
-        from (select project, arm, metric, unnest([arm_note, note]) as note from each_seed) as notes
+        from (
+            select project, arm, metric, unnest([arm_note, note]) as note from each_seed
+            union all
+            select project, arm, metric, step_note from task_steps
+            union all
+            select project, arm, metric, window_note from _window_notes('each_seed', $window)
+        ) as notes
         where note is not null
         group by project, arm, note
     ) as distinct_notes
