@@ -34,7 +34,9 @@ with each_seed as (  -- noqa: ST03
 ),
 
 averages as (
-    select project, arm, metric, step, n_seeds, mean, std, ci_low, ci_high, seeds, note, min, max, n_non_finite, x
+    select
+        project, arm, metric, step, n_seeds, mean, std, ci_low, ci_high, seeds, note, min, max, n_non_finite, x,
+        min_step, max_step
     from summarise_seeds('each_seed')
 ),
 

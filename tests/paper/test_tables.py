@@ -66,8 +66,8 @@ def test_the_highest_mean_alone_is_not_best(demo_store):
 
 def test_a_verdict_on_other_numbers_marks_nothing():
     leader, rival = row("a", 0.9, 0.01), row("b", 0.5, 0.01)
-    assert best._says({"verdict": "worse", "mean": 0.5, "baseline_mean": 0.9}, "worse", rival, leader)
-    assert not best._says({"verdict": "worse", "mean": 0.5, "baseline_mean": 0.7}, "worse", rival, leader)
+    assert best._is_worse({"verdict": "worse", "mean": 0.5, "baseline_mean": 0.9}, rival, leader)
+    assert not best._is_worse({"verdict": "worse", "mean": 0.5, "baseline_mean": 0.7}, rival, leader)
 
 
 def test_groups_by_a_key_are_not_tested(demo_store):
@@ -89,6 +89,16 @@ def test_n_is_said_in_the_fewest_places():
 def test_arms_read_at_different_steps_say_so():
     text = markdown([row("a", 0.5, 0.1), row("b", 0.6, 0.1, step=20), row("c", None, None, 0, step=None)])
     assert "| a | 10 | 3 | 0.50 ± 0.10 |\n| b | 20 | 3 | 0.60 ± 0.10 |\n| c |  | 0 | – |" in text
+
+
+def test_last_values_show_their_steps():
+    rows = [
+        row("a", 0.5, 0.1, step=100),
+        row("b", 0.6, 0.1, step=None, min_step=9, max_step=10),
+        row("c", 0.7, 0.1, step=None, min_step=None, max_step=None),
+    ]
+    expected = "| a | 100 | 0.50 ± 0.10 |\n| b | 9–10 | 0.60 ± 0.10 |\n| c | final | 0.70 ± 0.10 |"
+    assert expected in markdown(rows, step="last")
 
 
 def test_each_project_has_a_table_and_each_step_a_row():

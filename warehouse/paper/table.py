@@ -82,12 +82,15 @@ def _table(rows: list[Row], request: Request) -> Table:
                     cells[id(row)].remarks += [_remark(prefix, text) for text in _texts([row], text_of)]
 
     def place_of(row: Row) -> str | None:
-        if row[place] is None:
-            return None if row["mean"] is None else _FINAL
-        return number(row[place])
+        if row[place] is not None:
+            return number(row[place])
+        if row["mean"] is None:
+            return None
+        if axis != "step":
+            return "varies"
+        return _FINAL if row["min_step"] is None else f"{row['min_step']}–{row['max_step']}"
 
-    if request.parameters.get("step") not in ("last", "peak"):
-        say(axis.capitalize(), f"{axis} ", place_of, is_curve)
+    say(axis.capitalize(), f"{axis} ", place_of, is_curve)
     say("n", "n = ", lambda row: str(row["n_seeds"]), not metrics)
     return table
 
