@@ -24,5 +24,6 @@ or failed first build some do not, and an error here would hide the real one.
         {{ install_seed_curves() }}
         {{ install_seed_values() }}
         {{ install_checkpoint_scores() }}
+        {{ install_health() }}
     {% endif %}
 {% endmacro %}

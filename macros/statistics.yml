@@ -64,5 +64,8 @@ macros:
       - `summarise_seeds(source_table)`: a table with a row per arm, metric and step, from the name of a table or CTE
         that holds rows of `seed_values`.
 
+  - name: install_health
+    description: The metrics that the rules of `health` read, and what it says when it finds nothing.
+
   - name: install_checkpoint_scores
     description: The values logged at each checkpoint's step, for `best_checkpoint` and `checkpoints`.

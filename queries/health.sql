@@ -4,7 +4,7 @@
 -- param: arm arm[]  Only this arm.
 -- param: run run  Only this run.
 -- example: --arm no_kl
--- empty: No rule found anything wrong.
+-- empty_sql: from _health_summary($project, $arm, $run)
 -- table: project, arm, run, rule, step, evidence
 with chosen as (
     select run_id, project, arm, seed, run_label(seed, run_name, run_id) as label
@@ -26,12 +26,7 @@ curves as materialized (
         list_median(curve[-10:]) as late
     from metrics
     semi join chosen using (run_id)
-    where
-        metric in (
-            'reward', 'rewards', 'reward_std', 'entropy', 'grad_norm', 'truncated_fraction', 'zero_std_fraction',
-            'logprob_abs_diff', 'logprob_k3', 'logprob/mean_abs_diff'
-        )
-        and step is not null and isfinite(value)
+    where _has_health_rule(metric) and step is not null and isfinite(value)
     group by run_id, metric
 ),
 

@@ -8,8 +8,9 @@ import typer
 from warehouse.cli.messages import say, warning
 from warehouse.query.freshness import is_behind
 from warehouse.query.result import Result
+from warehouse.query.run import empty_text
 from warehouse.render import FORMATS, write_result
-from warehouse.text import count
+from warehouse.text import count, printable
 
 FormatOption = Annotated[
     str | None,
@@ -48,4 +49,4 @@ def _why_empty(result: Result) -> str:
         return "No rows meet --where."
     if not result.connection.execute("select 1 from runs limit 1").fetchall():
         return "The store holds no runs yet. Run `warehouse ingest PATH` on your logs, or try `warehouse demo`."
-    return result.query.empty or "No rows."
+    return printable(empty_text(result.layout, result.query, result.parameters)) or "No rows."

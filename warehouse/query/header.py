@@ -8,7 +8,7 @@ from typing import Any
 from warehouse.errors import WarehouseError
 from warehouse.query.parameters import Parameter, parse_parameter
 
-_FIELD = re.compile(r"--\s?(question|grain|param|example|empty|table|grid|optional|decode|warn):\s*(.*)")
+_FIELD = re.compile(r"--\s?(question|grain|param|example|empty|empty_sql|table|grid|optional|decode|warn):\s*(.*)")
 _CONTINUATION = re.compile(r"--\s{3,}(\S.*)")
 _DECODE = re.compile(r"(\w+)\s+as\s+(\w+)")
 _GRID = re.compile(r"(\w+) across (\w+) down (\w+)(?: for (.*))?")
@@ -38,6 +38,7 @@ class Query:
     parameters: tuple[Parameter, ...] = ()
     examples: tuple[str, ...] = ()
     empty: str = ""
+    empty_sql: str = ""  # a statement that gives that text, where it depends on the store
     table: tuple[str, ...] = ()  # the columns of the table view; none means all
     optional: tuple[str, ...] = ()  # the columns that the table view leaves out where they are empty
     grid: Grid | None = None

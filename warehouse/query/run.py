@@ -43,6 +43,17 @@ def run_query(layout: Layout, query: Query, given: Mapping[str, Any], where: str
         return Result(connection, layout, query, values, where)
 
 
+def empty_text(layout: Layout, query: Query, given: Mapping[str, Any]) -> str:
+    """What a query says when it has no rows."""
+    if not query.empty_sql:
+        return query.empty
+    values = with_defaults(query.name, query.parameters, given)
+    with connect(layout, with_workspace=query.path.parent != PACKAGED) as connection, plain_errors():
+        statement, *_ = reading_statements(connection, query.empty_sql)
+        row = connection.execute(statement, _bound(query, statement, values)).fetchone()
+    return str(row[0]) if row and row[0] else query.empty
+
+
 def _explain_negative_limit(query: Query, values: dict[str, Any], problem: duckdb.Error) -> None:
     """The SQL cannot check this itself: with an expression as its limit, DuckDB sorts every row."""
     flags = [each.flag for each in query.parameters if isinstance(value := values[each.name], int) and value < 0]

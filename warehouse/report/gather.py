@@ -10,7 +10,9 @@ from warehouse.paper.record import Recorder
 from warehouse.paper.request import Row
 from warehouse.paper.table import grouped
 from warehouse.plot.arrange import gap_panels, seed_panels
+from warehouse.query.catalog import find_query
 from warehouse.query.near import suggestion
+from warehouse.query.run import empty_text
 from warehouse.report import choices
 from warehouse.report.charts import chart_data, rollout_data
 
@@ -41,6 +43,7 @@ class Project:
     health: list[Row]
     differences: list[Row]
     n_metrics: int
+    why_no_findings: str = ""
     baseline: str = ""
     why_baseline: str = ""  # empty where the user named it
     verdicts: list[Row] = field(default_factory=list)
@@ -69,12 +72,14 @@ def gather(recorder: Recorder, options: Options) -> list[Project]:
     diverged = aside.ask("diverged", scope)
     coverage, health, differences = (_by_project(recorder.ask(name, scope)) for name in ("coverage", "health", "diff"))
     with_tokens = _by_project(aside.ask("logprob_gap", scope | {"by": "rank"}))
-    catalog = _catalog(recorder)
+    catalog, health_query = _catalog(recorder), find_query(recorder.layout, "health")
     n_points = sum(row["n_points"] for rows in logged.values() for row in rows) or 1
     projects = []
     for name in sorted(runs, key=lambda name: (-len(runs[name]), name)):
         own = logged[name]
         project = Project(name, coverage[name], health[name], differences[name], len(own))
+        if not project.health:
+            project.why_no_findings = empty_text(recorder.layout, health_query, {"project": name})
         judged = choices.judged_metrics(own, catalog) if asked is None else [row["metric"] for row in asked[name]]
         _judge(recorder, project, runs[name], judged, options)
         share = max(sum(row["n_points"] for row in own) / n_points, 1 / len(runs))

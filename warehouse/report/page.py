@@ -96,7 +96,7 @@ def _project(project: Project, at: int, options: Options) -> Html:
         verdicts(project, options),
         _curves(project, options),
         _coverage(project),
-        rows_table(project.health, _HEALTH) if project.health else tag("p", "No rule found anything wrong."),
+        rows_table(project.health, _HEALTH) if project.health else tag("p", project.why_no_findings),
         _differences(project),
         _tokens(project),
     ]
