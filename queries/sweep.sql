@@ -39,7 +39,7 @@ cells as (
     qualify count(min(along.value)) over (partition by grouped.project) > 0
 ),
 
-each_seed as (  -- noqa: ST03
+each_seed as materialized (  -- noqa: ST03
     from seed_values(
         $metric,
         in_project := $project,
@@ -54,11 +54,25 @@ filled as (
         cells.*,
         averages.* exclude (project, arm, x, n_runs),
         count(*) over (partition by cells.project, metric, cells.x, cells.y) as n_in_cell,
-        max(step) over (partition by cells.project, metric) as furthest_step
+        max(step) over (partition by cells.project, metric) as furthest_step,
+        mean - lag(mean) over (partition by cells.project, metric order by mean) as gap
     from cells
     left join summarise_seeds('each_seed') as averages
         on cells.project = averages.project and cells.group_name = averages.arm
     where metric is not null or ($metric is null and not has_curves)
+),
+
+-- Enough digits to tell neighbouring means apart, and the ends of an interval. A trace of rounding is no difference.
+rounded as (
+    select
+        *,
+        least(
+            median(gap) filter (gap > 1e-11 * abs(mean)) over (partition by project, metric),
+            case when ci_high - ci_low > 1e-11 * abs(mean) then ci_high - ci_low end
+        ) as detail,
+        greatest(4, try_cast(floor(log10(nullif(abs(mean), 0))) - floor(log10(detail)) + 2 as integer)) as digits,
+        '%.' || digits || 'g' as style
+    from filled
 )
 
 select
@@ -78,8 +92,9 @@ select
     seeds,
     concat_ws(
         ' ',
-        printf('%.4g', mean),
-        case when $y is null then printf('[%.4g, %.4g]', ci_low, ci_high) end,
+        case when n_in_cell > 1 then arms || ':' end,
+        printf(style, mean),
+        case when $y is null then '[' || printf(style, ci_low) || ', ' || printf(style, ci_high) || ']' end,
         printf('(n=%d)', coalesce(n_seeds, n_runs))
     ) as summary,
     nullif(concat_ws(
@@ -87,7 +102,13 @@ select
         case when not has_curves then 'no curves' end,
         case when n_in_cell > 1 then 'arm ' || arms || ', one of ' || n_in_cell || ' here (--pool averages them)' end,
         case when step < furthest_step then 'read at step ' || step || ', other cells at up to ' || furthest_step end,
+        window_note,
         note
-    ), '') as note
-from filled
+    ), '') as note,
+    digits
+from rounded
+left join (
+    select project, arm as group_name, metric, window_note from _window_notes('each_seed', $window)
+) as windows
+    using (project, group_name, metric)
 order by project, metric, try_cast(x as double), x, try_cast(y as double), y, arms

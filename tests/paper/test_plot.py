@@ -127,7 +127,7 @@ def test_a_saved_forest_plot_is_checked(demo_store, altered, tmp_path):
 
 
 def test_arms_that_share_a_cell_stay_apart():
-    shared = {"x_key": "lr", "y_key": None, "y": None}
+    shared = {"x_key": "lr", "y_key": None, "y": None, "digits": 4}
     rows = [
         row(5, {"1": v}, v, arm=arm, x=x, **shared)
         for arm, x, v in [("a", "10", 1.0), ("b", "9", 2.0), ("c", "9", 3.0)]

@@ -87,6 +87,7 @@ def _dots(project: str, metric: str, rows: list[Row], place: str, unit: str) -> 
 def _lost(note: str | None) -> str:
     """A word for the worst that a query's note tells. The note itself goes with the figure."""
     words = {"diverged": "diverged", "is non-finite": "non-finite", "failed": "failed", "left out": "left out"}
+    words |= {"stopped early (": "stopped early", "stopped logging": "stopped early"}
     return next((f"seed {word}" for sign, word in words.items() if sign in (note or "")), "")
 
 
@@ -108,8 +109,10 @@ def forest_panels(rows: list[Row]) -> list[Panel]:
 
 
 def _verdict(row: Row, place: str) -> str:
+    if row["baseline_n_seeds"] is None:
+        return f"{row['verdict']} (no test)\nnot logged by this arm"
     test = "no test" if row["p_holm"] is None else f"p = {row['p_holm']:.2g}"
-    counts = f"n = {row['n_seeds']} vs {row['baseline_n_seeds'] or 0}"
+    counts = f"n = {row['n_seeds']} vs {row['baseline_n_seeds']}"
     return f"{row['verdict']} ({test})\n{_joined([counts, place, _lost(row['note'])])}"
 
 
@@ -125,7 +128,7 @@ def heat_panels(rows: list[Row]) -> list[Panel]:
         for row, place in zip(own, places, strict=True):
             lines = [
                 row["arm"] if len(in_cells[row["y"], row["x"]]) > 1 else "",
-                "no value" if row["mean"] is None else f"{row['mean']:#.4g}".rstrip("."),
+                "no value" if row["mean"] is None else f"{row['mean']:#.{row['digits']}g}".rstrip("."),
                 _joined([f"n = {row['n_seeds']}", place]),
                 _lost(row["note"]),
             ]
