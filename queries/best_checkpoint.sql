@@ -8,7 +8,7 @@
 -- param: hf_only boolean  Only checkpoints that have Hugging Face weights.
 -- example: --metric eval_reward --report reward
 -- empty: No run here logged that. `warehouse query metrics` lists what was logged.
--- table: project, shared_folder, arm, seed, step, chosen_value, reported_value, arm_mean, checkpoint, note
+-- table: project, shared_folder, arm, seed, step, chosen_value, reported_value, arm_mean, n_seeds, checkpoint, note
 -- optional: shared_folder, checkpoint, seed, note
 with candidates as (
     select
