@@ -23,7 +23,7 @@ def caption(rows: list[Row], request: Request, place: str) -> str:
         return f"{project}: the number of seeds, n, of each arm. No metrics were ingested for these runs."
     measured = [row for row in rows if row["mean"] is not None]
     parts = [_what(measured), _where(measured, request.parameters, place), smoothing(request.parameters)]
-    sentences = [f"{project}: {', '.join(filter(None, parts))}.", _bold(rows, request), _notes(rows)]
+    sentences = [f"{project}: {', '.join(filter(None, parts))}.", _bold(rows, request), notes_text(rows)]
     return " ".join(filter(None, sentences))
 
 
@@ -76,7 +76,7 @@ def _bold(rows: list[Row], request: Request) -> str:
     return f"No arm is shown to be better than every other ({test})."
 
 
-def _notes(rows: list[Row]) -> str:
+def notes_text(rows: list[Row]) -> str:
     """Each arm's notes once, with their metrics where they do not hold for all."""
     metrics: dict[str, set[str]] = defaultdict(set)
     clauses: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)

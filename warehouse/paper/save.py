@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from warehouse.paper import stamp
 from warehouse.paper.best import with_best
+from warehouse.paper.comparison import comparison_tables
 from warehouse.paper.fingerprint import Fingerprint
 from warehouse.paper.record import Record, checked_columns, make_record, record_text
 from warehouse.paper.request import Request
@@ -80,14 +81,17 @@ def _write_markup(result: Result, format_name: str, file: BinaryIO, saving: _Sav
 
 
 def _markup(result: Result, format_name: str, saving: _Saving | None) -> Iterator[str]:
-    if not (result.query and result.query.name == "seed_avg"):
+    if not (result.query and result.query.name in ("seed_avg", "compare")):
         yield from _MARKUP[format_name](result)
         return
     request = Request.behind(result)
-    rows = with_best(result.layout, request, result.to_dicts())
-    if saving:
-        saving.fingerprint = Fingerprint([*result.columns, "is_best"], rows)
-    tables = paper_tables(rows, request)
+    if result.query.name == "compare":
+        tables = comparison_tables(result.to_dicts(), request)
+    else:
+        rows = with_best(result.layout, request, result.to_dicts())
+        if saving:
+            saving.fingerprint = Fingerprint([*result.columns, "is_best"], rows)
+        tables = paper_tables(rows, request)
     yield markdown_tables(tables) if format_name == "md" else latex_tables(tables, saving.name if saving else "")
 
 
