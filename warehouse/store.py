@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from warehouse.watcher import Watcher
 
 PathLike = str | os.PathLike[str]
+Where = str | Sequence[str] | None
 
 
 class Store:
@@ -94,11 +95,11 @@ class Store:
             warnings.warn(problem, stacklevel=2)
         return queries
 
-    def query(self, name: str, /, *, where: str | None = None, **parameters: Any) -> "pa.Table":
+    def query(self, name: str, /, *, where: Where = None, **parameters: Any) -> "pa.Table":
         """Answer a canned question: `store.query("seed_avg", metric="reward")`.
 
         The flag `--from-step` is the keyword `from_step`, and a flag that repeats takes one value or a list.
-        `where` is a SQL condition on the columns of the result.
+        `where` is a SQL condition on the columns of the result, or a list of them that must all hold.
         """
         with self.stream_query(name, parameters, where=where) as result:
             table = result.to_arrow()
@@ -114,14 +115,13 @@ class Store:
         with self.stream_sql(sql, parameters, dialect=dialect) as result:
             return result.to_arrow()
 
-    def stream_query(
-        self, name: str, parameters: Mapping[str, Any] | None = None, *, where: str | None = None
-    ) -> "Result":
+    def stream_query(self, name: str, parameters: Mapping[str, Any] | None = None, *, where: Where = None) -> "Result":
         """Like `query`, for a result to read in batches inside a `with`."""
         from warehouse.query.catalog import find_query
+        from warehouse.query.parameters import all_of
         from warehouse.query.run import run_query
 
-        return run_query(self.layout, find_query(self.layout, name), parameters or {}, where)
+        return run_query(self.layout, find_query(self.layout, name), parameters or {}, all_of(where))
 
     def stream_sql(self, sql: str, parameters: "SqlParameters" = None, *, dialect: str | None = None) -> "Result":
         """Like `sql`, for a result to read in batches inside a `with`."""
@@ -129,12 +129,13 @@ class Store:
 
         return run_sql(self.layout, sql, parameters, dialect)
 
-    def show_sql(self, name: str, /, *, where: str | None = None, **parameters: Any) -> str:
+    def show_sql(self, name: str, /, *, where: Where = None, **parameters: Any) -> str:
         """The SQL behind a call of `query`, with the values written in."""
         from warehouse.query.catalog import find_query
+        from warehouse.query.parameters import all_of
         from warehouse.query.run import query_sql
 
-        return query_sql(self.layout, find_query(self.layout, name), parameters, where)
+        return query_sql(self.layout, find_query(self.layout, name), parameters, all_of(where))
 
     def connect(self) -> "Connection":
         """A DuckDB connection to the present build, which it keeps through later ingests. The caller closes it."""

@@ -10,6 +10,7 @@ import pytest
 import warehouse
 from handmade import cli, publish
 from helpers import write
+from warehouse.errors import WarehouseError
 from warehouse.query.parameters import parse_parameter
 
 ECHO = """\
@@ -161,6 +162,15 @@ def test_a_broken_file_costs_only_itself(own):
 def test_where_filters_the_result_in_its_order(own):
     found = rows(own, "query", "runs", "--where", "seed = 1 or seed is null -- why", "--where", "arm <> 'grpo'")
     assert [row["run_id"] for row in found] == ["cc01", "bb01"]
+
+
+def test_where_in_python_takes_a_list(own):
+    store, conditions = warehouse.open(own), ["seed = 1 or seed is null -- why", "arm <> 'grpo'"]
+    assert store.query("runs", where=conditions)["run_id"].to_pylist() == ["cc01", "bb01"]
+    assert "arm <> 'grpo'" in store.show_sql("runs", where=conditions)
+    assert len(store.query("runs", where=[])) == 4
+    with pytest.raises(WarehouseError, match="a SQL condition or a list"):
+        store.query("runs", where={"seed": 1})
 
 
 def test_shown_sql_gives_the_same_rows(own):

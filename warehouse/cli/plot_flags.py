@@ -13,7 +13,7 @@ import typer
 
 from warehouse.cli.messages import say, warning
 from warehouse.cli.options import StoreOption, command_app
-from warehouse.cli.query_flags import WhereOption, all_of, flag_argument
+from warehouse.cli.query_flags import WhereOption, flag_argument
 from warehouse.errors import UsageError, import_extra
 from warehouse.layout import Layout
 from warehouse.paper import stamp
@@ -24,7 +24,7 @@ from warehouse.plot.panels import Chart, Curves
 from warehouse.query.catalog import PACKAGED
 from warehouse.query.header import read_query
 from warehouse.query.near import suggestion
-from warehouse.query.parameters import Parameter
+from warehouse.query.parameters import Parameter, all_of
 from warehouse.render import to_stdout
 from warehouse.render.files import replacing
 

@@ -10,7 +10,7 @@ from warehouse.cli.options import StoreOption, command_app
 from warehouse.cli.quick_flags import with_quick_flags
 from warehouse.cli.results import FormatOption, OutputOption, ShowSqlOption, show
 from warehouse.query.header import Query
-from warehouse.query.parameters import Parameter
+from warehouse.query.parameters import Parameter, all_of
 from warehouse.render import choose_format
 from warehouse.store import Store
 from warehouse.text import printable
@@ -57,12 +57,6 @@ def _answer(
     else:
         format_name = choose_format(format_name, output)
         show(store.stream_query(query.name, given, where=where), format_name, output)
-
-
-def all_of(conditions: list[str] | None) -> str | None:
-    if not conditions:
-        return None
-    return conditions[0] if len(conditions) == 1 else " and ".join(f"({condition}\n)" for condition in conditions)
 
 
 def flag_argument(parameter: Parameter) -> inspect.Parameter:

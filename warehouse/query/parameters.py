@@ -123,3 +123,12 @@ def with_defaults(query_name: str, parameters: Sequence[Parameter], given: Mappi
             raise UsageError(f"{query_name} needs {parameter.flag}. {parameter.help}".strip())
         values[parameter.name] = parameter.default if value is None else parameter.convert(value)
     return values
+
+
+def all_of(where: str | Sequence[str] | None) -> str | None:
+    """One SQL condition from any number. Each ends its line, since it may end in a comment."""
+    if where is None or isinstance(where, str):
+        return where
+    if not isinstance(where, Sequence) or not all(isinstance(condition, str) for condition in where):
+        raise UsageError(f"where takes a SQL condition or a list of them, not {where!r}.")
+    return where[0] if len(where) == 1 else " and ".join(f"({condition}\n)" for condition in where) or None
