@@ -37,6 +37,38 @@ def wavy(level, n=30):
     return [level * (1 + 0.1 * math.sin(step)) for step in range(n)]
 
 
+def seeds_of(by_step, metric="reward"):
+    """Three seeds, 0.01 apart, whose mean is the curve."""
+    return [curve({step: value + gap for step, value in by_step.items()}, metric) for gap in (-0.01, 0, 0.01)]
+
+
+def ramp(last, every=1, metric="reward"):
+    return seeds_of({step: step / 100 for step in range(every, last + 1, every)}, metric)
+
+
+def with_loss(seeds, last):
+    return [merged(rows, flat(1, last, "loss")) for rows in seeds]
+
+
+def counted(steps, zero_at):
+    """A log whose token counter gains 1,000 a step from the step `zero_at`."""
+    return [{"step": step, "reward": step / 10, "num_tokens": 1000 * (step - zero_at)} for step in steps]
+
+
+def two_tasks(first_end, second_end):
+    return list(map(merged, ramp(first_end, 10, "t1/acc"), ramp(second_end, 10, "t2/acc")))
+
+
+# It leads the ramp until step 60, and trails it at step 100.
+EARLY_LEAD = seeds_of({step: 0.8 - abs(step - 60) / 100 for step in range(10, 101, 10)})
+DIRECTIONS = {
+    True: "win_rate eval/accuracy harmless_reward hackerrank/pass@1",
+    False: "toxicity_score harmful_score reward_hacking_rate eval/brier_score eval/fid_score error_rate toxicity_loss",
+    None: "attack_success_rate jailbreak/success_rate accuracy_gap loss_gap rewards/toxicity non_toxicity_score "
+    "toxicity/accuracy brier_skill_score loss_scale",
+}
+
+
 def verl_step(step, total, **more):
     timers = {"step": total, "gen": 6, "generate_sequences": 5, "update_actor": 3, "mystery": 2, **more}
     return {"step": step, "reward": step} | {f"timing_s/{name}": seconds for name, seconds in timers.items()}
@@ -85,6 +117,38 @@ CASES = {
         "offbeat": [curve({9: value}) for value in (0.8, 0.9)],
         "other": finals([1, 2], "loss"),
     },
+    "stops": {
+        "base": ramp(100, 10),
+        "crashed": [*EARLY_LEAD[:2], EARLY_LEAD[2][:6]],
+        "muted": with_loss([*EARLY_LEAD[:2], EARLY_LEAD[2][:6]], 100),
+        "capped": [curve({90: value, last: value}) for value, last in ((1.49, 97), (1.5, 98), (1.51, 100))],
+        "brief": ramp(10),
+        "unscored": with_loss(seeds_of({10: 2}), 100),
+    },
+    "windows": {"base": ramp(100, 10), "dense": ramp(100), "alike": seeds_of(dict.fromkeys(range(10, 101, 10), 2))},
+    "intervals": {
+        arm: with_loss(seeds_of({step: step / 100 for step in range(0, 101, every)}), 100)
+        for arm, every in (("base", 30), ("new", 50))
+    },
+    "task_steps": {"whole": two_tasks(100, 100), "brief": two_tasks(40, 40), "uneven": two_tasks(100, 10)},
+    "overflow": {
+        arm: [merged(rows, curve(norms, "grad_norm")) for rows in seeds_of({5: level})]
+        for arm, level, norms in (
+            ("base", 0.5, [1] * 5),
+            ("recovered", 0.9, [NAN, 1, 1, 1, 1]),
+            ("relapsed", 0.9, [NAN, 1, 1, NAN, NAN]),
+        )
+    },
+    "counters": {
+        "restarts": [counted(range(1, 7), 0) + counted(range(5, 9), 4)],
+        "restarts_twice": [counted(range(1, 5), 0) + counted(range(4, 8), 3) + counted(range(7, 9), 6)],
+        "restarts_early": [counted(range(1, 4), 0) + counted(range(2, 9), 1)],
+        "restarts_unseen": [counted(range(1, 5), 0) + counted(range(5, 9), 4)],
+        "continues": [counted(range(1, 7), 0) + counted(range(5, 9), 0)],
+        "continues_early": [counted(range(1, 4), 0) + counted(range(2, 9), 0)],
+    },
+    "names": {"a": [[{"step": 1} | dict.fromkeys(" ".join(DIRECTIONS.values()).split(), 1)]]},
+    "close": {"a": finals([1000.01]), "b": finals([1000.02]), "c": finals([1000.1])},
     "still": {"base": finals([0.1] * 3), "new": finals([0.3] * 3)},
     "shifted": {"base": finals([0.40, 0.41, 0.45]), "new": finals([0.42, 0.43, 0.47, 0.9])},
     "directions": {
@@ -154,6 +218,21 @@ def write_tasks(logs):
         write(logs / project / "results.csv", "arm,task,seed,score\n" + "".join(lines))
 
 
+def write_plans(logs):
+    """Trainer states, which tell a run that finished from one that did not. `capped` has no seed that did."""
+    for arm, level, ends in (("base", 0.5, [100] * 3), ("crashed", 0.9, [100, 100, 95])):
+        _write_states(logs / "plans", arm, level, ends)
+    for arm, level, ends in (("base", 0.5, [90, 95, 95]), ("capped", 0.9, [95, 90, 95])):
+        _write_states(logs / "capped_plans", arm, level + 1, ends)
+
+
+def _write_states(folder, arm, level, ends):
+    for seed, last in enumerate(ends, 1):
+        history = [{"step": step, "loss": 1, "reward": level + seed / 100} for step in range(5, last + 1, 5)]
+        state = {"global_step": last, "max_steps": 100, "log_history": history}
+        write(folder / f"{arm}_seed{seed}" / "trainer_state.json", json.dumps(state))
+
+
 def populate(logs, _):
     for project, arms in CASES.items():
         for arm, seeds in arms.items():
@@ -164,6 +243,12 @@ def populate(logs, _):
     write_grid(logs)
     write_checkpoints(logs)
     write_tasks(logs)
+    write_plans(logs)
+
+
+@pytest.fixture(scope="session")
+def directions():
+    return {name: direction for direction, names in DIRECTIONS.items() for name in names.split()}
 
 
 @pytest.fixture(scope="session")

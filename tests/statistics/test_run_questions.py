@@ -5,7 +5,9 @@ import io
 import pytest
 from pytest import approx
 
+from handmade import cli
 from warehouse.errors import WarehouseError
+from warehouse.plot.arrange import heat_panels
 from warehouse.render import render
 
 
@@ -22,6 +24,18 @@ def test_sweep_prints_a_grid(cases):
         render(result, "table", printed)
     lines = [" ".join(line.split()) for line in printed.getvalue().decode().splitlines()]
     assert {"y \\ x 0.1 0.2", "1 1.5 (n=2) 4 (n=4)", "2 2.5 (n=2) -", "x=0.2, y=1: pools 2 arms"} <= set(lines)
+
+
+def test_sweep_names_the_arms_that_share_a_cell(ask):
+    rows = ask("sweep", project="grid", x="beta", y="epsilon")
+    assert [row["summary"] for row in rows] == ["1.5 (n=2)", "2.5 (n=2)", "c: 3.5 (n=2)", "d: 4.5 (n=2)"]
+
+
+def test_sweep_gives_the_digits_in_which_its_cells_differ(ask):
+    rows = ask("sweep", project="close", x="arm")
+    assert [row["summary"] for row in rows] == ["1000.01 (n=1)", "1000.02 (n=1)", "1000.1 (n=1)"]
+    (panel,) = heat_panels(rows)
+    assert [text.split()[0] for ((_, text),) in panel.cells.values()] == ["1000.010", "1000.020", "1000.100"]
 
 
 def test_diff_between_arms_and_between_seeds(ask):
@@ -57,8 +71,7 @@ def test_diverged_gives_the_first_non_finite_step(ask):
         ("diverged", "seed 3", 3),
         ("with_nan", "seed 2", 1),
     ]
-    assert [(row["arm"], row["step"]) for row in ask("diverged", project="health")] == [("nan_gradient", 7)]
-    assert ask("diverged", project="grid") == []
+    assert ask("diverged", project="health") == []
 
 
 def test_paths_are_given_from_their_shared_folder(ask):
@@ -74,6 +87,14 @@ def test_best_checkpoint_is_among_those_with_weights(ask):
     (same,) = ask("best_checkpoint", project="saved", metric="eval_reward")
     assert same["is_optimistic"] and "optimistic" in same["note"]
     assert ask("best_checkpoint", project="saved", metric="eval_reward", direction="lower")[0]["step"] == 3
+
+
+def test_best_checkpoint_shows_the_n_of_its_mean(cases):
+    asked = ("query", "best_checkpoint", "--project", "saved", "--metric", "eval_reward", "--report", "test_acc")
+    lines = [line.split() for line in cli(cases.path, *asked).stdout.splitlines()]
+    at = next(at for at, line in enumerate(lines) if "arm_mean" in line)
+    shown = dict(zip(lines[at], lines[at + 2], strict=True))
+    assert (shown["arm_mean"], shown["n_seeds"]) == ("2", "1")
 
 
 @pytest.mark.parametrize(("metric", "message"), [("kl", "--direction"), ("*", "several metrics")])
@@ -112,6 +133,27 @@ def test_each_health_rule_fires_at_its_step_and_only_there(ask):
         "uniform": ("no_reward_variance", 3),
         "drifting": ("growing_mismatch", 9),
     }
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (("--project", "health", "--arm", "well"), "No rule found anything wrong.\n"),
+        (("--project", "task_steps"), "There was almost nothing to check. 9 of 9 runs logged no curve that the rules"),
+        (("--project", "verdicts", "--arm", "high", "--arm", "other"), "No rule found anything wrong. 2 of 5 runs"),
+        (("--project", "verdicts", "--arm", "well"), "There was nothing to check: no run meets"),
+    ],
+)
+def test_health_says_what_it_could_not_check(cases, flags, message):
+    done = cli(cases.path, "query", "health", *flags)
+    assert done.stdout == "" and done.stderr.startswith(message)
+
+
+def test_health_of_runs_without_metrics(real_store):
+    done = cli(real_store.path, "query", "health", "--project", "qwen3-1.7b-dsgrpo-dapo17k")
+    assert done.stderr.startswith("There was nothing to check.") and "no metrics ingested" in " ".join(
+        done.stderr.split()
+    )
 
 
 def test_health_of_real_runs(ask_real):
@@ -169,6 +211,11 @@ def test_efficiency_counts_the_seeds_that_never_arrive(ask):
         None,
     ]
     assert "seed 3 never arrived" in rows["b"]["note"]
+
+
+def test_tokens_add_up_across_a_resume_whether_or_not_the_counter_restarts(ask):
+    rows = ask("efficiency", project="counters", metric="reward", target=0.8)
+    assert [(row["steps"], row["tokens"]) for row in rows] == [(8, 8000)] * 6
 
 
 def test_efficiency_with_a_window_and_a_budget(ask):

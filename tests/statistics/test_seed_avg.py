@@ -5,6 +5,7 @@ import re
 import pytest
 from pytest import approx
 
+from handmade import cli
 from warehouse.errors import WarehouseError
 
 
@@ -192,3 +193,9 @@ def test_an_inventory_shows_its_arms_without_curves(ask_real):
     rows = [row for row in ask_real("seed_avg") if "dsgrpo" in row["project"]]
     assert sorted(row["n_seeds"] for row in rows) == [1] * 7 + [2] * 2 + [3] * 6 + [6] * 2
     assert all("no curves" in row["note"] and row["mean"] is None for row in rows)
+
+
+def test_a_table_of_last_values_from_far_apart_has_steps_and_no_bold(cases):
+    asked = ("--project", "stops", "--metric", "reward", "--arm", "base", "--arm", "brief", "--step", "last")
+    text = cli(cases.path, "query", "seed_avg", *asked, "--format", "md").stdout
+    assert "| base | 100 | 1.000 ± 0.010 |\n| brief | 10 | 0.100 ± 0.010 |" in text

@@ -28,7 +28,8 @@ MARTS = """
     from metrics;
     create macro _member_points(members) as table
     select wanted.*, step, value
-    from query_table(members) as wanted join metrics on wanted.run_id = metrics.run_id and stored_metric = metric;
+    from query_table(members) as wanted
+    join metrics on wanted.run_id = metrics.run_id and stored_metric = metrics.metric;
     create table metric_catalog as select 'reward' as metric, true as higher_is_better, 1 as headline_rank;
     create table run_config (run_id varchar, key varchar, value varchar, value_num double);
 """

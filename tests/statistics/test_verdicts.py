@@ -8,7 +8,9 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from handmade import cli
 from warehouse.errors import WarehouseError
+from warehouse.plot.arrange import forest_panels
 
 
 def compare(ask, project, key="arm", **flags):
@@ -77,6 +79,90 @@ def test_direction_is_known_or_given_and_never_guessed(ask):
     assert (rows["entropy"]["verdict"], rows["entropy"]["prob_improvement"]) == ("differs", None)
     assert rows["loss"]["p_holm"] == approx(2 * rows["loss"]["p_value"])
     assert compare(ask, "directions", metric="entropy", direction="higher")["new"]["verdict"] == "worse"
+
+
+@pytest.mark.parametrize(
+    ("arm", "cause"), [("crashed", "stopped early (at step 60)"), ("muted", "stopped logging this at step 60")]
+)
+def test_a_seed_that_stops_after_half_way_wins_nothing(ask, arm, cause):
+    row = compare(ask, "stops")[arm]
+    assert (row["step"], row["diff"], row["verdict"]) == (60, approx(0.8 - 0.6), "inconclusive")
+    assert "it lost seeds" in row["note"] and f"seed 3 {cause}" in row["note"]
+    assert compare(ask, "stops", step=100)[arm]["diff"] == approx((0.39 + 0.40) / 2 - 1)
+    assert compare(ask, "stops", step=50)[arm]["verdict"] == "better"
+
+
+def test_a_late_crash_is_told_from_a_time_cap(ask):
+    crashed = compare(ask, "plans")["crashed"]
+    assert (crashed["step"], crashed["diff"], crashed["verdict"]) == (95, approx(0.4), "inconclusive")
+    assert "seed 3 stopped early (at step 95)" in crashed["note"]
+    for project, diff in (("stops", 1.5 - 0.9), ("capped_plans", 0.4)):
+        capped = compare(ask, project)["capped"]
+        assert (capped["step"], capped["diff"], capped["verdict"]) == (90, approx(diff), "better")
+        assert compare(ask, project, step="last")["capped"]["verdict"] == "better"
+
+
+@pytest.mark.parametrize(("arm", "diff"), [("brief", 0.1 - 1), ("unscored", 2 - 1)])
+def test_last_values_from_far_apart_get_no_verdict(ask, arm, diff):
+    row = compare(ask, "stops", step="last")[arm]
+    assert (row["diff"], row["verdict"]) == (approx(diff), "inconclusive")
+    assert "no verdict: read at step 10, the baseline at 100" in row["note"]
+
+
+def test_windows_over_unlike_steps_get_no_verdict(ask):
+    rows = compare(ask, "windows", window=5)
+    assert (rows["dense"]["diff"], rows["dense"]["verdict"]) == (approx(0.98 - 0.8), "inconclusive")
+    assert "covers steps 96 to 100, but steps 60 to 100 in the baseline" in rows["dense"]["note"]
+    assert (rows["alike"]["verdict"], rows["alike"]["note"]) == ("better", None)
+    for name, flags in (("aggregate", {}), ("sweep", {"x": "arm"})):
+        notes = {row["arm"]: row["note"] for row in ask(name, project="windows", metric="reward", window=5, **flags)}
+        assert "covers steps 60 to 100" in notes["base"] and notes["dense"] is None
+
+
+def test_a_shared_step_far_before_the_ends_is_noted(ask):
+    warning = "the last shared step, 0, lies far before the runs' ends: try --step last"
+    assert warning in compare(ask, "intervals")["new"]["note"]
+    assert warning in ask("seed_avg", project="intervals", metric="reward", by="project")[0]["note"]
+    assert "far before" not in compare(ask, "stops")["brief"]["note"]
+
+
+def test_a_run_that_recovers_from_an_overflow_is_not_lost(ask):
+    rows = compare(ask, "overflow")
+    assert (rows["recovered"]["verdict"], rows["relapsed"]["verdict"]) == ("better", "inconclusive")
+    assert {(row["arm"], row["step"]) for row in ask("diverged", project="overflow")} == {("relapsed", 4)}
+    assert [row["n_usable"] for row in ask("coverage", project="overflow")] == [3, 3, 0]
+    assert [row["step"] for row in ask("health", project="overflow", arm="recovered")] == [1, 1, 1]
+
+
+def test_a_name_of_harm_error_or_a_gap_never_means_higher(cases, directions):
+    with cases.connect() as connection:
+        known = dict(connection.execute("select metric, higher_is_better from metric_catalog").fetchall())
+    assert {name: known[name] for name in directions} == directions
+
+
+def test_compare_as_a_paper_table(cases):
+    asked = ("query", "compare", "--project", "six_seeds", "--metric", "reward", "--baseline", "base", "--format")
+    text = cli(cases.path, *asked, "md").stdout
+    assert text.startswith("| Arm | Verdict | n | Mean | Baseline | Difference | p |\n")
+    assert "| new | inconclusive | 6, 6 | 0.435 | 0.415 | 0.020 ± 0.025 | 0.11 |" in text
+    assert "reward against the baseline base, at step 1" in text
+    assert r"& $0.020 \pm 0.025$ & $0.11$" in cli(cases.path, *asked, "latex").stdout
+
+
+def test_the_forest_plot_gives_no_counts_for_an_arm_without_the_metric(verdicts):
+    (panel,) = forest_panels([verdicts["other"], verdicts["single"]])
+    assert [dot.remark.splitlines()[1] for dot in panel.dots] == ["not logged by this arm", "n = 1 vs 3"]
+
+
+def test_aggregate_notes_arms_and_tasks_that_are_read_earlier(ask):
+    rows = {row["arm"]: row for row in ask("aggregate", project="task_steps", metric="*/acc")}
+    assert {arm: row["note"] for arm, row in rows.items()} == {
+        "whole": None,
+        "brief": "read at step 40, other arms at up to 100 [2 tasks]",
+        "uneven": "read at step 10, other arms at up to 100 [t2/acc]",
+    }
+    alone = ask("aggregate", "statistic", project="task_steps", metric="*/acc", arm="uneven")["mean"]
+    assert (alone["value"], alone["note"]) == (approx(0.55), "read at step 10, other tasks at up to 100 [t2/acc]")
 
 
 def test_aggregate_by_hand(ask):
