@@ -53,6 +53,8 @@ def _read(job: Job, source: Source, reader: Reader, files: LakeFiles) -> Landing
     load = job.load(format=reader.format, hash=digest, size=size, is_append_only=reader.is_append_only)
     load["rows"] = files.n_rows or sum(rows.num_rows for name, rows in tables.items() if name not in ("logs", "issues"))
     load["files"], load["n_issues"] = files.close(), facts.n_issues
+    if source.content_hash:
+        load["content_hash"] = source.content_hash
     if earlier := job.earlier:
         is_overwritten = bool(earlier.get("is_append_only")) and not job.is_preview and prefix_digest != earlier["hash"]
         load["generation"] = earlier["generation"] + is_overwritten

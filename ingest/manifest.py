@@ -38,6 +38,7 @@ class Load(TypedDict):
     size: int
     stamp: str
     hash: str | None
+    content_hash: NotRequired[str]
     rows: int
     files: list[LakeFile]
     replaces: list[int]

@@ -192,6 +192,11 @@ class Source:
         """Why decompression ended early, if it did."""
         return self._decompressing.damage if self._decompressing else None
 
+    @property
+    def content_hash(self) -> str | None:
+        """The hash of a compressed source's content, if that was read whole."""
+        return self._decompressing.content_hash if self._decompressing else None
+
     def digest(self) -> tuple[str, str | None, int]:
         """The hash of the stored bytes, the hash of their first `prefix_size`, and how many there were."""
         if self.is_folder:

@@ -70,7 +70,10 @@ class _CountingStream(io.RawIOBase):
 
 
 class DecompressingStream(io.RawIOBase):
-    """Gzip or zstd content. A damaged archive ends early, with the reason in `damage`, so that its start lands."""
+    """Gzip or zstd content. A damaged archive ends early, with the reason in `damage`, so that its start lands.
+
+    Once it has been read to its end, `content_hash` is the hash that the file had before it was compressed.
+    """
 
     def __init__(self, compressed: IO[bytes], compression: str) -> None:
         self._raw = raw = _CountingStream(compressed)
@@ -79,7 +82,9 @@ class DecompressingStream(io.RawIOBase):
         else:
             self._read = pa.CompressedInputStream(raw, "zstd").read
         self._total = 0
+        self._hash = xxhash.xxh3_128()
         self.damage: str | None = None
+        self.content_hash: str | None = None
 
     def readable(self) -> bool:
         return True
@@ -102,6 +107,9 @@ class DecompressingStream(io.RawIOBase):
                 f"it decompresses to over {limits.DECOMPRESSION_RATIO} times its size; "
                 "if it is a real log, decompress it first"
             )
+        self._hash.update(data)
+        if len(view) and not data:
+            self.content_hash = self._hash.hexdigest()
         view[: len(data)] = data
         return len(data)
 

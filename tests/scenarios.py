@@ -1,5 +1,6 @@
 """Small folders of logs with awkward identities and resumes. Each function writes the project of its name."""
 
+import gzip
 import json
 import struct
 import zlib
@@ -36,6 +37,7 @@ runs = ["000000000000"]
 def populate(logs, layout):
     write(layout.settings, SETTINGS)
     for name, scenario in SCENARIOS.items():
+        # One that yields is ingested, and then goes on.
         for path, flags in scenario(logs / name) or []:
             workflow.ingest(layout, [path], build=False, **flags)
 
@@ -458,3 +460,21 @@ def groups(root):
     for number, (group, name) in enumerate(runs):
         config = {"seed": 1 if "seed" in name else 2}
         wandb(root, f"group{number}", rewards([1]), name=name, project="groups", group=group, config=config)
+
+
+@scenario
+def rotated(root):
+    for arm in ("same", "grown"):
+        write_jsonl(root / f"{arm}_seed1/metrics.jsonl", rewards([1, 2, 3]))
+    yield root, {}
+    write_jsonl(root / "same_seed1/metrics_old.jsonl", rewards([1, 2, 3]))
+    write_jsonl(root / "grown_seed1/a_old.jsonl", rewards([1, 2, 3, 4]))
+    write_jsonl(root / "same_seed1/metrics.jsonl", rewards([3, 4], [30, 40]))
+    write_jsonl(root / "grown_seed1/metrics.jsonl", rewards([5], [50]))
+
+
+@scenario
+def compressed(root):
+    for name in ("loose.jsonl", "grpo_seed1/metrics.jsonl"):
+        path = write_jsonl(root / name, rewards([1, 2], [0.625, 0.875]))
+        path.with_suffix(".jsonl.gz").write_bytes(gzip.compress(path.read_bytes()))

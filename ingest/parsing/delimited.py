@@ -245,6 +245,8 @@ def _digits_missing(cell: str, above: list[str]) -> int:
     """By how much a number is shorter than every one above it. The loss of an exponent counts for a great deal."""
     matches = [_DECIMAL.fullmatch(text) for text in above]
     others, own = [match for match in matches if match], _DECIMAL.fullmatch(cell)
+    if own and own[1] == "" and others and all(other[1] for other in others):
+        return 10  # it ends at its decimal mark
     if not own or len(others) < 3:
         return 0
     if all(other[2] for other in others):

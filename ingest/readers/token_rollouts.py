@@ -14,7 +14,7 @@ from warehouse.ingest.schema import TABLES
 from warehouse.ingest.source import Source
 from warehouse.ingest.tokens.names import tokens_log
 
-_NAME = re.compile(r"(?:(.+?)_)??(filtered_)?rollouts_\d+(?!\w)")
+_NAME = re.compile(r"(?:(.+?)_)??(filtered_)?rollouts_\d+(?!\w|.*rollouts_\d)")
 _TOKEN_LISTS = re.compile(rb'"(?:prompt|response)_tokens"\s*:\s*\[')
 _KEYS = (b'"sample_idx"', b'"prompt_idx"')
 

@@ -83,9 +83,10 @@ def _place(record: Record, name: ShardName, line: int) -> Place:
         raise BadRecordError("neither the line nor the file's name gives a step")
     if whole("logprob_token_offset", 1) != 1:
         raise BadRecordError("logprob_token_offset is not 1, so it is unknown which token each logprob is of")
-    world_size, sp_size = whole("world_size", least=1), whole("sp_size", 1, least=1)
+    # A later slice of a row whose number of slices is not stated has no known place in it.
+    world_size, sp_size = whole("world_size", least=1), whole("sp_size", None if whole("sp_rank") else 1, least=1)
     rank, dp_rank, sp_rank = whole("rank", name.rank), whole("dp_rank"), whole("sp_rank", 0 if sp_size == 1 else None)
-    if rank is None and None not in (dp_rank, sp_rank):
+    if rank is None and None not in (dp_rank, sp_rank, sp_size):
         rank = dp_rank * sp_size + sp_rank
     if rank is None and (world_size == 1 or (world_size is None and name.step is not None)):
         rank = 0

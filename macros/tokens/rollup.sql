@@ -77,7 +77,11 @@ ranked as (
 
 select
     * exclude (lacks_rank),
-    min(digest) filter (not is_converted) over copies <> max(digest) filter (not is_converted) over copies as is_disputed
+    -- A conversion may differ from its original, so conversions are compared only where there is none.
+    coalesce(
+        min(digest) filter (not is_converted) over copies <> max(digest) filter (not is_converted) over copies,
+        min(digest) over copies <> max(digest) over copies
+    ) as is_disputed
 from ranked
 window copies as (partition by step_key, rank, sample_idx, case when rank is null then digest end)
 qualify row_number() over (copies order by digest is null, is_converted, lacks_rank, line desc, digest, load_id) = 1

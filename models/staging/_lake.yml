@@ -12,6 +12,7 @@ sources:
           - {name: format, data_type: varchar, description: The reader that recognised it.}
           - {name: size, data_type: bigint, description: Bytes read.}
           - {name: hash, data_type: varchar, description: XXH3-128 of those bytes.}
+          - {name: content_hash, data_type: varchar, description: "For a compressed file, the same of its content."}
           - {name: rows, data_type: bigint, description: Rows landed.}
           - {name: cause, data_type: varchar, description: Why it failed or was skipped.}
           - {name: files, data_type: "struct(\"table\" varchar, path varchar)[]", description: The Parquet files that hold its rows.}

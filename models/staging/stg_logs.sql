@@ -51,7 +51,7 @@ located as (
         borrowed_names.name is not null as has_borrowed_name,
         loads.path,
         loads.generation,
-        loads.hash,
+        coalesce(loads.content_hash, loads.hash) as hash,
         labels.user_project,
         labels.user_arm,
         labels.user_seed,

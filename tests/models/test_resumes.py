@@ -128,3 +128,13 @@ def test_a_column_of_splits_names_metrics_and_no_arms(curve, runs):
 def test_a_fresh_start_that_logs_less_often_is_reported(warnings):
     assert "its steps 5 to 20 are superseded" in warnings("two_stages")
     assert not warnings("overlap") + warnings("young_resume")
+
+
+def test_a_log_that_was_renamed_comes_before_the_one_that_took_its_name(ask, runs):
+    sql = "select arm, list(value order by step) from metrics join runs using (run_id) where project = $1 group by arm"
+    assert dict(ask(sql, "rotated")) == {"same": [1, 2, 30, 40], "grown": [1, 2, 3, 4, 50]}
+    assert ("same", 2) in runs("rotated", "arm, n_attempts")
+
+
+def test_a_compressed_copy_counts_once(runs):
+    assert runs("compressed", "arm, n_attempts") == [("grpo", 1), ("loose", 1)]

@@ -193,3 +193,9 @@ for entry in walk(sys.argv[1:]).entries:
 assert "pandas" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True, cwd=tmp_path)
+
+
+def test_a_last_number_that_ends_at_its_decimal_mark_is_left_out(tmp_path):
+    landed = land(tmp_path, "step,reward\n1,0.51\n2,0.")
+    assert curves(landed) == {"reward": [(1, 0.51)]}
+    assert "looks cut" in causes(landed)

@@ -140,7 +140,38 @@ def write_by_hand(logs):
     one_shard("disputed", *(FOUR_TOKENS | {"sample_idx": 0, "token_ids": [n] * 4} for n in (1, 2)))
 
 
-def populate(logs, _):
+def write_unusual(logs, layout):
+    def without(folder, *keys):
+        for path in folder.glob("*_step*"):
+            write_jsonl(path, [{k: v for k, v in record.items() if k not in keys} for record in records_of(path)])
+
+    simulate(logs / "sampled", "sampled__1__1700000000", range(1, 4))
+    ahead = [{"step": 1, "sample_idx": n, "prompt_idx": 0, "prompt_tokens": [1], "reward": 99} for n in range(5)]
+    write_jsonl(logs / "sampled/sampled__1__1700009000_rollouts_000000.jsonl", ahead)
+
+    simulate(logs / "labelled", "labelled__1__1700000000", range(1, 4))
+    workflow.ingest(layout, list(logs.glob("labelled/*_step000002_*")), build=False, seed=1)
+
+    simulate(logs / "raw", "raw__1__1700000000", range(1, 2))
+    simulate(logs / "raw", "raw__1__1700009000", range(1, 2))
+    write_conversion(logs / "joined/0000.parquet", [r for p in sorted(logs.glob("raw/*_step*")) for r in records_of(p)])
+    shutil.rmtree(logs / "raw")
+
+    write_step(logs / "uneven", "uneven__1__1700000000", 1, shape=dataclasses.replace(SHAPE, world_size=2, sp_size=1))
+    path = shard_path(logs / "uneven", "uneven__1__1700000000", 1, 1)
+    write_jsonl(path, records_of(path)[:1])
+
+    simulate(logs / "no_sp", "no_sp__1__1700000000", range(1, 2))
+    without(logs / "no_sp", "sp_size")
+    simulate(logs / "no_world", "no_world__1__1700000000", range(1, 2))
+    without(logs / "no_world", "world_size")
+    shard_path(logs / "no_world", "no_world__1__1700000000", 1, 7).unlink()
+
+    simulate(logs / "named", "n_rollouts_8-a__1__1700000000", range(1, 2))
+
+
+def populate(logs, layout):
+    write_unusual(logs, layout)
     write_main(logs / "drpo")
     write_copies(logs / "copies")
     write_converted(logs / "converted")
@@ -295,6 +326,28 @@ def test_doubtful_shards_are_reported(store):
     assert ["zero may be false" in cause for cause in causes(store, "zero")] == [True]
     assert ["written twice" in cause for cause in causes(store, "disputed")] == [True]
     assert rows(store, "logprob_steps", "disputed")[0]["n_tokens"] == 2
+
+
+@pytest.mark.parametrize(("arm", "n_steps"), [("sampled", 3), ("labelled", 3), ("n_rollouts_8-a", 1)])
+def test_rewards_are_those_of_the_run_name_that_the_tokens_have(store, arm, n_steps):
+    expected = simulated(f"{arm}__1__1700000000", range(1, n_steps + 1))
+    found = {(row["step"], row["rollout_id"]): row["reward"] for row in rows(store, "rollouts", arm)}
+    assert found == {(rollout.step, rollout.rollout_id): rollout.reward for rollout in expected}
+
+
+def test_steps_that_may_not_be_whole_are_reported(store):
+    assert ["written twice" in cause for cause in causes(store, "joined")] == [True]
+    assert not rows(store, "logprob_steps", "joined")[0]["is_complete"]
+    assert ["fewer lines from some ranks" in cause for cause in causes(store, "uneven")] == [True]
+    assert causes(store, "no_world") == {"step 1 has no shard from rank 7 of 8"}
+
+
+def test_a_position_is_right_or_unknown_without_the_number_of_slices(store):
+    tokens = truth("no_sp__1__1700000000", range(1, 2))
+    true = set(zip(*(tokens[name].tolist() for name in ("rollout_id", "position", "token_id")), strict=True))
+    found = rows(store, "logprob_tokens", "no_sp")
+    assert len(found) == len(true)
+    assert set() < {(r["rollout_id"], r["position"], r["token_id"]) for r in found if r["position"] is not None} < true
 
 
 def test_seed_avg_works_on_the_figures(store):

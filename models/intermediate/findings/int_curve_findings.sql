@@ -77,7 +77,7 @@ restarts as (
             end
         ) as cause,
         format(
-            'if these are two runs, give each its own --seed or --arm; '
+            'if these are two runs, give each its own --seed or --arm; if one is a stale copy, `warehouse remove` it; '
             || 'to keep this attempt, exclude attempt {} in warehouse.toml',
             later.attempt_id
         ) as remedy

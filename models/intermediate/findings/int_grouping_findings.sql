@@ -56,8 +56,8 @@ scattered_arms as (
             'the seeds of ''{}'' are averaged, though they lie in different folders named ''{}'', under {}',
             arm, project, array_to_string(list_sort(list_distinct(flatten(list(places)))), ' and ')
         ) as cause,
-        'if they are different studies, ingest each with its own --project; if they are one, give both the same'
-            as remedy
+        'if they are different studies, ingest each with its own --project; if they are one, give both the same; '
+        || 'if a folder was moved, `warehouse remove` its old path' as remedy
     from run_places
     group by project, arm
     having list_max(map_values(list_histogram(flatten(list(places))))) < count(*)

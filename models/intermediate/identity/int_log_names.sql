@@ -94,9 +94,9 @@ named as (
                         )
                 when placed.is_table_row then concat(placed.path, '#', placed.key)
             end,
-            placed.place.folder
+            regexp_replace(placed.place.folder, '\.(gz|zstd?)$', '')
         ) as home,
-        substr(placed.path, placed.place.prefix_length + 1) as path_from_run
+        regexp_replace(substr(placed.path, placed.place.prefix_length + 1), '\.(gz|zstd?)$', '') as path_from_run
     from placed
     left join pattern_matches as matched on placed.log_id = matched.log_id
 ),

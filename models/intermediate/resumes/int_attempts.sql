@@ -18,6 +18,9 @@ candidates as (
         logs.path,
         logs.key,
         logs.generation,
+        logs.generation < max(logs.generation) over (partition by logs.path) as is_overwritten,
+        logs.hash,
+        logs.name,
         logs.wandb_id,
         logs.row_digests,
         logs.precedence,
@@ -36,7 +39,7 @@ candidates as (
 ),
 
 distinct_attempts as (
-    select * exclude (row_digests)
+    select * exclude (row_digests, hash)
     from candidates as own
     where
         -- Each checkpoint holds the whole history so far, and adds nothing to a later one that continues it.
@@ -48,6 +51,13 @@ distinct_attempts as (
                 and (len(longer.row_digests), longer.path, longer.generation)
                 > (len(own.row_digests), own.path, own.generation)
         )
+        -- A log that was renamed to make way for a new one has landed under both names.
+        and not exists (
+            select 1 from candidates as renamed
+            where
+                renamed.run_id = own.run_id and renamed.hash = own.hash
+                and own.is_overwritten and not renamed.is_overwritten
+        )
         -- A W&B summary repeats the end of its history, and would outlive the resume that cut it.
         and not (
             own.log_kind = 'wandb_summary'
@@ -55,16 +65,27 @@ distinct_attempts as (
         )
 ),
 
--- The attempts in one file, and in the files that overwrote it, are in the order of their lines.
-files as (
+starts as (
     select
         *,
-        arg_min(started_at, (generation, segment)) over file as file_started_at,
-        arg_min(coalesce(first_training_step, first_step), (generation, segment)) over file as file_first_step,
-        max(last_step) over file as file_last_step,
-        max(last_step) over (partition by log_id) as log_last_step
+        arg_min(started_at, segment) over log as log_started_at,
+        arg_min(coalesce(first_training_step, first_step), segment) over log as log_first_step,
+        max(last_step) over log as log_last_step
     from distinct_attempts
-    window file as (partition by run_id, log_kind, path, key)
+    window log as (partition by log_id)
+),
+
+-- The attempts in one file are in the order of their lines, and before those of any file that overwrote it.
+files as (
+    select
+        * exclude (log_started_at, log_first_step),
+        coalesce(max(log_started_at) over so_far, min(log_started_at) over file) as file_started_at,
+        coalesce(max(log_first_step) over so_far, min(log_first_step) over file) as file_first_step,
+        max(last_step) over file as file_last_step
+    from starts
+    window
+        file as (partition by run_id, log_kind, path, key),
+        so_far as (partition by run_id, log_kind, path, key order by generation)
 ),
 
 timed as (
@@ -84,6 +105,7 @@ ordered as (
                 case when all_are_timed then file_started_at end,
                 -- Every trainer state starts at the beginning, so the one that got furthest is taken as the latest.
                 case when log_kind = 'trainer_state' then log_last_step else file_first_step end,
+                not is_overwritten,
                 -- A folder that was moved while its log grew gives two files of one name: the longer is the later.
                 {{ natural_order('path_from_run') }},
                 file_last_step,
@@ -118,6 +140,8 @@ successions as (
     where
         earlier.attempt_number < later.attempt_number
         and earlier.task is not distinct from later.task
+        -- Labels can part the shards of one run name, which are still one process's.
+        and not coalesce(earlier.log_kind = 'tokens' and earlier.name = later.name, false)
         and list_has_any(earlier.training_keys, later.training_keys)
         and (later.step_basis != 'row_order' or parse_filename(earlier.path) = parse_filename(later.path))
 ),
@@ -149,6 +173,8 @@ cutoffs as (
 select
     ordered.* exclude (
         all_are_timed,
+        is_overwritten,
+        name,
         file_started_at,
         file_first_step,
         file_last_step,

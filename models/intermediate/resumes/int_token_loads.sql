@@ -6,6 +6,7 @@ attempts as (select * from {{ ref('int_attempts') }})
 select distinct on (attempts.attempt_id, coalesce(parts.hash, parts.path), parse_filename(parts.path))
     parts.load_id,
     parts.path,
+    parts.name as run_name,
     attempts.run_id,
     attempts.attempt_id,
     attempts.attempt_number,

@@ -29,12 +29,18 @@ problems as (
                         format('lines cut or missing in the shard of rank {}', {{ as_ranges('short_ranks') }}),
                         'ingest a whole copy; until then the step is incomplete, and gives no logprob/ metrics'
                     ]
+                when token_steps.has_uneven_ranks
+                    then [
+                        'fewer lines from some ranks than from others, so tokens may be missing',
+                        'if the shards were still being written or copied, ingest them again'
+                    ]
             end,
             case
                 when token_steps.n_disputed > 0
                     then [
                         'slices that were written twice with different tokens, of which one copy counts',
-                        'if they are of two runs, give each its own --seed or --arm'
+                        'if they are of two runs, give each its own --seed or --arm; if a conversion joined a run '
+                        || 'and its restart, ingest the original shards in its place'
                     ]
             end,
             case

@@ -8,6 +8,7 @@ standing as (
         fragments.*,
         loads.run_id,
         loads.attempt_id,
+        loads.run_name,
         loads.path
     from {{ source('lake', 'token_fragments') }} as fragments
     inner join loads on fragments.load_id = loads.load_id
@@ -19,6 +20,7 @@ landed as (
         run_id,
         step,
         min(attempt_id) as attempt_id,
+        min(run_name) as run_name,
         min(path) as path,
         list(distinct load_id) as load_ids,
         {{ token_step_key('step', 'load_ids') }} as step_key,
@@ -78,13 +80,14 @@ ranks as (
     group by step_key, rank
 ),
 
--- Ranks that share packed rows write the same number of lines.
+-- Ranks that share packed rows must write the same number of lines. The others only usually do.
 judged_ranks as (
     select
         ranks.*,
         short_files.rank is not null
         or ranks.n_slices < max(ranks.n_written) over (partition by ranks.step_key, ranks.rank // landed.sp_size)
-            as is_short
+            as is_short,
+        ranks.n_slices < max(ranks.n_written) over (partition by ranks.step_key) as has_fewer_lines
     from ranks
     inner join landed on ranks.step_key = landed.step_key
     left join short_files
@@ -97,6 +100,7 @@ coverage as (
         coalesce(list(rank) filter (where rank is not null), []) as seen_ranks,
         coalesce(list(rank order by rank) filter (where is_short and rank is not null), []) as short_ranks,
         bool_or(rank is null) as has_unknown_ranks,
+        bool_or(has_fewer_lines and not is_short and rank is not null) as has_uneven_ranks,
         sum(n_disputed)::bigint as n_disputed
     from judged_ranks
     group by step_key
@@ -119,13 +123,16 @@ absent as (
 
 select  -- noqa: AM07
     landed.* exclude (stated_world_size, sp_size, n_ranks_seen),
-    coalesce(landed.stated_world_size, landed.n_ranks_seen) as world_size,
+    coalesce(landed.stated_world_size, (landed.n_ranks_seen + landed.sp_size - 1) // landed.sp_size * landed.sp_size)
+        as world_size,
     len(coverage.seen_ranks) as n_ranks,
     list_filter(range(world_size), lambda r: not list_contains(coverage.seen_ranks, r)) as missing_ranks,
     coverage.short_ranks,
     coverage.has_unknown_ranks,
+    coverage.has_uneven_ranks,
     coverage.n_disputed,
-    not coverage.has_unknown_ranks and len(missing_ranks) + len(coverage.short_ranks) = 0 as is_complete
+    not coverage.has_unknown_ranks
+    and len(missing_ranks) + len(coverage.short_ranks) + coverage.n_disputed = 0 as is_complete
 from landed
 inner join coverage on landed.step_key = coverage.step_key
 union all by name

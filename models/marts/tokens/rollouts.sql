@@ -3,6 +3,8 @@ with loads as (
     where not is_set_aside
 ),
 
+token_steps as (select * from {{ ref('int_token_steps') }}),
+
 fragments as (
     select * from {{ ref('int_token_fragments') }}
     where rollout_id is not null
@@ -20,8 +22,11 @@ records as (
         loads.run_id
     from {{ source('lake', 'rollout_records') }} as stated
     inner join loads on stated.load_id = loads.load_id
+    left join token_steps on loads.run_id = token_steps.run_id and stated.step + 1 = token_steps.step
     where
         not stated.is_filtered
+        -- A restart samples a step before it trains on it, while the tokens that stand are still the last attempt's.
+        and coalesce(loads.run_name = token_steps.run_name, true)
         and (loads.superseded_from_step is null or stated.step + 1 < loads.superseded_from_step)
     order by
         loads.run_id asc, stated.step asc, stated.sample_idx asc,
