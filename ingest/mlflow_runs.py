@@ -20,7 +20,10 @@ _STATUSES: dict[str, Status] = {
 Metric = list[tuple[int, int, float]]  # milliseconds, step, value
 
 
-def run_log(uuid: str, *, experiment: Any, name: Any, status: Any, start_ms: Any, params: Mapping[str, str]) -> Log:
+def run_log(
+    uuid: str, *, experiment: Any, name: Any, parent: Any, status: Any, start_ms: Any, params: Mapping[str, str]
+) -> Log:
+    """`parent` is the name of the run that it is nested in."""
     log = Log(
         "mlflow",
         key=uuid,
@@ -32,6 +35,8 @@ def run_log(uuid: str, *, experiment: Any, name: Any, status: Any, start_ms: Any
     )
     # Params are kept as Python prints them, and verl nests its keys with slashes.
     log.add_config({key.replace("/", "."): python_literal.unprinted(value) for key, value in params.items()})
+    if isinstance(parent, str) and parent:
+        log.add_config({"mlflow_parent": parent})
     return log
 
 

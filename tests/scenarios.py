@@ -478,3 +478,41 @@ def compressed(root):
     for name in ("loose.jsonl", "grpo_seed1/metrics.jsonl"):
         path = write_jsonl(root / name, rewards([1, 2], [0.625, 0.875]))
         path.with_suffix(".jsonl.gz").write_bytes(gzip.compress(path.read_bytes()))
+
+
+@scenario
+def split_folders(root):
+    write_jsonl(root / "grpo_seed1/train/metrics.jsonl", rewards([1, 2, 3]))
+    write_jsonl(root / "grpo_seed1/validation/metrics.jsonl", rewards([2], [20]))
+    write_jsonl(root / "grpo_seed1/reward_test/metrics.jsonl", rewards([3], [30]))
+
+
+@scenario
+def logs_apart(root):
+    write(root / "logs/grpo_seed1-1234501.out", "step:1 loss:0.5\nstep:2 loss:0.4\n")
+    wandb(root, "apart001", rewards([1, 2]), name="grpo_seed1", project="logs_apart_by_tracker")
+
+
+@scenario
+def seed_folders(root):
+    for number, (arm, seed) in enumerate([("grpo", 1), ("grpo", 2), ("dapo", 1), ("dapo", 2)]):
+        config = {"seed": seed, "run_name": f"out/folded_{arm}/{seed}", "output_dir": f"out/folded_{arm}/{seed}"}
+        wandb(root / f"folded_{arm}/{seed}", f"folded{number}", rewards([1]), config=config)
+        wandb(
+            root,
+            f"named{number}",
+            rewards([1]),
+            project="seed_names",
+            config={"seed": seed, "output_dir": f"x/{arm}/{seed}"},
+            name=f"x/{arm}/{seed}",
+        )
+
+
+@scenario
+def model_paths(root):
+    for number, study in enumerate(["first_study", "second_study"]):
+        trainer_state(root / study / "outputs/near_seed1/checkpoint-40", rewards([40], [500 + number]))
+        lm_eval(root / study / "evals/a/results.json", "outputs/near_seed1/checkpoint-40", number)
+        lm_eval(root / study / "evals/b/results.json", f"_scratch_{study}_near_seed1_checkpoint-20", 10 + number)
+    lm_eval(root / "evals/results.json", "_scratch_not_near_seed1_checkpoint-30", 99)
+    lm_eval(root / "unseen/results/out/absent_seed1/results.json", "out/absent_seed1", 0.25)

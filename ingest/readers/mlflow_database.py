@@ -19,10 +19,14 @@ if TYPE_CHECKING:
 
 _TABLES = {"experiments", "runs", "params", "metrics", "tags"}
 _RUNS = """
-    select runs.run_uuid, experiments.name, coalesce(nullif(runs.name, ''), tags.value), runs.status, runs.start_time
+    select
+        runs.run_uuid, experiments.name, coalesce(nullif(runs.name, ''), tags.value), parents.name, runs.status,
+        runs.start_time
     from runs
     left join experiments using (experiment_id)
     left join tags on tags.run_uuid = runs.run_uuid and tags.key = 'mlflow.runName'
+    left join tags as nesting on nesting.run_uuid = runs.run_uuid and nesting.key = 'mlflow.parentRunId'
+    left join runs as parents on parents.run_uuid = nesting.value
     where runs.lifecycle_stage is not 'deleted' and experiments.lifecycle_stage is not 'deleted'
     order by runs.start_time, runs.run_uuid
 """
@@ -59,8 +63,10 @@ def _logs(connection: "Connection") -> list[Log]:
     for uuid, key, value in connection.execute("select run_uuid, key, value from params order by key"):
         params[uuid][str(key)] = str(value)
     return [
-        mlflow_runs.run_log(uuid, experiment=experiment, name=name, status=status, start_ms=start, params=params[uuid])
-        for uuid, experiment, name, status, start in connection.execute(_RUNS)
+        mlflow_runs.run_log(
+            uuid, experiment=experiment, name=name, parent=parent, status=status, start_ms=start, params=params[uuid]
+        )
+        for uuid, experiment, name, parent, status, start in connection.execute(_RUNS)
     ]
 
 

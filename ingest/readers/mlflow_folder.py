@@ -10,7 +10,7 @@ from warehouse.ingest.reader import Reader
 from warehouse.ingest.source import Source
 from warehouse.ingest.walk import is_never_read
 
-_RUN_NAME_TAG = "tags/mlflow.runName"
+_RUN_NAME_TAG, _PARENT_TAG = "tags/mlflow.runName", "tags/mlflow.parentRunId"
 _LARGEST = 2**53
 
 
@@ -24,14 +24,16 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source, facts: Facts) -> None:
     meta = source.shared(_meta)
-    experiment = _experiment(source)
+    experiment = _meta_beside(source, "meta.yaml")
     if "deleted" in (meta.get("lifecycle_stage"), experiment.get("lifecycle_stage")):
         return
     name = meta.get("run_name") or (_RUN_NAME_TAG in source.members and _text(source, _RUN_NAME_TAG))
+    parent = _text(source, _PARENT_TAG).strip() if _PARENT_TAG in source.members else ""
     log = mlflow_runs.run_log(
         str(meta.get("run_id") or meta.get("run_uuid")),
         experiment=experiment.get("name"),
         name=name,
+        parent=parent.isalnum() and _meta_beside(source, f"{parent[:32]}/meta.yaml").get("run_name"),
         status=meta.get("status"),
         start_ms=meta.get("start_time"),
         params={key: _text(source, f"params/{key}") for key in _keys(source, "params/")},
@@ -49,10 +51,10 @@ def _meta(source: Source) -> dict[str, Any]:
     return meta
 
 
-def _experiment(source: Source) -> dict[str, Any]:
-    """A run that was copied out of its store has none."""
+def _meta_beside(source: Source, name: str) -> dict[str, Any]:
+    """That of its experiment, or of another run. A run that was copied out of its store has neither."""
     try:
-        with source.access.open_other(f"{source.path.rpartition('/')[0]}/meta.yaml") as file:
+        with source.access.open_other(f"{source.path.rpartition('/')[0]}/{name}") as file:
             meta = yaml_text.loads(file.read(yaml_text.LONGEST).decode(errors="replace"), as_text=True)
     except (FileNotFoundError, ValueError):
         return {}

@@ -18,6 +18,7 @@ from warehouse.ingest.tables.table import Labels, Table, relabelled
 
 _WORDED_SEED = re.compile(r"(?:(?:seed|run|trial|rep|s)[ _=#-]?)?(-?\d{1,18})", re.IGNORECASE | re.ASCII)
 _SEED_IN_NAME = re.compile(r"[_ -]?(?:seed|run|s)?[_=-]?\d{1,18}$", re.IGNORECASE)
+_STATED_SEED = re.compile(r"(?<![a-z])seed[-_= ]?\d", re.IGNORECASE)
 _TOTALS = {"total", "totals", "grand total", "subtotal"}
 _SUMMARIES = {*_TOTALS, "sum", "mean", "avg", "average", "median", "std", "stdev", "sd", "sem", "all", "overall"}
 _SUMMARY_REMEDY = "Nothing is lost if it was worked out from the other rows."
@@ -42,6 +43,13 @@ class Identity:
 
     def groups(self) -> Ints:
         return grouping.combined(np.zeros(self.size, np.int64), *(labels.codes for labels in self.parts().values()))
+
+    def read_seeds_in_arms(self) -> None:
+        """Cells such as `grpo_seed1` name runs, whatever their column is called."""
+        arms = self.names.get("arm")
+        if arms is None or self.names.keys() & {"seed", "run"} or not any(map(_STATED_SEED.search, arms.texts)):
+            return
+        self.names = {role: labels for role, labels in self.names.items() if labels is not arms} | {"run": arms}
 
     def describe(self, log: Log, row: int, line: int) -> None:
         """Name a log after one of its rows."""
@@ -142,7 +150,7 @@ def rows_of_runs(table: Table, roles: Roles, identity: Identity) -> NDArray[np.b
             leave_out(np.array([*is_summary, False])[labels.codes], "it sums up other rows", _SUMMARY_REMEDY)
     if naming := [role for role in ("run", "arm") if role in identity.names]:
         is_nameless = np.all([identity.names[role].codes < 0 for role in naming], axis=0)
-        remedy = "Fill in the cell on every row; a merged cell fills only its first."
+        remedy = "Fill in the cell on every row; saving as CSV leaves a merged cell on its first only."
         leave_out(is_nameless, f"it names no {naming[-1]}", remedy)
     if metric := roles.single.get("metric"):
         leave_out(table.labels(metric).codes < 0, "it names no metric", "Fill in the cell on every row.")

@@ -45,6 +45,7 @@ class Layout:
         separation.take_settings(self)
         separation.tell_duplicates_apart(self)
         separation.report_unnamed_arms(self)
+        self.identity.read_seeds_in_arms()
         self.groups = self.identity.groups()
         if self.steps.column is None:
             self._number_rows_if_curves()

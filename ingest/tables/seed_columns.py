@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,23 +14,41 @@ from warehouse.ingest.source import Source
 from warehouse.ingest.tables import vocabulary
 from warehouse.ingest.tables.table import Table, find, mapped_names
 
-_SEED = re.compile(r"\(?(?<![a-z])(?:seed|run|trial)[ _=#-]?(\d{1,18})(?![\da-z]|\.\d)\)?", re.IGNORECASE | re.ASCII)
+_SEED = re.compile(
+    r"\(?(?<![a-z])(?:seed|run|trial|^s(?=\d+$))[ _=#-]?(\d{1,18})(?![\da-z]|\.\d)\)?", re.IGNORECASE | re.ASCII
+)
 _SUMMARY = re.compile(
     r"(?:^|[^a-z])(?:mean|avg|average|median|std|stdev|stddev|sd|se|sem|stderr|ci|min|max|n)(?![a-z])"
 )
+_ARM_WORD = re.compile(r"(?<![a-z])(?:[a-z]{0,3}po|sft|kto|rloo|base(?:line)?|ours|control)(?![a-z])", re.IGNORECASE)
 _NAMING = [name for role in ("arm", "algorithm", "run", "model") for name in vocabulary.ROLES[role]]
 _SEPARATORS = " _./-:"
 _MOST_SEEDS = 1000
 
 
-def seeds_in(names: Iterable[str]) -> dict[str, tuple[str, str]]:
-    """For each column that names a seed, that seed and the rest of its name. Empty unless there are several seeds."""
+class Heading(NamedTuple):
+    """A column's name, cut at its seed."""
+
+    before: str
+    seed: str
+    after: str
+
+    @property
+    def stem(self) -> str:
+        return (self.before + self.after).strip(_SEPARATORS)
+
+    def as_arm_and_metric(self) -> tuple[str, str]:
+        after = self.after.strip(_SEPARATORS)
+        return (self.before, after) if self.before and after else (self.stem, "value")
+
+
+def seeds_in(names: Iterable[str]) -> dict[str, Heading]:
+    """The columns that name a seed. Empty unless there are several seeds."""
     found = {}
     for name in names:
         if match := _SEED.search(name):
-            before, after = name[: match.start()].rstrip(_SEPARATORS), name[match.end() :]
-            found[name] = str(int(match[1])), (before + after).strip(_SEPARATORS)
-    return found if 1 < len({seed for seed, _ in found.values()}) <= _MOST_SEEDS else {}
+            found[name] = Heading(name[: match.start()].rstrip(_SEPARATORS), str(int(match[1])), name[match.end() :])
+    return found if 1 < len({heading.seed for heading in found.values()}) <= _MOST_SEEDS else {}
 
 
 def stack_seeds(table: Table, source: Source) -> bool:
@@ -39,6 +58,9 @@ def stack_seeds(table: Table, source: Source) -> bool:
         return False
     seeded = seeds_in(name for name in table.names if plain(name) not in mapped)
     if not any(map(table.holds_numbers, seeded)):
+        if len(numbered := [name for name in table.names if name.isdecimal() and name not in mapped]) > 1:
+            cause = f"columns such as {numbered[0]!r} were read as metrics, since a number may be a seed or a step"
+            table.report(cause, remedy=f"If they are seeds, name them like seed{numbered[0]}.")
         return False
     others = [name for name in table.names if name not in seeded]
     measures = [name for name in others if plain(name) not in mapped and _is_measure(table, name)]
@@ -68,16 +90,24 @@ def _is_kept_beside(table: Table, name: str) -> bool:
     return table.holds_numbers(name) or vocabulary.is_known(name) or not _SUMMARY.search(plain(name))
 
 
-def _runs(table: Table, seeded: dict[str, tuple[str, str]], has_arms: bool) -> dict[tuple[str, str], dict[str, str]]:
+def _name_arms(headings: Iterable[Heading]) -> bool:
+    """An arm may be named for a metric, as `no_kl` is, but then another is usually plain."""
+    names = {heading.as_arm_and_metric()[0] for heading in headings}
+    others = [name for name in names if not vocabulary.is_metric(name) and plain(name) not in vocabulary.SPLITS]
+    return len(names) > 1 and all(names) and (len(others) == len(names) or any(map(_ARM_WORD.search, others)))
+
+
+def _runs(table: Table, seeded: dict[str, Heading], has_arms: bool) -> dict[tuple[str, str], dict[str, str]]:
     """For each arm (if the header gives any) and seed: its columns, and the metric that each holds."""
-    stems = {stem for _, stem in seeded.values()}
-    are_arms = not has_arms and len(stems) > 1 and all(stems) and not any(map(vocabulary.is_metric, stems))
+    are_arms = not has_arms and _name_arms(seeded.values())
     if are_arms:
-        cause = f"columns such as {next(iter(seeded))!r} were read as an arm and a seed, of a metric called 'value'"
+        name, heading = next(iter(seeded.items()))
+        cause = f"columns such as {name!r} were read as an arm and a seed, of {heading.as_arm_and_metric()[1]!r}"
         table.report(cause, remedy="If they name metrics, add a column `arm`.")
     runs: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for name, (seed, stem) in seeded.items():
-        own, metric = (runs[stem, seed], "value") if are_arms else (runs["", seed], stem or "value")
+    for name, heading in seeded.items():
+        arm, metric = heading.as_arm_and_metric() if are_arms else ("", heading.stem or "value")
+        own = runs[arm, heading.seed]
         if metric in own.values():
             table.report(f"column {name!r} was not read: another has its seed", remedy="Give each column its own seed.")
         else:

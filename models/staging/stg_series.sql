@@ -6,18 +6,32 @@ with series as (select * from {{ source('lake', 'series') }}),
 
 logs as (select * from {{ ref('stg_logs') }}),
 
--- What a file's name says once its run's name is taken off: `test` in test.jsonl, and in grpo_seed1_test.jsonl.
+places as (
+    select
+        log_id,
+        parse_dirpath(path) as parent,
+        case when log_kind != 'tensorboard' then lower(parse_filename(path)) else '' end as file_name,
+        regexp_extract(file_name, '^(.*seed[-_=]?[0-9]+)?[-_]?([^.]*)', ['run', 'rest']) as stem,
+        -- Keras writes to train/ and validation/, and add_scalars to loss_train/ and loss_val/.
+        regexp_extract(lower(parse_filename(parent)), '^(?:[a-z]+_)?(train|training|{{ evaluation_word }}|dev)$', 1)
+            as split,
+        split != '' and stem['run'] = '' and {{ is_generic_name("stem['rest']") }}
+        and not regexp_matches(file_name, '{{ evaluation_word }}') as is_split_by_folder
+    from logs
+    where log_kind in ('jsonl', 'table', 'tensorboard')
+),
+
+-- What a log is called once its run's name is taken off: `test` in test.jsonl, grpo_seed1_test.jsonl and test/log.csv.
 files as (
     select
         log_id,
-        parse_dirpath(path) as folder,
-        regexp_extract(lower(parse_filename(path)), '^(.*seed[-_=]?[0-9]+)?[-_]?([^.]*)', ['run', 'rest']) as stem,
-        stem['rest'] as title,
+        is_split_by_folder,
+        concat(case when is_split_by_folder then parse_dirpath(parent) else parent end, '/', stem['run']) as home,
+        case when is_split_by_folder then split else stem['rest'] end as title,
         {{ is_generic_name('title') }} as is_generic,
         regexp_matches(title, '(^|[-_])({{ evaluation_word }}|dev|held_?out|holdout)($|[-_])')
         and not contains(title, 'train') as is_evaluation
-    from logs
-    where log_kind in ('jsonl', 'table')
+    from places
 ),
 
 curves as (
@@ -43,11 +57,11 @@ prefixes as (
     from curves as own
     where
         is_evaluation and not starts_with(key, 'eval') and (
-            (is_generic and key in ('loss', 'reward'))
+            (is_generic and not is_split_by_folder and key in ('loss', 'reward'))
             or exists (
                 select 1 from curves as beside
                 where
-                    beside.folder = own.folder and beside.stem['run'] = own.stem['run'] and beside.key = own.key
+                    beside.home = own.home and beside.key = own.key
                     and beside.title != own.title and (beside.is_generic or beside.is_evaluation)
                     and not (own.is_generic and beside.is_evaluation)
             )

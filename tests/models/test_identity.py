@@ -200,3 +200,19 @@ def test_a_resume_under_a_new_name_is_joined_or_reported(runs, warnings):
 
 def test_a_group_is_the_arm_where_the_name_gives_none(runs):
     assert runs("groups") == [("dapo", 1), ("dapo", 2), ("grpo", 1), ("ppo", 1)]
+
+
+def test_a_console_log_joins_the_tracked_run_of_its_name_in_its_study(runs, curve):
+    assert (runs("logs_apart"), runs("logs_apart_by_tracker")) == ([], [("grpo", 1)])
+    assert curve("logs_apart_by_tracker", "loss") == [(1, 0.5), (2, 0.4)]
+
+
+def test_numbered_folders_are_seeds_where_the_configs_agree(runs):
+    assert runs("seed_folders") == [(f"folded_{arm}", seed) for arm in ("dapo", "grpo") for seed in (1, 2)]
+    assert runs("seed_names") == [(arm, seed) for arm in ("dapo", "grpo") for seed in (1, 2)]
+
+
+def test_evaluations_find_their_run_by_relative_and_flattened_paths(runs, curve):
+    assert curve("first_study", "gsm8k/acc") == [(20, 10), (40, 0)]
+    assert curve("second_study", "gsm8k/acc") == [(20, 11), (40, 1)]
+    assert runs("unseen") == [("absent", 1)]

@@ -138,3 +138,8 @@ def test_a_log_that_was_renamed_comes_before_the_one_that_took_its_name(ask, run
 
 def test_a_compressed_copy_counts_once(runs):
     assert runs("compressed", "arm, n_attempts") == [("grpo", 1), ("loose", 1)]
+
+
+def test_held_out_folders_are_no_resumes_of_the_training_log(curve):
+    assert curve("split_folders") == [(1, 1), (2, 2), (3, 3)]
+    assert (curve("split_folders", "eval_reward"), curve("split_folders", "test/reward")) == ([(2, 20)], [(3, 30)])

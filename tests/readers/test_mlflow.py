@@ -26,8 +26,9 @@ def store(request, tmp_path_factory):
     ids = {
         "whole": write_mlflow(client, ROWS, experiment="1e5", name="1e-6", params=PARAMS),
         "stepless": write_mlflow(client, [(0, {"loss": 5.0}), (0, {"loss": 4.0, "acc": 1.0})], status="KILLED"),
-        "deleted": write_mlflow(client, ROWS),
+        "deleted": write_mlflow(client, ROWS, name="grpo"),
     }
+    client.set_tag(ids["stepless"], "mlflow.parentRunId", ids["deleted"])
     client.delete_run(ids["deleted"])
     return path, ids
 
@@ -61,6 +62,11 @@ def test_a_run_that_gave_no_steps(store):
     log = result.logs[number]
     assert (log["project"], log["status"], log["step_basis"]) == (None, "failed", "row_order")
     assert (result.points("loss", number), result.points("acc", number)) == ([(1, 5), (2, 4)], [(None, 1)])
+
+
+def test_a_nested_run_has_its_parents_name(store):
+    result, number = landed(store, "stepless")
+    assert result.config(number) == {"mlflow_parent": "grpo"}
 
 
 def test_a_deleted_run_is_left_out(store):

@@ -15,6 +15,7 @@ def by_run(landed):
         ("seed1,seed2", "value"),
         ("Seed 1,Seed 2", "value"),
         ("run_1,run_2", "value"),
+        ("s1,s2", "value"),
         ("reward_seed1,reward_seed2", "reward"),
         ("seed=1/reward,seed=2/reward", "reward"),
         ("reward (seed 1),reward (seed 2)", "reward"),
@@ -52,6 +53,42 @@ def test_columns_named_for_runs_give_arms(tmp_path):
         ("ppo", 1): {"value": [(1, 3)]},
     }
     assert "read as an arm and a seed" in causes(landed)
+
+
+@pytest.mark.parametrize(
+    ("header", "arms", "metrics"),
+    [
+        ("grpo_seed1,grpo_no_kl_seed2", ["grpo", "grpo_no_kl"], ["value", "value"]),
+        ("a_seed1_reward,b_seed2_reward", ["a", "b"], ["reward", "reward"]),
+        ("reward_seed1,length_seed2", [None, None], ["reward", "length"]),
+        ("train_seed1_loss,val_seed2_loss", [None, None], ["train_loss", "val_loss"]),
+    ],
+)
+def test_arms_are_told_from_metrics(tmp_path, header, arms, metrics):
+    landed = land(tmp_path, f"step,{header}\n1,1,2\n")
+    assert by_run(landed) == {(arms[n], n + 1): {metrics[n]: [(1, n + 1)]} for n in range(2)}
+
+
+def test_bare_numbers_are_not_taken_for_seeds_in_silence(tmp_path):
+    assert "a number may be a seed or a step" in causes(land(tmp_path, "method,task,1,2\nppo,gsm8k,0.1,0.2\n"))
+
+
+@pytest.mark.parametrize("column", ["model", "config"])
+def test_cells_that_hold_a_seed_name_runs(tmp_path, column):
+    landed = land(tmp_path, f"{column},gsm8k\ngrpo_seed1,0.1\ngrpo_seed2,0.2\n")
+    assert runs(landed, "name", "arm", "base_model") == [("grpo_seed1", None, None), ("grpo_seed2", None, None)]
+
+
+def test_merged_labels_fill_their_rows_and_a_merged_result_does_not(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["method", "seed", "task", "acc", "gain"], ["ppo", 1, "a", 0.1, 9], [None, None, "b", 0.2]]:
+        book.active.append(row)
+    for cells in ("A2:A3", "B2:B3", "E2:E3"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "results.xlsx")
+    assert by_run(Landed(tmp_path / "results.xlsx")) == {
+        ("ppo", 1): {"a/acc": [(None, 0.1)], "b/acc": [(None, 0.2)], "a/gain": [(None, 9)]}
+    }
 
 
 def test_a_gap_keeps_its_step_where_rows_are_the_steps(tmp_path):

@@ -92,8 +92,8 @@ class Run:
             return
         if inference.interval and not inference.is_row_order:
             self._facts.issue(
-                f"its dicts were not printed beside their progress bar, so their steps assume that it logged every "
-                f"{inference.interval:,} steps",
+                "its dicts were not printed beside their progress bar, so their steps assume that it logged every "
+                + ("step" if inference.interval == 1 else f"{inference.interval:,} steps"),
                 attempts[0].printed[0].line,
                 "Ingest the run's trainer_state.json too, or run Python with PYTHONUNBUFFERED=1.",
             )

@@ -37,16 +37,20 @@ stand_in_steps as (
     select distinct
         run_id,
         path as file,
-        case step_basis
-            when 'row_order' then 'it has no step column, so row order is the step'
-            when
-                'inferred'
+        case
+            when step_basis = 'row_order' and log_kind = 'console'
+                then
+                    'nothing in it gives its steps, so its rows are numbered in order, '
+                    || 'and are left out if another log of the run has steps'
+            when step_basis = 'row_order' then 'it has no step column, so row order is the step'
+            when step_basis = 'inferred'
                 then 'its rows carry no step, so each one''s is inferred from the logging interval and its order'
             else 'it has no training step, so W&B''s count of log calls is the step'
         end as cause,
-        case step_basis
-            when 'row_order' then 'if a column is the step, name it under [[columns]] in warehouse.toml'
-            when 'inferred' then 'ingest the run''s trainer_state.json or W&B folder too, whose steps are exact'
+        case
+            when step_basis = 'inferred' or log_kind = 'console'
+                then 'if you have not, ingest the run''s trainer_state.json or W&B folder too, whose steps are exact'
+            when step_basis = 'row_order' then 'if a column is the step, name it under [[columns]] in warehouse.toml'
             else 'export it with train/global_step'
         end as remedy
     from attempts

@@ -64,6 +64,19 @@ folder_matches as (
                 and followers.run_parts[:-2] in (named_runs.run_parts, named_runs.run_parts[:-2])
             )
         )
+    union all
+    -- study/logs/grpo_seed1.out is of the grpo_seed1 in study/wandb/, whatever that calls its project.
+    select
+        followers.log_id,
+        named_runs.leader_id,
+        named_runs.leader_identity,
+        named_runs.states_project,
+        followers.identity,
+        -1 as closeness
+    from followers
+    inner join named_runs
+        on followers.project = named_runs.container and followers.arm = named_runs.arm
+    where followers.seed = named_runs.seed and named_runs.states_project
 ),
 
 new_links as (

@@ -14,6 +14,7 @@ model_homes as (
     select
         linked.leader_id,
         leaders.identity,
+        list_reverse(linked.parts) as upwards,
         unnest([linked.run_parts, linked.stated_parts]) as parts
     from linked
     inner join names as leaders on linked.leader_id = leaders.log_id
@@ -22,6 +23,7 @@ model_homes as (
     select
         linked.leader_id,
         linked.identity,
+        list_reverse(linked.parts) as upwards,
         string_split(trim(stages.output_model, '/'), '/') as parts
     from stages
     inner join parts on stages.load_id = parts.load_id and stages.log_number = parts.log_number
@@ -37,11 +39,22 @@ evaluations as (
     where log_kind = 'evaluation' and link is null and user_arm is null
 ),
 
+flattened as (
+    select
+        log_id,
+        regexp_replace(evaluated_model, '_((checkpoint|global_step|step)[-_][0-9]+.*|final|merged)?_?$', '') as model
+    from logs
+    where
+        log_id in (select evaluations.log_id from evaluations)
+        and regexp_full_match(evaluated_model, '[^/]*_[^/]*')
+),
+
 model_matches as (
     select
         evaluations.log_id,
         model_homes.leader_id,
         model_homes.identity,
+        model_homes.upwards,
         evaluations.weight,
         {{ shared_tail('evaluations.parts', 'model_homes.parts') }} as n_shared
     from evaluations
@@ -50,7 +63,38 @@ model_matches as (
     where
         n_shared >= least(2, len(evaluations.parts), len(model_homes.parts))
         or (evaluations.weight = 2 and regexp_matches(evaluations.parts[-1], '(?i).[-_]seed[-_=]?[0-9]'))
-    qualify (evaluations.weight, n_shared) = max((evaluations.weight, n_shared)) over (partition by evaluations.log_id)
+    union all
+    -- lighteval writes a local path with _ for /, so the folder above must show where the run's name begins.
+    select
+        flattened.log_id,
+        model_homes.leader_id,
+        model_homes.identity,
+        model_homes.upwards,
+        2 as weight,
+        1 + ends_with(flattened.model, '_' || array_to_string(model_homes.parts[-2:], '_'))::integer as n_shared
+    from flattened
+    inner join model_homes on ends_with(flattened.model, '_' || model_homes.parts[-1])
+    where
+        len(model_homes.parts) > 1 and (
+            n_shared = 2
+            or regexp_matches(
+                flattened.model[:-len(model_homes.parts[-1]) - 1], '_(outputs?|checkpoints?|ckpts?|runs|models|saves)_$'
+            )
+        )
+),
+
+-- Two studies may each have an outputs/grpo_seed1. The one that lies nearer the evaluation is meant.
+closest as (
+    select
+        model_matches.*,
+        [
+            model_matches.weight,
+            model_matches.n_shared,
+            {{ shared_tail('list_reverse(names.parts)', 'model_matches.upwards') }}
+        ] as closeness
+    from model_matches
+    inner join names on model_matches.log_id = names.log_id
+    qualify closeness = max(closeness) over (partition by model_matches.log_id)
 ),
 
 new_links as (
@@ -59,9 +103,9 @@ new_links as (
         min(leader_id) as leader_id,
         min(identity) as identity,
         min(weight) = 1 as is_by_folder_alone
-    from model_matches
+    from closest
     group by log_id
-    having count(distinct model_matches.identity) = 1
+    having count(distinct closest.identity) = 1
 ),
 
 base_models as (

@@ -20,6 +20,7 @@ named as (
         placed.stated_parts,
         placed.place.folder,
         placed.place.project as path_project,
+        placed.place.container,
         placed.config_seed,
         coalesce(placed.is_in_own_folder, false) as is_in_own_folder,
         matched.pattern,
@@ -62,6 +63,7 @@ named as (
                 when is_self_named or placed.is_table_row then placed.place.container
                 else placed.place.project
             end,
+            case when placed.log_kind = 'evaluation' then placed.own_container end,
             'default'
         ) as project,
         case when is_unnamed then coalesce(own_arm, '') else coalesce(own_arm, placed.place.arm, 'default') end as arm,

@@ -15,7 +15,13 @@ located as (
     select
         logs.*,
         own.folder as own_folder,
-        named.arm as name_arm,
+        own.container as own_container,
+        -- A tracker's run that is named for its output folder, grpo/1, and whose seed is 1.
+        case
+            when logs.project is not null and named.arm = logs.config_seed::varchar
+                then coalesce(named.project, named.arm)
+            else named.arm
+        end as name_arm,
         named.seed as name_seed,
         named.run_name as own_name,
         named.is_weak_seed as name_has_weak_seed,

@@ -28,6 +28,7 @@ named as (
         bool_or(links.project_from = 'the file itself') as has_stated_project,
         bool_or(labels.arm is not null or links.arm_from = 'your settings' or logs.arm is not null) as has_given_arm,
         min(links.path_project) as path_project,
+        min(links.above_project) as above_project,
         arg_min(links.run_name, (logs.config_precedence, attempts.attempt_number)) as run_name,
         arg_min(logs.algorithm, (logs.config_precedence, attempts.attempt_number)) as algorithm,
         arg_min(
@@ -43,6 +44,23 @@ named as (
     group by attempts.run_id
 ),
 
+-- In grpo/1/ and grpo/2/ the numbers are no guess, if every one is its run's seed.
+lifted as (
+    select
+        * exclude (above_project, is_seed_folder) replace (
+            case when is_seed_folder then coalesce(above_project, 'default') else project end as project,
+            case when is_seed_folder then project else name end as name
+        )
+    from (
+        select
+            *,
+            bool_and(coalesce(name = seed::varchar, false) and has_path_project and not has_given_arm) over siblings
+            and count(*) over siblings > 1 as is_seed_folder
+        from named
+        window siblings as (partition by project, regexp_full_match(name, '[0-9]+'))
+    )
+),
+
 -- Names that differ only in when the job started are one arm's, unless a seed would then count twice.
 unstamped as (
     select
@@ -56,7 +74,7 @@ unstamped as (
                 else name
             end as name
         )
-    from named
+    from lifted
     window namesakes as (partition by project, {{ less_start_time('name') }})
 ),
 
