@@ -28,7 +28,7 @@ unit_tests:
           - {key: loss, plain_key: loss, is_training: true}
           - {key: reward, plain_key: reward, is_training: true}
           - {key: val, plain_key: val, is_training: false}
-      - input: ref('stg_series')
+      - input: ref('int_series')
         format: csv
         rows: |
           log_id,key,stretch,first_line,last_line,first_step,last_step,n_steps
@@ -46,7 +46,7 @@ unit_tests:
   - name: evaluation_keys_and_false_friends_are_not_training_metrics
     model: int_keys
     given:
-      - input: ref('stg_series')
+      - input: ref('int_series')
         rows: [{key: train/loss}, {key: eval/loss}, {key: actor/ppo_kl}, {key: timing_s/reward}]
       - input: ref('metric_names')
         rows:

@@ -9,8 +9,3 @@ models:
     description: "One row per log and config key, with the value as a number where it is one."
     data_tests:
       - unique_key: {name: stg_config_key, arguments: {columns: [log_id, key]}}
-
-  - name: stg_series
-    description: One row per series of a log that is not excluded.
-    data_tests:
-      - unique_key: {name: stg_series_key, arguments: {columns: [load_id, series_number]}}

@@ -1,4 +1,4 @@
-with series as (select * from {{ ref('stg_series') }}),
+with series as (select * from {{ ref('int_series') }}),
 
 listed as (select * from {{ ref('metric_names') }}),
 

@@ -1,4 +1,4 @@
-with series as (select * from {{ ref('stg_series') }}),
+with series as (select * from {{ ref('int_series') }}),
 
 keys as (select * from {{ ref('int_keys') }}),
 

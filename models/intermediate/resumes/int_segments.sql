@@ -7,7 +7,7 @@ series as (
         series.*,
         keys.is_training and series.first_step is not null as is_training,
         keys.plain_key
-    from {{ ref('stg_series') }} as series
+    from {{ ref('int_series') }} as series
     inner join keys on series.key = keys.key
 ),
 

@@ -1,6 +1,4 @@
-{{ config(materialized='table') }}
-
-{%- set evaluation_word = 'evals?|evaluation|val|valid|validation|test' %}
+{% set evaluation_word = 'evals?|evaluation|val|valid|validation|test' %}
 
 with series as (select * from {{ source('lake', 'series') }}),
 
