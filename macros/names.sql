@@ -35,6 +35,11 @@
     )
 {%- endmacro %}
 
+{# A file is the same log once it has been compressed. #}
+{% macro less_compression(path) -%}
+    regexp_replace({{ path }}, '\.(gz|zstd?)$', '')
+{%- endmacro %}
+
 {# A name's seed and the text around it: a struct of `before`, `seed` and `after`, all empty if it has none. #}
 {% macro split_seed(name) -%}
     {%- set patterns = [

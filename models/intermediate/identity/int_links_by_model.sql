@@ -19,7 +19,7 @@ model_homes as (
     from linked
     inner join names as leaders on linked.leader_id = leaders.log_id
     where linked.log_kind != 'evaluation' and (linked.log_kind = 'inventory' or not linked.is_table_row)
-    union all
+    union distinct
     select
         linked.leader_id,
         linked.identity,
@@ -58,7 +58,7 @@ model_matches as (
         evaluations.weight,
         {{ shared_tail('evaluations.parts', 'model_homes.parts') }} as n_shared
     from evaluations
-    inner join (select distinct * from model_homes) as model_homes on evaluations.parts[-1] = model_homes.parts[-1]
+    inner join model_homes on evaluations.parts[-1] = model_homes.parts[-1]
     -- A model is often evaluated on another machine, where only its folder's own name is the same.
     where
         n_shared >= least(2, len(evaluations.parts), len(model_homes.parts))

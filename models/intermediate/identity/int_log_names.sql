@@ -96,9 +96,9 @@ named as (
                         )
                 when placed.is_table_row then concat(placed.path, '#', placed.key)
             end,
-            regexp_replace(placed.place.folder, '\.(gz|zstd?)$', '')
+            {{ less_compression('placed.place.folder') }}
         ) as home,
-        regexp_replace(substr(placed.path, placed.place.prefix_length + 1), '\.(gz|zstd?)$', '') as path_from_run
+        {{ less_compression('substr(placed.path, placed.place.prefix_length + 1)') }} as path_from_run
     from placed
     left join pattern_matches as matched on placed.log_id = matched.log_id
 ),

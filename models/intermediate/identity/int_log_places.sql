@@ -14,7 +14,6 @@ output_folders as (
 located as (
     select
         logs.*,
-        own.folder as own_folder,
         own.container as own_container,
         -- A tracker's run that is named for its output folder, grpo/1, and whose seed is 1.
         case
