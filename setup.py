@@ -8,7 +8,9 @@ from setuptools.command.build_py import build_py
 
 DBT_PROJECT = ["dbt_project.yml", "profiles.yml", "macros", "models", "queries", "seeds", "tests/dbt"]
 # Optional: without a compiler the install goes on, and token shards are parsed by a library instead.
-KERNEL = Extension("warehouse.ingest.tokens._kernel", ["ingest/tokens/_kernel.c"], optional=True, py_limited_api=True)
+KERNEL = Extension(
+    "warehouse.ingest.readers.tokens._kernel", ["ingest/readers/tokens/_kernel.c"], optional=True, py_limited_api=True
+)
 
 
 class BuildWithDbtProject(build_py):
@@ -29,7 +31,7 @@ setup(
         *(f"warehouse.{name}" for name in find_packages(include=["ingest", "ingest.*"])),
     ],
     package_dir={"warehouse": "warehouse", "warehouse.ingest": "ingest"},
-    package_data={"warehouse": ["py.typed"], "warehouse.report": ["*.css", "*.js"]},
+    package_data={"warehouse": ["py.typed"], "warehouse.outputs.report": ["*.css", "*.js"]},
     ext_modules=[KERNEL],
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
     cmdclass={"build_py": BuildWithDbtProject},

@@ -24,9 +24,9 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.tensorflow_stub import pywrap_tensorflow
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from warehouse.ingest.job import Job, Landing
-from warehouse.ingest.land import land
-from warehouse.ingest.walk import walk
+from warehouse.ingest.files.walk import walk
+from warehouse.ingest.jobs.job import Job, Landing
+from warehouse.ingest.jobs.land import land
 
 TARGET = 5
 REPEATS = 3

@@ -21,7 +21,7 @@ from measure import Measurement, measure
 
 import warehouse
 from warehouse.demo.shards import FULL_SIZE, write_step
-from warehouse.ingest.tokens.scanners import available_scanners
+from warehouse.ingest.readers.tokens.scanners import available_scanners
 
 GB, GIB = 10**9, 1 << 30
 RUN_NAME, FIRST_STEP, STEP_BYTES = "simulated__42__1782345587", 231, 247 * 10**6

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from warehouse.ingest import limits
-from warehouse.ingest.config import redact
-from warehouse.ingest.lake_files import LakeFiles
+from warehouse.ingest.lake.files import LakeFiles
+from warehouse.ingest.lake.schema import TABLES
+from warehouse.ingest.lake.secrets import redact
+from warehouse.ingest.lake.series import NO_STEP, Series
 from warehouse.ingest.log import Log
-from warehouse.ingest.schema import TABLES
-from warehouse.ingest.series import NO_STEP, Series
 
 _POINTS_PER_GROUP = 1 << 20
 _POINT_ENCODING: dict[str, Any] = {

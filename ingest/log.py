@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from warehouse.ingest.config import flatten
-from warehouse.ingest.series import Points
+from warehouse.ingest.lake.secrets import flatten
+from warehouse.ingest.lake.series import Points
 
 # Two keys that are clocks, not metrics. They land as points so that resumes cut them like any other.
 TIMESTAMP = "_timestamp"  # Unix seconds

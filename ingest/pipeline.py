@@ -4,14 +4,14 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import Any
 
-from warehouse.ingest.commit import Committer
-from warehouse.ingest.entry import Entry
-from warehouse.ingest.job import Job, Landing
-from warehouse.ingest.manifest import Manifest
-from warehouse.ingest.plan import plan
-from warehouse.ingest.remote import is_url
-from warehouse.ingest.report import Report
-from warehouse.ingest.walk import walk
+from warehouse.ingest.files.entry import Entry
+from warehouse.ingest.files.remote import is_url
+from warehouse.ingest.files.walk import walk
+from warehouse.ingest.jobs.commit import Committer
+from warehouse.ingest.jobs.job import Job, Landing
+from warehouse.ingest.jobs.plan import plan
+from warehouse.ingest.jobs.report import Report
+from warehouse.ingest.lake.manifest import Manifest
 
 # Told the bytes done and the bytes in all.
 Progress = Callable[[int, int], None]
@@ -67,6 +67,6 @@ def ingest(
 def _land_all(jobs: list[Job], workers: int | None) -> Generator[Landing, None, None]:
     if jobs:
         # Imported here so that an ingest with nothing new loads no reader.
-        from warehouse.ingest.workers import run_jobs
+        from warehouse.ingest.jobs.workers import run_jobs
 
         yield from run_jobs(jobs, workers)

@@ -1,12 +1,8 @@
 """The interface between the ingest and a format. A new format is one module in `readers/` that defines `READER`."""
 
-import importlib
-import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
-from warehouse.ingest import readers
 from warehouse.ingest.facts import Facts
 from warehouse.ingest.source import Source
 
@@ -32,16 +28,3 @@ class Reader:
     order: int = 50
     is_append_only: bool = False
     reads_folders: bool = False
-
-
-@cache
-def all_readers() -> list[Reader]:
-    modules = [
-        importlib.import_module(f"{readers.__name__}.{info.name}") for info in pkgutil.iter_modules(readers.__path__)
-    ]
-    return sorted((module.READER for module in modules), key=lambda reader: (reader.order, reader.format))
-
-
-def recognise(source: Source) -> Reader | None:
-    candidates = (reader for reader in all_readers() if reader.reads_folders == source.is_folder)
-    return next((reader for reader in candidates if reader.recognises(source)), None)

@@ -13,11 +13,11 @@ from typing import IO, Any, TypeVar
 import xxhash
 
 from warehouse.ingest import limits
-from warehouse.ingest.access import access_to
-from warehouse.ingest.entry import Entry
 from warehouse.ingest.errors import UnreadableError
-from warehouse.ingest.remote import is_url
-from warehouse.ingest.streams import DecompressingStream, HashingStream, buffered, compression_of
+from warehouse.ingest.files.access import access_to
+from warehouse.ingest.files.entry import Entry
+from warehouse.ingest.files.remote import is_url
+from warehouse.ingest.files.streams import DecompressingStream, HashingStream, buffered, compression_of
 
 HEAD_BYTES = 256 * 1024
 HOLE = "this line has NUL bytes, as a crash leaves in place of lost text"

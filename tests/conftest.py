@@ -6,8 +6,10 @@ import os
 import pytest
 
 import warehouse
+from handmade import publish
 from helpers import DATA
-from warehouse import demo, workflow
+from warehouse import demo
+from warehouse.operations import workflow
 
 for name, value in {
     "DO_NOT_TRACK": "1",
@@ -61,3 +63,15 @@ def real_store(built_store):
         workflow.ingest(layout, [DATA / "public", DATA / "samples" / "files"], build=False)
 
     return built_store("real", populate)
+
+
+@pytest.fixture
+def store(tmp_path):
+    """A small store made by hand, with no ingest and no build."""
+    return publish(tmp_path / "it's a [store]")
+
+
+@pytest.fixture(scope="session")
+def shared_store(tmp_path_factory):
+    """The same, for tests that change nothing in it."""
+    return publish(tmp_path_factory.mktemp("handmade"))

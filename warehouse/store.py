@@ -7,18 +7,18 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from warehouse.layout import Layout
+from warehouse.storage.layout import Layout
 
 # The methods import what they use, so that an ingest with nothing new never loads DuckDB.
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from warehouse.database import Connection
-    from warehouse.export import Exported
-    from warehouse.ingest.report import Problem, Report
+    from warehouse.ingest.jobs.report import Problem, Report
+    from warehouse.outputs.export import Exported
     from warehouse.query.header import Query
     from warehouse.query.result import Result
     from warehouse.query.run import SqlParameters
+    from warehouse.storage.database import Connection
     from warehouse.watcher import Watcher
 
 PathLike = str | os.PathLike[str]
@@ -57,8 +57,8 @@ class Store:
         A file that cannot be read raises nothing: it is in the report's `failed`, and everything else lands.
         A `dry_run` changes nothing, and the report's `preview` has each file's format and names.
         """
-        from warehouse import workflow
-        from warehouse.dry_run import preview, scratch_store
+        from warehouse.operations import workflow
+        from warehouse.operations.dry_run import preview, scratch_store
 
         flat = [path for each in paths for path in ([each] if isinstance(each, str | os.PathLike) else each)]
         with scratch_store(self.layout) if dry_run else nullcontext(self.layout) as layout:
@@ -82,7 +82,7 @@ class Store:
 
     def build(self, *, full: bool = False, watcher: "Watcher | None" = None) -> "list[Problem]":
         """Build the database from the lake and the settings. Returns what the models found in doubt."""
-        from warehouse import workflow
+        from warehouse.operations import workflow
 
         return workflow.build(self.layout, full=full, watcher=watcher)
 
@@ -139,7 +139,7 @@ class Store:
 
     def connect(self) -> "Connection":
         """A DuckDB connection to the present build, which it keeps through later ingests. The caller closes it."""
-        from warehouse.database import connect
+        from warehouse.storage.database import connect
 
         return connect(self.layout, with_workspace=True)
 
@@ -153,7 +153,7 @@ class Store:
         schema: str | None = None,
     ) -> "Exported":
         """Copy the marts to a folder, as `parquet` or `csv`, or to a `postgresql://` address."""
-        from warehouse.export import export
+        from warehouse.outputs.export import export
 
         tables = [tables] if isinstance(tables, str) else tables
         return export(self.layout, destination, format=format, tables=tables, tokens=tokens, schema=schema)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from warehouse.ingest.report import Problem, Report
+from warehouse.ingest.jobs.report import Problem, Report
 
 if TYPE_CHECKING:
     from warehouse.query.result import Result

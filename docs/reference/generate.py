@@ -10,7 +10,7 @@ import yaml
 
 from warehouse.cli import app
 from warehouse.cli.query_flags import remarks
-from warehouse.layout import PROJECT
+from warehouse.ingest.words import PROJECT
 from warehouse.query.header import read_query
 
 NOTICE = "<!-- Written by `make docs`. Change the source that it is made from. -->"

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from warehouse.ingest import limits
-from warehouse.ingest.config import flatten
 from warehouse.ingest.errors import UnreadableError
+from warehouse.ingest.lake.secrets import flatten
 from warehouse.ingest.parsing import yaml_text
 
 _REFERENCE = re.compile(

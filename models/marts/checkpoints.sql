@@ -1,4 +1,4 @@
-with checkpoints as (select * from {{ source('lake', 'checkpoints') }}),
+with checkpoints as (select * from {{ ref('stg_checkpoints') }}),
 
 parts as (select * from {{ ref('stg_logs') }}),
 

@@ -1,6 +1,6 @@
-with loads as (select * from {{ source('lake', 'loads') }}),
+with loads as (select * from {{ ref('stg_loads') }}),
 
-issues as (select * from {{ source('lake', 'issues') }}),
+issues as (select * from {{ ref('stg_issues') }}),
 
 findings as (
     select * from {{ ref('int_findings') }}

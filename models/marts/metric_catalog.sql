@@ -2,7 +2,7 @@ with logged as (select distinct metric from {{ ref('run_metrics') }}),
 
 shared as (select * from {{ ref('shared_metrics') }}),
 
-directions as (select * from {{ source('lake', 'settings') }} where kind = 'direction'),
+directions as (select * from {{ ref('stg_settings') }} where kind = 'direction'),
 
 stated as (
     select

@@ -8,6 +8,6 @@ select
     size as size_bytes,
     make_timestamp(load_id // 1000) as ingested_at,
     load_id
-from {{ source('lake', 'loads') }}
+from {{ ref('stg_loads') }}
 where status != 'skipped'
 order by path, generation

@@ -1,4 +1,4 @@
-with stages as (select * from {{ source('lake', 'stages') }}),
+with stages as (select * from {{ ref('stg_stages') }}),
 
 parts as (select * from {{ ref('stg_logs') }}),
 

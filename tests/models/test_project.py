@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from helpers import ROOT
-from warehouse.ingest.schema import TABLES
+from warehouse.ingest.lake.schema import TABLES
 
 
 def dbt(tmp_path, store, *arguments):

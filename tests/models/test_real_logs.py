@@ -7,7 +7,7 @@ import pytest
 
 import scenarios
 from helpers import DATA, needs_data
-from warehouse import workflow
+from warehouse.operations import workflow
 
 pytestmark = needs_data
 INVENTORY = DATA / "samples" / "files" / "source_run_inventory.csv"

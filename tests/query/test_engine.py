@@ -188,7 +188,7 @@ def test_warnings_are_said_once_and_left_out_of_the_table(own):
 
 def test_tokens_are_decoded_on_request(own, monkeypatch):
     tokenizer = types.SimpleNamespace(token_texts=lambda name, ids: [f" {name}{each}" for each in ids])
-    monkeypatch.setitem(sys.modules, "warehouse.tokenizer", tokenizer)
+    monkeypatch.setitem(sys.modules, "warehouse.query.tokenizer", tokenizer)
     assert rows(own, "query", "tokens")[2] == {"token_id": 2, "one": 1}
     assert '" t2"' in cli(own, "query", "tokens", "--tokenizer", "t").stdout
     assert warehouse.open(own).query("tokens", tokenizer="t").to_pylist()[2] == {

@@ -7,8 +7,8 @@ import pytest
 import warehouse
 from handmade import cli
 from helpers import write_jsonl
+from warehouse.outputs.render.cells import display_width
 from warehouse.query.catalog import find_query
-from warehouse.render.cells import display_width
 
 PLAIN = ["runs", "metrics", "config", "resumes", "issues"]
 

@@ -15,18 +15,18 @@ from warehouse.cli.messages import say, warning
 from warehouse.cli.options import StoreOption, command_app
 from warehouse.cli.query_flags import WhereOption, flag_argument
 from warehouse.errors import UsageError, import_extra
-from warehouse.layout import Layout
-from warehouse.paper import stamp
-from warehouse.paper.record import Recorder
-from warehouse.paper.request import command, flags
-from warehouse.plot.gather import KINDS, gather
-from warehouse.plot.panels import Chart, Curves
+from warehouse.outputs.plot.gather import KINDS, gather
+from warehouse.outputs.plot.panels import Chart, Curves
+from warehouse.outputs.provenance import stamp
+from warehouse.outputs.provenance.record import Recorder
+from warehouse.outputs.provenance.request import command, flags
+from warehouse.outputs.render import to_stdout
+from warehouse.outputs.render.files import replacing
 from warehouse.query.catalog import PACKAGED
 from warehouse.query.header import read_query
 from warehouse.query.near import suggestion
 from warehouse.query.parameters import Parameter, all_of
-from warehouse.render import to_stdout
-from warehouse.render.files import replacing
+from warehouse.storage.layout import Layout
 
 _FORMATS = ("png", "svg", "pdf")
 _MOST_NOTES = 8
@@ -128,7 +128,7 @@ def _check_looks(output: Path | None, ylim: Pair, log_y: bool, size: Pair) -> No
 
 
 def _save(chart: Chart, recorder: Recorder, typed: str, output: Path, size: Pair, dpi: int) -> None:
-    from warehouse.plot.files import write_chart
+    from warehouse.outputs.plot.files import write_chart
 
     record = stamp.tagged(recorder.record(typed))
     with replacing(output, recorder.layout) as file:
@@ -139,7 +139,7 @@ def _save(chart: Chart, recorder: Recorder, typed: str, output: Path, size: Pair
 
 
 def _print(chart: Chart) -> None:
-    from warehouse.plot.terminal import chart_text
+    from warehouse.outputs.plot.terminal import chart_text
 
     has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     with to_stdout() as file:

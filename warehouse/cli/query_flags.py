@@ -9,9 +9,9 @@ import typer
 from warehouse.cli.options import StoreOption, command_app
 from warehouse.cli.quick_flags import with_quick_flags
 from warehouse.cli.results import FormatOption, OutputOption, ShowSqlOption, show
+from warehouse.outputs.render import choose_format
 from warehouse.query.header import Query
 from warehouse.query.parameters import Parameter, all_of
-from warehouse.render import choose_format
 from warehouse.store import Store
 from warehouse.text import printable
 

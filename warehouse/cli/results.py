@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from warehouse.cli.messages import say, warning
+from warehouse.outputs.render import FORMATS, write_result
 from warehouse.query.freshness import is_behind
 from warehouse.query.result import Result
 from warehouse.query.run import empty_text
-from warehouse.render import FORMATS, write_result
 from warehouse.text import count, printable
 
 FormatOption = Annotated[
@@ -27,7 +27,7 @@ ShowSqlOption = Annotated[bool, typer.Option("--show-sql", help="Print the SQL, 
 def show(result: Result, format_name: str, output: Path | None) -> None:
     with result:
         if output or format_name in ("latex", "md"):
-            from warehouse.paper.save import save_result
+            from warehouse.outputs.paper.save import save_result
 
             save_result(result, format_name, output)
         else:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from warehouse.cli.messages import say
-from warehouse.ingest.report import Problem, Report
+from warehouse.ingest.jobs.report import Problem, Report
 from warehouse.text import count, size
 from warehouse.watcher import Watcher
 

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from warehouse.errors import WarehouseError
-from warehouse.layout import Layout
+from warehouse.storage.layout import Layout
 
 _MARKER = "SIMULATED.txt"
 _LOGS = "simulated-logs"

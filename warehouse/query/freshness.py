@@ -1,7 +1,7 @@
 """Whether the published build still reflects the lake and the settings."""
 
 from warehouse.errors import WarehouseError
-from warehouse.layout import Layout
+from warehouse.storage.layout import Layout
 
 
 def is_behind(layout: Layout) -> bool:
@@ -15,9 +15,9 @@ def is_behind(layout: Layout) -> bool:
 
 
 def _differs(layout: Layout) -> bool:
-    from warehouse.build.inputs import BuildInputs
-    from warehouse.ingest.manifest import Manifest
-    from warehouse.settings.file import Settings
+    from warehouse.ingest.lake.manifest import Manifest
+    from warehouse.storage.builds.inputs import BuildInputs
+    from warehouse.storage.settings.file import Settings
 
     built, now = BuildInputs.published(layout), BuildInputs.of(layout, Manifest(layout.lake), Settings(layout.settings))
     return built is not None and (built.lake, built.settings) != (now.lake, now.settings)

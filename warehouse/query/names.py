@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from warehouse.database import Connection
 from warehouse.errors import WarehouseError
 from warehouse.query.near import suggestion
 from warehouse.query.parameters import NAME_TYPES, Parameter
+from warehouse.storage.database import Connection
 
 _METRICS = """
     select metric from run_metrics

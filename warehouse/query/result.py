@@ -4,10 +4,10 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from warehouse.database import Connection, plain_errors
 from warehouse.errors import WarehouseError
-from warehouse.layout import Layout
 from warehouse.query.header import Query
+from warehouse.storage.database import Connection, plain_errors
+from warehouse.storage.layout import Layout
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -118,7 +118,7 @@ class Result:
                 self.warnings.append(warning)
 
     def _token_texts(self, ids: list[int | None]) -> list[str | None]:
-        from warehouse.tokenizer import token_texts
+        from warehouse.query.tokenizer import token_texts
 
         distinct = sorted({token_id for token_id in ids if token_id is not None})
         texts: dict[int | None, str] = dict(

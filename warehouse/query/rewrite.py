@@ -11,9 +11,9 @@ import sqlglot
 from sqlglot import TokenType, exp
 from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
 
-from warehouse.database import literal
 from warehouse.errors import UsageError, WarehouseError
 from warehouse.query.near import suggestion
+from warehouse.storage.database import literal
 
 
 def _cause(problem: SqlglotError) -> str:

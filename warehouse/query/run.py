@@ -6,15 +6,15 @@ from typing import Any
 
 import duckdb
 
-from warehouse.database import Connection, connect, plain_errors
 from warehouse.errors import UsageError, WarehouseError
-from warehouse.layout import Layout
 from warehouse.query.catalog import PACKAGED
 from warehouse.query.guard import reading_statements
 from warehouse.query.header import Query
 from warehouse.query.names import check_names
 from warehouse.query.parameters import with_defaults
 from warehouse.query.result import Result
+from warehouse.storage.database import Connection, connect, plain_errors
+from warehouse.storage.layout import Layout
 
 SqlParameters = Mapping[str, Any] | Sequence[Any] | None
 

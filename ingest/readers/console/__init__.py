@@ -12,8 +12,8 @@ from warehouse.ingest.readers.console.recognition import recognises
 from warehouse.ingest.readers.console.run import Run
 from warehouse.ingest.readers.console.settings import Settings
 from warehouse.ingest.readers.console.timeline import Timeline
+from warehouse.ingest.readers.wandb.folder import has_binary_log, wandb_ids
 from warehouse.ingest.source import HOLE, Source
-from warehouse.ingest.wandb_folder import has_binary_log, wandb_ids
 
 _LAST_WORD = re.compile(r"(?<!\S)\S*+\Z")
 

@@ -6,7 +6,7 @@ links as (select * from {{ ref('int_log_links') }}),
 
 log_runs as (select * from {{ ref('int_log_runs') }}),
 
-settings as (select * from {{ source('lake', 'settings') }}),
+settings as (select * from {{ ref('stg_settings') }}),
 
 idle_settings as (
     select

@@ -1,4 +1,9 @@
 models:
+  - name: int_token_loads
+    description: "One row per token shard or sibling file that is not a copy, and attempt. A file list can be of several."
+    data_tests:
+      - unique_key: {name: int_token_loads_key, arguments: {columns: [load_id, attempt_id]}}
+
   - name: int_token_steps
     description: >-
       One row per run and step that has shards or should have, with the loads that stand for it and what it lacks.

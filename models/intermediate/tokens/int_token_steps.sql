@@ -10,7 +10,7 @@ standing as (
         loads.attempt_id,
         loads.run_name,
         loads.path
-    from {{ source('lake', 'token_fragments') }} as fragments
+    from {{ ref('stg_token_fragments') }} as fragments
     inner join loads on fragments.load_id = loads.load_id
     where loads.superseded_from_step is null or fragments.step < loads.superseded_from_step
 ),
@@ -45,7 +45,7 @@ listed as (
         loads.run_id,
         loads.attempt_id,
         loads.path
-    from {{ source('lake', 'token_listings') }} as listings
+    from {{ ref('stg_token_listings') }} as listings
     inner join loads on listings.load_id = loads.load_id
     inner join {{ ref('stg_logs') }} as logs
         on listings.load_id = logs.load_id and listings.run_name is not distinct from logs.name
@@ -64,7 +64,7 @@ short_files as (
         coalesce(listed.rank, 0) as rank
     from listed
     inner join loads on listed.attempt_id = loads.attempt_id and listed.file_name = parse_filename(loads.path)
-    inner join {{ source('lake', 'loads') }} as files on loads.load_id = files.load_id
+    inner join {{ ref('stg_loads') }} as files on loads.load_id = files.load_id
     group by all
     having max(files.size) < min(listed.size_bytes)
 ),

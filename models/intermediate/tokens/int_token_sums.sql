@@ -12,7 +12,7 @@
 
 {% set unsummed -%}
     select * from {{ ref('int_token_fragments') }}
-    where step_key not in ({{ built }} union all select step_key from {{ source('lake', 'token_sums') }})
+    where step_key not in ({{ built }} union all select step_key from {{ ref('stg_token_sums') }})
 {%- endset %}
 
 with fragments as materialized (
@@ -30,7 +30,7 @@ tokens as (
 select * from ({{ sum_tokens('fragments', 'tokens') }})
 union all by name
 select * exclude (load_id)
-from {{ source('lake', 'token_sums') }}
+from {{ ref('stg_token_sums') }}
 where
     step_key in (select steps.step_key from {{ ref('int_token_steps') }} as steps)
     and step_key not in ({{ built }})

@@ -6,7 +6,7 @@ import typer
 from warehouse.cli.messages import error
 from warehouse.cli.options import StoreOption, command_app
 from warehouse.errors import WarehouseError
-from warehouse.layout import Layout
+from warehouse.storage.layout import Layout
 from warehouse.text import count, printable
 
 app = command_app()
@@ -27,7 +27,7 @@ def check(
     Example:
       warehouse check paper/results.tex paper/reward.pdf
     """
-    from warehouse.paper.check import check as check_file
+    from warehouse.outputs.paper.check import check as check_file
 
     is_current = True
     for path in files:

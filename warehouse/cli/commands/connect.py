@@ -5,7 +5,7 @@ import typer
 
 from warehouse.cli.messages import say, warning
 from warehouse.cli.options import StoreOption, command_app
-from warehouse.layout import Layout
+from warehouse.storage.layout import Layout
 from warehouse.text import printable
 
 app = command_app()
@@ -50,11 +50,11 @@ def connect(
       warehouse connect sqlalchemy
       warehouse connect --dashboard starter.zip
     """
-    from warehouse import bi
+    from warehouse.outputs import bi
 
     layout = Layout.find(store)
     if dashboard:
-        from warehouse.bi.superset import write_dashboard
+        from warehouse.outputs.bi.superset import write_dashboard
 
         write_dashboard(layout, dashboard)
         say(f"Wrote {dashboard}. In Superset, choose Dashboards, then Import. It brings its own connection.")

@@ -6,8 +6,8 @@ import typer
 from warehouse.cli.options import StoreOption, command_app
 from warehouse.cli.results import FormatOption, OutputOption, show
 from warehouse.errors import UsageError
-from warehouse.formulas import seeds_for_sd
-from warehouse.render import choose_format
+from warehouse.outputs.render import choose_format
+from warehouse.query.formulas import seeds_for_sd
 from warehouse.store import Store
 
 app = command_app()

@@ -6,7 +6,7 @@ from typer.core import TyperCommand
 
 from warehouse.cli.messages import say, warning
 from warehouse.cli.options import StoreOption, command_app
-from warehouse.layout import Layout
+from warehouse.storage.layout import Layout
 
 app = command_app()
 _FLAGS_WITH_A_VALUE = ("--format", "--output", "-o", "--where", "--store")
@@ -77,9 +77,9 @@ def _listing_app(layout: Layout, help_text: str | None) -> typer.Typer:
 def _list_questions(layout: Layout, format_name: str | None) -> None:
     import duckdb
 
+    from warehouse.outputs.render import choose_format, write_result
     from warehouse.query.catalog import list_queries
     from warehouse.query.result import Result
-    from warehouse.render import choose_format, write_result
 
     queries, problems = list_queries(layout)
     columns = [

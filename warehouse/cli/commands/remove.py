@@ -4,17 +4,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from warehouse import workflow
-from warehouse.build.published import Build
 from warehouse.cli.messages import say
 from warehouse.cli.options import StoreOption, command_app
 from warehouse.cli.watcher import TerminalWatcher
 from warehouse.errors import UsageError
-from warehouse.layout import Layout
+from warehouse.operations import workflow
+from warehouse.storage.builds.published import Build
+from warehouse.storage.layout import Layout
 from warehouse.text import count
 
 if TYPE_CHECKING:
-    from warehouse.remove.plan import Removal
+    from warehouse.operations.remove.plan import Removal
 
 app = command_app()
 _MOST_NAMED = 10

@@ -6,7 +6,7 @@ import typer
 from warehouse.cli.messages import say, warning
 from warehouse.cli.options import StoreOption, command_app
 from warehouse.errors import UsageError
-from warehouse.layout import Layout
+from warehouse.storage.layout import Layout
 from warehouse.text import count, size
 
 app = command_app()
@@ -53,12 +53,12 @@ def report(
       warehouse report -o report.html
       warehouse report --baseline grpo --metric eval_reward --window 3
     """
-    from warehouse.paper.record import Recorder
-    from warehouse.paper.request import command, flags
+    from warehouse.outputs.provenance.record import Recorder
+    from warehouse.outputs.provenance.request import command, flags
+    from warehouse.outputs.render.files import replacing
+    from warehouse.outputs.report.gather import Options, gather
+    from warehouse.outputs.report.page import page, plotly_script
     from warehouse.query.parameters import Parameter
-    from warehouse.render.files import replacing
-    from warehouse.report.gather import Options, gather
-    from warehouse.report.page import page, plotly_script
 
     if output.suffix.lower() not in (".html", ".htm"):
         raise UsageError("Give -o a file name that ends in .html.")

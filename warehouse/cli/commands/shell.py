@@ -4,7 +4,7 @@ import typer
 
 from warehouse.cli.messages import say
 from warehouse.cli.options import StoreOption, command_app
-from warehouse.layout import Layout
+from warehouse.storage.layout import Layout
 
 app = command_app()
 
@@ -27,6 +27,6 @@ def shell(
       warehouse shell -- -csv -c "from runs"
       warehouse shell < analysis.sql
     """
-    from warehouse.shell import run_shell
+    from warehouse.outputs.shell import run_shell
 
     raise typer.Exit(run_shell(Layout.find(store), arguments or [], say))

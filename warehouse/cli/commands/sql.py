@@ -5,8 +5,8 @@ import typer
 
 from warehouse.cli.options import StoreOption, command_app
 from warehouse.cli.results import FormatOption, OutputOption, ShowSqlOption, show
+from warehouse.outputs.render import choose_format
 from warehouse.query.run import translated
-from warehouse.render import choose_format
 from warehouse.store import Store
 from warehouse.text import printable
 

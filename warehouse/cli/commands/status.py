@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from warehouse.cli.options import StoreOption, command_app
-from warehouse.layout import Layout
+from warehouse.storage.layout import Layout
 from warehouse.text import count, printable, size
 
 if TYPE_CHECKING:
-    from warehouse.status import Status
+    from warehouse.operations.status import Status
 
 app = command_app()
 _MOST_NAMED = 3
@@ -27,7 +27,7 @@ def status(
     Example:
       warehouse status --verify
     """
-    from warehouse.status import status as read_status
+    from warehouse.operations.status import status as read_status
 
     layout = Layout.find(store)
     found = read_status(layout, verify=verify)
@@ -59,7 +59,7 @@ def _sources(found: "Status") -> Iterator[str]:
 
 
 def _damage(found: "Status") -> Iterator[str]:
-    from warehouse.verify import REMEDY
+    from warehouse.storage.verify import REMEDY
 
     for path, (fault, sources) in found.damaged.items():
         yield f"lake/{path}: {fault}. It holds rows of:"

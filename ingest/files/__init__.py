@@ -1,0 +1,1 @@
+"""Finding files and reaching their bytes, on a disk or by URL."""

@@ -1,0 +1,131 @@
+"""Lists the candidate sources under the paths that the user gave, without opening any file."""
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import xxhash
+
+from warehouse.ingest.errors import UnreadableError
+from warehouse.ingest.files.entry import Entry
+from warehouse.ingest.files.remote import is_url
+from warehouse.ingest.files.trees import LocalTree, Node, Tree
+
+CHECKPOINT_FOLDER = re.compile(r"(?:checkpoint|global_step|step)[-_](\d{1,15})")
+# Weights and pickles are never opened; the rest are files that models, tokenizers and W&B keep beside them.
+_NEVER_READ = re.compile(
+    r".*\.(?:safetensors|bin|pt|pth|ckpt|distcp|gguf|onnx|h5|msgpack|npy|npz|pkl|pickle|model|tiktoken|pyc)"
+    r"|.*\.index\.json|.*-(?:wal|shm|journal)|\.DS_Store|\._.*|~\$.*"
+    r"|(?:tokenizer|tokenizer_config|special_tokens_map|added_tokens|vocab|generation_config)\.json|merges\.txt"
+)
+_NEVER_ENTERED = {".git", ".cache", ".trash", ".venv", ".ipynb_checkpoints", "__pycache__", "node_modules"}
+_WANDB_FOLDER = re.compile(r"wandb|(?:offline-)?run-\d{8}_\d{6}-\w+")
+
+
+@dataclass
+class Listing:
+    entries: list[Entry] = field(default_factory=list)
+    unreadable: dict[str, str] = field(default_factory=dict)  # cause by path
+    n_passed_over: int = 0
+    trees: dict[str, Tree] = field(default_factory=dict)  # by root
+
+
+def is_never_read(name: str) -> bool:
+    return bool(_NEVER_READ.fullmatch(name))
+
+
+def is_mlflow_run(names: Collection[str]) -> bool:
+    return "meta.yaml" in names and ("metrics" in names or "params" in names)
+
+
+def folder_entry(path: str, files: dict[str, tuple[int, str]], commit: str | None = None) -> Entry:
+    """A folder that is one source, from the size and stamp of each file under it."""
+    stamp = xxhash.xxh3_64_hexdigest(repr(sorted(files.items())).encode())
+    return Entry(path, 0, stamp, members={name: size for name, (size, _) in files.items()}, commit=commit)
+
+
+def walk(roots: list[str]) -> Listing:
+    """Every source under the roots, once, by its real path."""
+    if any(map(is_url, roots)):
+        from warehouse.ingest.files.remote.service import forget_services
+
+        forget_services()
+    walker = _Walker()
+    for root in roots:
+        walker.start_at(root if is_url(root) else os.path.realpath(root))
+    walker.listing.entries = sorted(walker.entries.values(), key=lambda entry: entry.path)
+    return walker.listing
+
+
+def _tree_at(root: str) -> Tree:
+    if not is_url(root):
+        return LocalTree()
+    from warehouse.ingest.files.remote.tree import list_remote
+
+    return list_remote(root)
+
+
+class _Walker:
+    def __init__(self) -> None:
+        self.listing = Listing()
+        self.entries: dict[str, Entry] = {}
+        self._entered: set[str] = set()
+        self._tree: Tree = LocalTree()
+
+    def start_at(self, root: str) -> None:
+        try:
+            self._tree = self.listing.trees[root] = _tree_at(root)
+        except UnreadableError as error:
+            self.listing.unreadable[root] = str(error)
+        else:
+            self.visit(root, is_named=True, is_quiet=False)
+
+    def visit(self, path: str, *, is_named: bool, is_quiet: bool, has_journal: bool | None = None) -> None:
+        try:
+            path.encode()
+            node = self._tree.look(path)
+            if node.kind == "folder":
+                self._enter(node.path, is_quiet)
+            elif node.kind == "file" and not is_never_read(os.path.basename(path)):
+                self._add_file(node, is_named, is_quiet, has_journal)
+            elif is_named:
+                self.listing.unreadable[path] = "weights, pickles, pipes and devices are never read"
+            else:
+                self.listing.n_passed_over += 1
+        except UnicodeEncodeError:
+            self.listing.unreadable[os.fsencode(path).decode(errors="replace")] = "its name is not UTF-8; rename it"
+        except OSError as error:
+            if is_named or not os.path.islink(path):
+                self.listing.unreadable[path] = error.strerror or str(error)
+            else:
+                self.listing.n_passed_over += 1
+
+    def _add_file(self, file: Node, is_named: bool, is_quiet: bool, has_journal: bool | None) -> None:
+        path, tree = file.path, self._tree
+        if has_journal is None:
+            has_journal = tree.exists(f"{path}-wal")
+        stamp = file.stamp + (f"+{tree.look(f'{path}-wal').stamp}" if has_journal else "")
+        if is_named or path not in self.entries:
+            self.entries[path] = Entry(path, file.size, stamp, None, is_named, is_quiet, has_journal, tree.commit)
+
+    def _enter(self, path: str, is_quiet: bool) -> None:
+        if path in self._entered:
+            return
+        self._entered.add(path)
+        tree = self._tree
+        names = tree.names_in(path)
+        if "pyvenv.cfg" in names or ("lake" in names and tree.exists(f"{path}/lake/format.json")):
+            return
+        if is_mlflow_run(names):
+            self.entries[path] = folder_entry(
+                path, tree.files_under(path, lambda name: name != "artifacts"), tree.commit
+            )
+            return
+        name = os.path.basename(path)
+        if CHECKPOINT_FOLDER.fullmatch(name):
+            self.entries[path] = folder_entry(path, tree.files_under(path, lambda _: True), tree.commit)
+        is_quiet = is_quiet or bool(CHECKPOINT_FOLDER.fullmatch(name) or _WANDB_FOLDER.fullmatch(name))
+        for child in sorted(names - _NEVER_ENTERED):
+            child_path = f"{'' if path == '/' else path}/{child}"
+            self.visit(child_path, is_named=False, is_quiet=is_quiet, has_journal=f"{child}-wal" in names)

@@ -1,0 +1,1 @@
+"""The steps of an ingest: plan which sources to read, land each in a worker, commit, and report."""

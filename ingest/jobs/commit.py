@@ -1,0 +1,64 @@
+"""Commits landings in batches, bundling the small tables of many sources into one file a table."""
+
+import time
+from collections import defaultdict
+
+from warehouse.ingest.jobs.job import Landing
+from warehouse.ingest.jobs.plan import READERS_VERSION
+from warehouse.ingest.lake.disk import flush_to_disk
+from warehouse.ingest.lake.manifest import LakeFile, Load, Manifest
+
+# The most work that a killed ingest has to do again.
+COMMIT_SECONDS = 3.0
+
+
+class Committer:
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+        self._pending: list[Landing] = []
+        self._due = time.monotonic() + COMMIT_SECONDS
+        self._unread = {load["path"]: load for load in manifest.loads.values() if load["status"] != "landed"}
+
+    def add(self, landing: Landing) -> None:
+        load = landing.load
+        if load["status"] != "landed":
+            load["readers_version"] = READERS_VERSION
+        if attempt := self._unread.get(load["path"]):
+            if _outcome(attempt) == _outcome(load):
+                return
+            load["replaces"] = [*load["replaces"], attempt["load_id"]]
+        self._pending.append(landing)
+        if time.monotonic() >= self._due:
+            self.commit()
+
+    def commit(self) -> None:
+        pending, self._pending = self._pending, []
+        if pending:
+            bundles = self._write_bundles(pending)
+            for landing in pending:
+                landing.load["files"] = [*landing.load["files"], *(bundles[name] for name in landing.tables)]
+            paths = {file["path"] for landing in pending for file in landing.load["files"]}
+            # Users delete a log once it is ingested, so its rows must outlive a power cut before the manifest says so.
+            flush_to_disk(self._manifest.lake, paths)
+            self._manifest.commit(landing.load for landing in pending)
+        self._due = time.monotonic() + COMMIT_SECONDS
+
+    def _write_bundles(self, landings: list[Landing]) -> dict[str, LakeFile]:
+        tables = defaultdict(list)
+        for landing in landings:
+            for name, rows in landing.tables.items():
+                tables[name].append(rows)
+        if not tables:
+            return {}
+        import pyarrow as pa
+
+        from warehouse.ingest.lake.files import LakeFiles
+
+        files = LakeFiles(self._manifest.lake)
+        for name, parts in tables.items():
+            files.write(name, pa.concat_tables(parts).combine_chunks())
+        return {file["table"]: file for file in files.close()}
+
+
+def _outcome(load: Load) -> tuple[object, ...]:
+    return load["status"], load["size"], load["stamp"], load.get("cause"), load.get("readers_version")

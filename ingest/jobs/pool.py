@@ -1,0 +1,148 @@
+"""Worker processes that may die, and that never outlive their caller.
+
+`ProcessPoolExecutor` will not do: one death breaks all of it without saying which job was running, and a worker that
+is killed while it answers can hang it for ever. Here each worker has a pipe of its own.
+"""
+
+import multiprocessing
+import os
+import queue
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from typing import Any, NoReturn
+
+from warehouse.ingest.errors import WarehouseError
+from warehouse.ingest.jobs.job import Job, Landing
+from warehouse.ingest.jobs.land import land
+
+CAN_FORK = sys.platform == "linux"
+# A job whose worker died gets this many more tries, with no other worker running, before its file is blamed.
+_TRIES_ALONE = 2
+_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
+
+
+def run_in_pool(jobs: list[Job], size: int) -> Iterator[Landing]:
+    deaths: list[tuple[Job, str]] = []
+    yield from _run(jobs, size, deaths)
+    for job, _ in deaths:
+        yield _run_alone(job)
+
+
+def _run_alone(job: Job) -> Landing:
+    deaths: list[tuple[Job, str]] = []
+    for _ in range(_TRIES_ALONE):
+        if landings := list(_run([job], 1, deaths)):
+            return landings[0]
+    cause = f"reading it ended the worker process each time ({deaths[-1][1]}); it may need more memory than there is"
+    return Landing(job.load(status="failed", cause=cause))
+
+
+def _run(jobs: list[Job], size: int, deaths: list[tuple[Job, str]]) -> Iterator[Landing]:
+    """Land the jobs, apart from those that were running when a worker died, which go to `deaths`."""
+    waiting = deque(jobs)
+    workers: dict[Any, _Worker] = {}
+    try:
+        while waiting or any(worker.jobs for worker in workers.values()):
+            while waiting and len(workers) < min(size, len(jobs)):
+                worker = _Worker(list(workers))
+                workers[worker.pipe] = worker
+            for worker in workers.values():
+                # One job in hand saves waiting for the next, but the last few go to whichever worker is free.
+                while waiting and len(worker.jobs) < (2 if len(waiting) > 2 * size else 1):
+                    worker.send(waiting.popleft())
+            for pipe in wait(list(workers)):
+                worker = workers[pipe]
+                if landing := worker.receive():
+                    yield landing
+                    continue
+                ending = workers.pop(pipe).stop()
+                if worker.jobs:
+                    deaths.append((worker.jobs.popleft(), ending))
+                    waiting.extend(worker.jobs)
+    finally:
+        for worker in workers.values():
+            worker.stop()
+
+
+class _Worker:
+    def __init__(self, other_pipes: list[Connection]) -> None:
+        self.jobs: deque[Job] = deque()
+        self.pipe, far_end = multiprocessing.Pipe()
+        context: Any = multiprocessing.get_context("fork" if CAN_FORK else "spawn")
+        inherited = [*other_pipes, self.pipe] if CAN_FORK else []
+        self._process = context.Process(target=_serve, args=(far_end, inherited), daemon=True)
+        # Until the worker has set its own handlers, a signal would run the caller's in it.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+        try:
+            self._process.start()
+        finally:
+            far_end.close()
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def send(self, job: Job) -> None:
+        self.jobs.append(job)
+        with suppress(OSError):  # `receive` finds that it has died
+            self.pipe.send(job)
+
+    def receive(self) -> Landing | None:
+        """The landing of its oldest job, or None if it has died."""
+        try:
+            answer = self.pipe.recv()
+        except (EOFError, OSError):
+            return None
+        if isinstance(answer, BaseException):
+            raise answer
+        self.jobs.popleft()
+        return answer
+
+    def stop(self) -> str:
+        """End it, and say how it ended."""
+        self.pipe.close()
+        self._process.kill()
+        self._process.join()
+        code = self._process.exitcode
+        return f"exit status {code}" if code >= 0 else signal.strsignal(-code) or f"signal {-code}"
+
+
+class _WithoutPandas:
+    """pyarrow imports pandas wherever it finds it, which costs half a second. No reader needs it."""
+
+    @staticmethod
+    def find_spec(name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
+def _serve(pipe: Connection, inherited: list[Connection]) -> NoReturn:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the terminal sends Ctrl-C to the caller too
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+    for other in inherited:
+        other.close()
+    sys.meta_path.insert(0, _WithoutPandas())
+    jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(pipe, jobs), daemon=True).start()
+    while True:
+        answer: Landing | WarehouseError
+        try:
+            answer = land(jobs.get())
+        except WarehouseError as error:
+            answer = error
+        try:
+            pipe.send(answer)
+        except OSError:
+            os._exit(0)
+
+
+def _listen(pipe: Connection, jobs: "queue.SimpleQueue[Job]") -> NoReturn:
+    """The pipe closes however the caller ends, and then so does this worker, even in the middle of a job."""
+    try:
+        while True:
+            jobs.put(pipe.recv())
+    finally:
+        os._exit(0)

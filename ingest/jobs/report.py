@@ -1,0 +1,73 @@
+"""What an ingest found, skipped and could not read."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from warehouse.ingest.jobs.job import Landing
+from warehouse.ingest.lake.manifest import Load
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Problem(NamedTuple):
+    file: str | None
+    line: int | None
+    cause: str
+    remedy: str | None = None
+
+
+@dataclass
+class Report:
+    """The outcome of one ingest.
+
+    Attributes:
+        files, rows: What landed, by format.
+        n_passed_over: Weights, and other files that are not expected to be logs.
+        skipped: Files that are empty, out of reach or in no known format.
+        failed: Files of which nothing could be read.
+        warnings: Problems that cost part of a file, or that leave its meaning in doubt.
+        n_earlier_warnings: Warnings that unchanged files had when they were read.
+        preview: After a dry run in which anything could be read, each file's format and names.
+    """
+
+    files: Counter[str] = field(default_factory=Counter)
+    rows: Counter[str] = field(default_factory=Counter)
+    n_bytes: int = 0
+    n_unchanged: int = 0
+    n_passed_over: int = 0
+    skipped: list[Problem] = field(default_factory=list)
+    failed: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    n_earlier_warnings: int = 0
+    preview: "pa.Table | None" = None
+
+    @property
+    def is_clean(self) -> bool:
+        return not (self.failed or self.skipped or self.warnings or self.n_earlier_warnings)
+
+    def add_unchanged(self, load: Load) -> None:
+        if load["status"] == "landed":
+            self.n_unchanged += 1
+            self.n_earlier_warnings += load.get("n_issues", 0)
+        else:
+            self._add_unread(load)
+
+    def add_landing(self, landing: Landing) -> None:
+        load = landing.load
+        if load["status"] != "landed":
+            self._add_unread(load)
+            return
+        self.files[str(load["format"])] += 1
+        self.rows[str(load["format"])] += load["rows"]
+        self.n_bytes += load["size"]
+        if "issues" in landing.tables:
+            issues = landing.tables["issues"].to_pylist()
+            self.warnings += [Problem(load["path"], row["line"], row["cause"], row["remedy"]) for row in issues]
+
+    def _add_unread(self, load: Load) -> None:
+        if cause := load.get("cause"):
+            (self.failed if load["status"] == "failed" else self.skipped).append(Problem(load["path"], None, cause))
+        else:
+            self.n_passed_over += 1

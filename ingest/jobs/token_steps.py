@@ -1,0 +1,61 @@
+"""Lands a step's shards together and sums their tokens on the spot, so that the build need not read them.
+
+The SQL comes from the caller. The build uses a step's sums only if they are of exactly the loads that stand for that
+step, and otherwise reads the tokens itself, so the grouping here can cost time but never change a result.
+"""
+
+import glob
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from warehouse.ingest.jobs.job import Job, Landing
+from warehouse.ingest.jobs.land import land
+from warehouse.ingest.lake.schema import TABLES
+from warehouse.ingest.readers.tokens.names import parse_shard_name
+
+_DUCKDB: dict[str, Any] = {
+    "threads": 1,
+    "memory_limit": "1GB",
+    "temp_directory": "",
+    "autoinstall_known_extensions": False,
+}
+
+
+def group_by_step(jobs: Iterable[Job]) -> list[list[Job]]:
+    """The shards of one run name and step together, and every other job alone."""
+    groups: defaultdict[object, list[Job]] = defaultdict(list)
+    for job in jobs:
+        name = parse_shard_name(job.entry.path)
+        owner = name.run_name or job.entry.path.rpartition("/")[0]
+        groups[job.load_id if name.step is None else (owner, name.step)].append(job)
+    return list(groups.values())
+
+
+def land_together(jobs: Sequence[Job]) -> list[Landing]:
+    """`land` for each job of a group, with the sums of their tokens if the jobs have a `rollup_sql`."""
+    landings = [land(job) for job in jobs]
+    shards = {landing.load["load_id"]: landing for landing in landings if "token_fragments" in landing.tables}
+    files = [file["path"] for shard in shards.values() for file in shard.load["files"] if file["table"] == "tokens"]
+    if files and (sql := jobs[0].rollup_sql):
+        fragments = pa.concat_tables(shard.tables["token_fragments"] for shard in shards.values())
+        sums = _sum(sql, fragments, [glob.escape(str(jobs[0].lake / path)) for path in files])
+        owners = sums["load_id"].to_numpy()
+        for load_id in set(owners.tolist()):
+            shards[load_id].tables["token_sums"] = sums.filter(owners == load_id)
+    return landings
+
+
+def _sum(sql: str, fragments: pa.Table, files: list[str]) -> pa.Table:
+    import duckdb
+
+    schema = TABLES["token_sums"]
+    with duckdb.connect(config=_DUCKDB) as connection:
+        connection.register("landed_fragments", fragments)
+        connection.read_parquet(files, hive_partitioning=False).create_view("landed_tokens")
+        try:
+            return connection.sql(sql).to_arrow_table().select(schema.names).cast(schema)
+        except duckdb.OutOfMemoryException:
+            return schema.empty_table()

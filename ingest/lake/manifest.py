@@ -1,0 +1,214 @@
+"""The lake's record of what it holds: a format version, and a journal with one JSON line a load.
+
+A load is one reading of one source. Appending its line commits it, so an ingest that is killed has either
+committed a source whole or not at all.
+"""
+
+import gc
+import json
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal, NotRequired, TypedDict
+
+import orjson
+import xxhash
+
+from warehouse.ingest.errors import WarehouseError
+from warehouse.ingest.lake.disk import write_atomically
+
+FORMAT_VERSION = 1
+
+
+class LakeFile(TypedDict):
+    table: str
+    path: str  # relative to the lake
+    size: int
+    hash: NotRequired[str]  # XXH3-128
+
+
+class Load(TypedDict):
+    load_id: int  # Unix nanoseconds, and unique
+    path: str
+    generation: int  # how often a restart had overwritten this path
+    status: Literal["landed", "skipped", "failed"]
+    format: str | None
+    size: int
+    stamp: str
+    hash: str | None
+    content_hash: NotRequired[str]
+    rows: int
+    files: list[LakeFile]
+    replaces: list[int]
+    is_append_only: NotRequired[bool]
+    n_issues: NotRequired[int]
+    readers_version: NotRequired[int]
+    cause: NotRequired[str | None]  # why it failed or was skipped; none for a file that was expected to be unrelated
+
+
+class Manifest:
+    """The loads that stand: every line of the journal, less those that a later line replaces or repeats.
+
+    Only the holder of the store's lock may change it.
+
+    Attributes:
+        replaced: The ids that the journal says were replaced or removed, as opposed to those that it never knew.
+    """
+
+    def __init__(self, lake: Path) -> None:
+        self.lake = lake
+        self.path = lake / "manifest.jsonl"
+        self.loads: dict[int, Load] = {}
+        self.replaced: set[int] = set()
+        self._last_id = self._n_lines = 0
+        check_format(lake)
+        journal = self._read()
+        lines = journal.split(b"\n")
+        self._committed_bytes, self._missing_ending = len(journal), b""
+        # A last line with no ending counts if it is whole, as it does for the models. Else a crash cut it.
+        if _is_json(lines[-1]):
+            self._missing_ending = b"\n"
+        else:
+            self._committed_bytes -= len(lines.pop())
+        with _collector_paused():
+            self._replay(lines)
+
+    def _replay(self, lines: list[bytes]) -> None:
+        for number, line in enumerate(lines, 1):
+            try:
+                if line.strip():
+                    self._apply(orjson.loads(line))
+            except (ValueError, KeyError, TypeError):
+                raise WarehouseError(
+                    f"{self.path}, line {number}, is damaged. Restore the file from a backup, or delete that line "
+                    "and run `warehouse build`, which restores it if the last build had it."
+                ) from None
+
+    def _read(self) -> bytes:
+        # Asked first, since a new lake gets its manifest before its version.
+        is_lake = (self.lake / "format.json").exists()
+        if is_lake and not self.path.exists():
+            raise WarehouseError(
+                f"{self.path} is missing. Restore it from a backup, or from the copy in the newest folder of "
+                f"{self.lake.parent / 'builds'}."
+            )
+        return self.path.read_bytes() if self.path.exists() else b""
+
+    def _apply(self, load: Load) -> None:
+        if not load.keys() >= Load.__required_keys__:
+            raise KeyError
+        for replaced in load["replaces"]:
+            self.loads.pop(replaced, None)
+            self.replaced.add(replaced)
+        self.loads[load["load_id"]] = load
+        self._last_id = max(self._last_id, load["load_id"])
+        self._n_lines += 1
+
+    def create(self) -> None:
+        """Make an empty lake, unless there is one."""
+        version = self.lake / "format.json"
+        if not version.exists():
+            self.lake.mkdir(parents=True, exist_ok=True)
+            self.path.touch()
+            write_atomically(version, json.dumps({"format_version": FORMAT_VERSION}) + "\n")
+
+    def new_id(self) -> int:
+        self._last_id = max(self._last_id + 1, time.time_ns())
+        return self._last_id
+
+    def commit(self, loads: Iterable[Load]) -> None:
+        loads = list(loads)
+        lines = self._missing_ending + as_lines(loads)
+        with self.path.open("ab") as journal:
+            journal.truncate(self._committed_bytes)
+            journal.write(lines)
+            journal.flush()
+            os.fsync(journal.fileno())
+        self._committed_bytes, self._missing_ending = self._committed_bytes + len(lines), b""
+        for load in loads:
+            self._apply(load)
+
+    def rewrite(self, loads: Iterable[Load]) -> None:
+        """Make these the loads that stand, in one step. A last line, of no source, names all those that are gone."""
+        kept = {load["load_id"]: load for load in loads}
+        note: Load = {
+            "load_id": self.new_id(),
+            "path": "",
+            "generation": 0,
+            "status": "skipped",
+            "format": None,
+            "size": 0,
+            "stamp": "",
+            "hash": None,
+            "rows": 0,
+            "files": [],
+            "replaces": sorted((self.replaced | self.loads.keys()) - kept.keys()),
+        }
+        self._replace_journal([*kept.values(), note])
+
+    def compact(self) -> None:
+        """Drop the lines that no longer stand. Only just after a build, which then needs no word of them."""
+        if self.replaced or self._n_lines > len(self.loads):
+            self._replace_journal([{**load, "replaces": []} for load in self.loads.values() if load["path"]])
+
+    def _replace_journal(self, loads: list[Load]) -> None:
+        lines = as_lines(loads)
+        write_atomically(self.path, lines)
+        self.loads, self.replaced, self._n_lines = {}, set(), 0
+        self._committed_bytes, self._missing_ending = len(lines), b""
+        for load in loads:
+            self._apply(load)
+
+    def visible(self) -> list[Load]:
+        """The loads that a build sees: all but the files that were expected to be unrelated."""
+        return [load for load in self.loads.values() if load["status"] == "landed" or load.get("cause")]
+
+    def digest(self) -> str:
+        """Changes when, and only when, a build would see something different."""
+        seen = ((load["load_id"], [file["path"] for file in load["files"]]) for load in self.visible())
+        return xxhash.xxh3_128_hexdigest(orjson.dumps(sorted(seen)))
+
+
+def files_of(loads: Iterable[Load]) -> dict[str, LakeFile]:
+    """By path. Loads share the files of their small tables."""
+    return {file["path"]: file for load in loads for file in load["files"]}
+
+
+def as_lines(loads: Iterable[Load]) -> bytes:
+    return b"".join(orjson.dumps(load, option=orjson.OPT_APPEND_NEWLINE) for load in loads)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large journal is a million objects with no cycle, and searching them for one takes as long as the parse."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        return isinstance(orjson.loads(line), dict)
+    except ValueError:
+        return False
+
+
+def check_format(lake: Path) -> None:
+    path = lake / "format.json"
+    try:
+        version = int(json.loads(path.read_bytes())["format_version"])
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except (ValueError, KeyError, TypeError):
+        raise WarehouseError(f"{path} is damaged. Restore it from a backup.") from None
+    if version > FORMAT_VERSION:
+        raise WarehouseError(
+            f"The store at {lake.parent} has format {version}, and this version of warehouse reads formats up to "
+            f"{FORMAT_VERSION}. Upgrade warehouse to open it."
+        )

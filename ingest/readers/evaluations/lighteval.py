@@ -1,0 +1,81 @@
+"""lighteval's `results_*.json`."""
+
+from collections import Counter
+from typing import Any
+
+import xxhash
+
+from warehouse.ingest.facts import Facts
+from warehouse.ingest.log import Log
+from warehouse.ingest.parsing.documents import mapping
+from warehouse.ingest.reader import Reader
+from warehouse.ingest.readers.evaluations import scores as evaluations
+from warehouse.ingest.readers.evaluations.scores import is_score, section
+from warehouse.ingest.source import Source
+
+_AVERAGE = "all"
+# Other suites give a task of the same name another prompt, so they stay in the name.
+_PLAIN_SUITES = ("lighteval", "custom")
+_LONGEST_TASK_LIST = 60
+
+
+def recognises(source: Source) -> bool:
+    head = source.head_text
+    return head.lstrip().startswith("{") and '"config_general"' in head and '"results"' in head
+
+
+def read(source: Source, facts: Facts) -> None:
+    report = mapping(source)
+    general, results = section(report, "config_general"), section(report, "results")
+    model = section(general, "model_config")
+    path = evaluations.model_path(general.get("model_name") or model.get("model_name"), model.get("revision"))
+    # `start_time` is a monotonic clock, not a date.
+    log = Log("evaluation", evaluated_model=path, started_at=evaluations.time_in_name(source.name))
+    directions = _directions(report)
+    scores = {}
+    for task, name in _names(list(results)).items():
+        for metric, value in section(results, task).items():
+            if is_score(value):
+                scores[f"{name}/{metric}"] = value
+                if len(directions.get(metric, ())) == 1:
+                    log.higher_is_better[f"{name}/{metric}"] = True in directions[metric]
+    evaluations.add_scores(log, scores, facts)
+    if general.get("max_samples"):
+        evaluations.warn_of_partial(facts, "max_samples", general["max_samples"])
+
+
+def _names(keys: list[str]) -> dict[str, str]:
+    """A name for each `suite|task|shots`. The file's average is named after the tasks in it, since files differ."""
+    short = {key: _name(key, _PLAIN_SUITES) for key in keys if key != _AVERAGE}
+    uses = Counter(short.values())
+    names = {key: name if uses[name] == 1 else _name(key, ()) for key, name in short.items()}
+    if _AVERAGE in keys and len(names) > 1:
+        tasks = "+".join(sorted(names.values()))
+        if len(tasks) > _LONGEST_TASK_LIST:
+            tasks = f"{len(names)}_tasks_{xxhash.xxh32_hexdigest(tasks.encode(errors='replace'))}"
+        names[_AVERAGE] = f"{_AVERAGE}:{tasks}"
+    return names
+
+
+def _name(key: str, unsaid_suites: tuple[str, ...]) -> str:
+    parts = key.split("|")
+    shots = int(parts.pop()) if len(parts) > 1 and parts[-1].isdecimal() and len(parts[-1]) < 9 else 0
+    if len(parts) > 1 and parts[0] in unsaid_suites:
+        del parts[0]
+    return evaluations.task_name(":".join(parts), shots)
+
+
+def _directions(report: dict[str, Any]) -> dict[str, set[bool]]:
+    """Every direction that some task gives each metric."""
+    directions: dict[str, set[bool]] = {}
+    for task in map(section, section(report, "config_tasks").values()):
+        metrics = task.get("metrics") or task.get("metric")
+        for metric in map(section, metrics if isinstance(metrics, list) else []):
+            stated = metric.get("higher_is_better")
+            for name, direction in (section(stated) or {str(metric.get("metric_name")): stated}).items():
+                if isinstance(direction, bool):
+                    directions.setdefault(name, set()).add(direction)
+    return directions
+
+
+READER = Reader("lighteval", recognises, read, order=25)

@@ -1,0 +1,22 @@
+"""Finds the readers: every module under `readers/` that defines `READER`."""
+
+import importlib
+import pkgutil
+from functools import cache
+
+from warehouse.ingest import readers
+from warehouse.ingest.reader import Reader
+from warehouse.ingest.source import Source
+
+
+@cache
+def all_readers() -> list[Reader]:
+    listed = pkgutil.walk_packages(readers.__path__, f"{readers.__name__}.")
+    modules = [importlib.import_module(module.name) for module in listed]
+    found = {module.READER for module in modules if hasattr(module, "READER")}
+    return sorted(found, key=lambda reader: (reader.order, reader.format))
+
+
+def recognise(source: Source) -> Reader | None:
+    candidates = (reader for reader in all_readers() if reader.reads_folders == source.is_folder)
+    return next((reader for reader in candidates if reader.recognises(source)), None)

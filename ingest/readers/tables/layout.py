@@ -1,0 +1,156 @@
+"""Works out how a metrics table is laid out: each row's run, step and key prefix, and which columns are measures."""
+
+from typing import Literal
+
+import numpy as np
+
+from warehouse.ingest.parsing.frame import Ints
+from warehouse.ingest.readers import columns
+from warehouse.ingest.readers.columns import plain
+from warehouse.ingest.readers.tables import grouping, separation, vocabulary
+from warehouse.ingest.readers.tables.identity import read_identity, rows_of_runs
+from warehouse.ingest.readers.tables.roles import assign_roles
+from warehouse.ingest.readers.tables.seed_columns import stack_seeds
+from warehouse.ingest.readers.tables.steps import is_stand_in, no_steps, read_steps
+from warehouse.ingest.readers.tables.table import Labels, Table, find, mapped_names
+from warehouse.ingest.source import Source
+
+# With fewer rows than this for each run and task, a table with no step is results, and not curves.
+_SHORTEST_CURVE = 5
+
+
+def layout_of(source: Source) -> "Layout":
+    """Read once, since a JSONL file's format depends on how many runs it turns out to hold."""
+    return source.shared(Layout)
+
+
+class Layout:
+    step_basis: Literal["logged", "row_order", "wandb_step"]
+
+    def __init__(self, source: Source) -> None:
+        named = {plain(name) for name in mapped_names(source, ["project", "arm", "run", "seed", "task", "metric"])}
+        self.table = table = Table(source, lambda name: vocabulary.is_label(name) or plain(name) in named)
+        is_stacked = stack_seeds(table, source)
+        self.roles = roles = assign_roles(table, source)
+        self.step_basis = "logged"
+        self.steps = read_steps(table, roles)
+        self.identity = read_identity(table, roles, self.steps.column is not None)
+        self.is_kept = self.steps.is_readable & rows_of_runs(table, roles, self.identity)
+        self._tasks = {name: table.keywords(name) for name in roles.tasks}
+        self._metric = table.labels(roles.single["metric"]) if "metric" in roles.single else None
+        self.planned_steps = self._take_planned_steps()
+        self._take_loose_tasks()
+        self._settle_step_column()
+        separation.take_opening_settings(self)
+        separation.take_settings(self)
+        separation.tell_duplicates_apart(self)
+        separation.report_unnamed_arms(self)
+        self.identity.read_seeds_in_arms()
+        self.groups = self.identity.groups()
+        if self.steps.column is None:
+            self._number_rows_if_curves()
+        if is_stacked:
+            self._drop_empty_runs()
+
+    @property
+    def n_runs(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.groups[self.is_kept])))
+
+    @property
+    def is_long(self) -> bool:
+        return self._metric is not None
+
+    def prefixes(self) -> list[Labels]:
+        """What goes before a measure's name in its key: the task columns in their order, then a long table's metric."""
+        tasks = [self._tasks[name] for name in self.table.names if name in self._tasks]
+        return [*tasks, self._metric] if self._metric else tasks
+
+    def measures(self) -> list[str]:
+        value = self.roles.single.get("value")
+        free = [name for name in self.roles.free if not columns.is_bookkeeping(name) and self.table.holds_numbers(name)]
+        return [value, *free] if value else free
+
+    def words(self) -> list[str]:
+        """The text columns that have no role."""
+        return [name for name in self.roles.free if not self.table.holds_numbers(name)]
+
+    def is_one_rising_curve(self) -> bool:
+        """The common case, in which no two rows can collide."""
+        steps = self.steps.values
+        return not self.identity.parts() and bool((steps[1:] > steps[:-1]).all())
+
+    def places(self, runs: Ints) -> Ints:
+        """A number for each (run, step, key prefix). Rows that were left out share theirs with no other."""
+        codes = [grouping.numbered(self.steps.values), *(labels.codes for labels in self.prefixes())]
+        if not self.is_kept.all():
+            codes.append(np.where(self.is_kept, -1, np.arange(len(runs))))
+        return grouping.combined(runs, *codes)
+
+    def _drop_empty_runs(self) -> None:
+        """An arm may have fewer seeds than the table has columns."""
+        is_filled = np.zeros(grouping.count(self.groups), bool)
+        for name in self.measures():
+            is_filled[self.groups[self.table.numbers(name).rows]] = True
+        self.is_kept &= is_filled[self.groups]
+
+    def _take_planned_steps(self) -> Ints | None:
+        free = self.roles.free
+        if find(free, ["remaining_time"]) and (progress := find(free, ["percentage"])):
+            self.roles.take(progress)
+        planned = np.zeros(len(self.table), np.int64)
+        if name := find(free, ["global_step/max_steps"]):
+            labels = self.table.labels(name)
+            totals = [text.rpartition("/")[2] for text in labels.texts]
+            return np.array([int(text) if text.isdecimal() and len(text) < 16 else 0 for text in totals] + [0])[
+                labels.codes
+            ]
+        if self.steps.column and (name := find(free, vocabulary.PLANNED_STEPS)) and self.table.holds_numbers(name):
+            rows, values = self.table.numbers(name)
+            # A `total_steps` that rises on every row is a counter.
+            if (np.abs(values) < 2**53).all() and len(np.unique(values)) <= max(1, len(values) // 2):
+                self.roles.take(name)
+                planned[rows] = values
+                return planned
+        return None
+
+    def _take_loose_tasks(self) -> None:
+        for name in self.words():
+            texts = self.table.frame.columns[name].texts
+            is_split = len(texts) > 1 and all(text.lower() in vocabulary.SPLITS for text in texts)
+            if is_split or plain(name) in vocabulary.TASKS_IF_VARIED:
+                labels = self.table.keywords(self.roles.take(name))
+                if len(labels.texts) > 1 or self.steps.column is None:
+                    self._tasks[name] = labels
+
+    def _settle_step_column(self) -> None:
+        name = self.steps.column
+        if name is None or "step" in self.roles.single:
+            return
+        runs = self.identity.groups()
+        if is_stand_in(name) and grouping.is_constant_within(runs, self.steps.values):
+            # In a table of results, `epoch` or `steps` says how long each run was.
+            self.steps = no_steps(self.table)
+        elif plain(name) != "epoch":
+            self.roles.take(name)
+        if self.steps.column and (twin := find(self.roles.free, ["progress/batch"])):
+            self.roles.take(twin)
+        if plain(name) == columns.WANDB_STEP and columns.counts_log_calls(self.table.names):
+            self.step_basis = "wandb_step"
+
+    def _number_rows_if_curves(self) -> None:
+        places = self.places(self.groups)
+        n_places, n_rows = grouping.count(places), len(places)
+        is_one_run = self.n_runs == 1 and not self.identity.names.keys() & {"arm"}
+        is_by_run = self.n_runs == 1 or bool(self.identity.names.keys() & {"seed", "run"})
+        if (is_one_run and n_rows >= 2 * n_places) or (is_by_run and n_rows >= _SHORTEST_CURVE * n_places):
+            self.step_basis = "row_order"
+            for _, rows in grouping.places_by_group(places):
+                lines = self.table.lines[rows]
+                # In a single curve, a row that could not be read still took its step.
+                n_lost = np.searchsorted(sorted(self.table.frame.lost_lines), lines) if n_places == 1 else 0
+                self.steps.values[rows] = np.arange(1, len(lines) + 1) + n_lost
+        elif n_places < n_rows and grouping.n_conflicts(places, map(self.table.numbers, self.measures())):
+            cause = "some rows give one run different values for one metric, and no column tells them apart"
+            self.table.report(
+                cause, remedy="Add a seed or step column, or map the one that is there in warehouse.toml."
+            )

@@ -1,0 +1,15 @@
+"""Any table of metrics: wide or long, of one run or many, by step or as final results."""
+
+from warehouse.ingest.facts import Facts
+from warehouse.ingest.reader import Reader
+from warehouse.ingest.readers.tables.landing import land_layout
+from warehouse.ingest.readers.tables.layout import layout_of
+from warehouse.ingest.readers.tables.recognition import holds_metrics
+from warehouse.ingest.source import Source
+
+
+def read(source: Source, facts: Facts) -> None:
+    land_layout(layout_of(source), facts, "table")
+
+
+READER = Reader("table", holds_metrics, read, order=90)

@@ -1,0 +1,133 @@
+"""A spreadsheet with a column for each seed, such as `step, seed1, seed2`, turned into a row for each seed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from warehouse.ingest.parsing.frame import Column, FrameBuilder, Ints
+from warehouse.ingest.readers import columns
+from warehouse.ingest.readers.columns import plain
+from warehouse.ingest.readers.tables import vocabulary
+from warehouse.ingest.readers.tables.table import Table, find, mapped_names
+from warehouse.ingest.source import Source
+
+_SEED = re.compile(
+    r"\(?(?<![a-z])(?:seed|run|trial|^s(?=\d+$))[ _=#-]?(\d{1,18})(?![\da-z]|\.\d)\)?", re.IGNORECASE | re.ASCII
+)
+_SUMMARY = re.compile(
+    r"(?:^|[^a-z])(?:mean|avg|average|median|std|stdev|stddev|sd|se|sem|stderr|ci|min|max|n)(?![a-z])"
+)
+_ARM_WORD = re.compile(r"(?<![a-z])(?:[a-z]{0,3}po|sft|kto|rloo|base(?:line)?|ours|control)(?![a-z])", re.IGNORECASE)
+_NAMING = [name for role in ("arm", "algorithm", "run", "model") for name in vocabulary.ROLES[role]]
+_SEPARATORS = " _./-:"
+_MOST_SEEDS = 1000
+
+
+class Heading(NamedTuple):
+    """A column's name, cut at its seed."""
+
+    before: str
+    seed: str
+    after: str
+
+    @property
+    def stem(self) -> str:
+        return (self.before + self.after).strip(_SEPARATORS)
+
+    def as_arm_and_metric(self) -> tuple[str, str]:
+        after = self.after.strip(_SEPARATORS)
+        return (self.before, after) if self.before and after else (self.stem, "value")
+
+
+def seeds_in(names: Iterable[str]) -> dict[str, Heading]:
+    """The columns that name a seed. Empty unless there are several seeds."""
+    found = {}
+    for name in names:
+        if match := _SEED.search(name):
+            found[name] = Heading(name[: match.start()].rstrip(_SEPARATORS), str(int(match[1])), name[match.end() :])
+    return found if 1 < len({heading.seed for heading in found.values()}) <= _MOST_SEEDS else {}
+
+
+def stack_seeds(table: Table, source: Source) -> bool:
+    """Reshape the table if its seeds are columns, and say whether they were. A log is one run's, and is left alone."""
+    mapped = {plain(name) for name in mapped_names(source)}
+    if table.file.syntax == "jsonl" or find(table.names, vocabulary.ROLES["seed"]) or source.columns.get("seed"):
+        return False
+    seeded = seeds_in(name for name in table.names if plain(name) not in mapped)
+    if not any(map(table.holds_numbers, seeded)):
+        if len(numbered := [name for name in table.names if name.isdecimal() and name not in mapped]) > 1:
+            cause = f"columns such as {numbered[0]!r} were read as metrics, since a number may be a seed or a step"
+            table.report(cause, remedy=f"If they are seeds, name them like seed{numbered[0]}.")
+        return False
+    others = [name for name in table.names if name not in seeded]
+    measures = [name for name in others if plain(name) not in mapped and _is_measure(table, name)]
+    # Beside a loss of its own, `acc_seed1` is more likely one run's evaluation under a sampling seed.
+    if own := [name for name in measures if not _SUMMARY.search(plain(name))]:
+        cause = f"columns such as {next(iter(seeded))!r} were read as metrics, not seeds, since {own[0]!r} has no seed"
+        table.report(cause, remedy=f"If they are training seeds, map {own[0]!r} to ignore or config in warehouse.toml.")
+        return False
+    if measures:
+        cause = f"columns that sum up the seeds were left out: {', '.join(map(repr, measures))}"
+        table.report(cause, remedy="Nothing is lost if they were worked out from the seeds' columns.")
+    shared = [
+        name for name in others if name not in measures and (_is_kept_beside(table, name) or plain(name) in mapped)
+    ]
+    _stack(table, shared, _runs(table, seeded, has_arms=find(others, _NAMING) is not None))
+    return True
+
+
+def _is_measure(table: Table, name: str) -> bool:
+    is_named = vocabulary.is_known(name) and plain(name) not in vocabulary.ROLES["value"]
+    is_setting = vocabulary.is_setting(name) or vocabulary.setting_key(name) is not None
+    return table.holds_numbers(name) and not (is_named or is_setting or columns.is_bookkeeping(name))
+
+
+def _is_kept_beside(table: Table, name: str) -> bool:
+    """All but text such as `0.5 ± 0.1` under `mean ± std`."""
+    return table.holds_numbers(name) or vocabulary.is_known(name) or not _SUMMARY.search(plain(name))
+
+
+def _name_arms(headings: Iterable[Heading]) -> bool:
+    """An arm may be named for a metric, as `no_kl` is, but then another is usually plain."""
+    names = {heading.as_arm_and_metric()[0] for heading in headings}
+    others = [name for name in names if not vocabulary.is_metric(name) and plain(name) not in vocabulary.SPLITS]
+    return len(names) > 1 and all(names) and (len(others) == len(names) or any(map(_ARM_WORD.search, others)))
+
+
+def _runs(table: Table, seeded: dict[str, Heading], has_arms: bool) -> dict[tuple[str, str], dict[str, str]]:
+    """For each arm (if the header gives any) and seed: its columns, and the metric that each holds."""
+    are_arms = not has_arms and _name_arms(seeded.values())
+    if are_arms:
+        name, heading = next(iter(seeded.items()))
+        cause = f"columns such as {name!r} were read as an arm and a seed, of {heading.as_arm_and_metric()[1]!r}"
+        table.report(cause, remedy="If they name metrics, add a column `arm`.")
+    runs: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for name, heading in seeded.items():
+        arm, metric = heading.as_arm_and_metric() if are_arms else ("", heading.stem or "value")
+        own = runs[arm, heading.seed]
+        if metric in own.values():
+            table.report(f"column {name!r} was not read: another has its seed", remedy="Give each column its own seed.")
+        else:
+            own[name] = metric
+    return runs
+
+
+def _stack(table: Table, shared: list[str], runs: dict[tuple[str, str], dict[str, str]]) -> None:
+    builder = FrameBuilder(lambda _: False)
+    stacked = builder.new_rows(np.repeat(table.lines, len(runs)))
+    for place, ((arm, seed), own) in enumerate(runs.items()):
+        rows = stacked[place :: len(runs)]
+        for name, label in {"arm": arm, "seed": seed}.items():
+            if label:
+                builder.add_texts(name, rows, [label], np.zeros(len(rows), np.int64))
+        for name, new_name in ({name: name for name in shared} | own).items():
+            _copy(table.frame.columns[name], builder, new_name, rows)
+    table.reshape(builder.finish())
+
+
+def _copy(column: Column, builder: FrameBuilder, name: str, rows: Ints) -> None:
+    builder.add_numbers(name, rows[column.typed.rows], column.typed.values.astype(np.float64))
+    builder.add_texts(name, rows[column.text.rows], column.texts, column.text.values)

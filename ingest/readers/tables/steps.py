@@ -1,0 +1,101 @@
+"""Each row's step."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warehouse.ingest.lake.series import NO_STEP
+from warehouse.ingest.parsing.frame import Ints
+from warehouse.ingest.readers import columns
+from warehouse.ingest.readers.tables.roles import Roles
+from warehouse.ingest.readers.tables.table import Table, dense
+
+# ms-swift's `10/500`, a checkpoint's folder, and `5k`.
+_WORDED_STEP = re.compile(
+    r"(\d{1,15})/\d+|(?:.*[/_-])?(?:checkpoint|ckpt|step|iter|epoch)[-_ ]?(\d{1,15})/?|(\d{1,9}(?:\.\d{1,3})?)k",
+    re.IGNORECASE,
+)
+_FINAL = {"final", "last", "end"}
+_LARGEST = 2.0**53
+
+
+class Steps(NamedTuple):
+    values: Ints  # NO_STEP where a row has none
+    is_readable: NDArray[np.bool_]
+    column: str | None = None
+
+
+def read_steps(table: Table, roles: Roles) -> Steps:
+    """The step column's values. A row that lacks one may have it under another of the step's names."""
+    if mapped := roles.single.get("step"):
+        return _column_steps(table, mapped)
+    names = list(roles.free)
+    while (name := columns.step_key(names)) and not _may_be_step(table, name):
+        names.remove(name)
+    if name is None:
+        return no_steps(table)
+    steps = _column_steps(table, name)
+    is_stated = name in (others := columns.training_step_keys(names))
+    for other in [*others[1:], *filter(None, [_wandb_step(names)])] if is_stated else []:
+        if not (is_missing := steps.is_readable & (steps.values == NO_STEP)).any():
+            break
+        extra = _column_steps(table, other).values
+        both = (steps.values != NO_STEP) & (extra != NO_STEP)
+        if other in others or (steps.values[both] == extra[both]).all():
+            steps.values[is_missing] = extra[is_missing]
+    return steps
+
+
+def no_steps(table: Table) -> Steps:
+    return Steps(np.full(len(table), NO_STEP), np.ones(len(table), bool))
+
+
+def is_stand_in(name: str) -> bool:
+    """Whether a counter such as `epoch` serves as the step for want of one."""
+    return not columns.is_bookkeeping(name)
+
+
+def _wandb_step(names: list[str]) -> str | None:
+    return next((name for name in names if columns.plain(name) == columns.WANDB_STEP), None)
+
+
+def _may_be_step(table: Table, name: str) -> bool:
+    if not is_stand_in(name):
+        return True
+    values = _text_steps(table, name)
+    numbers = np.concatenate([table.frame.columns[name].typed.values, [v for v in values if isinstance(v, float)]])
+    return bool(len(numbers)) and not any(isinstance(value, str) for value in values) and bool(_is_whole(numbers).all())
+
+
+def _column_steps(table: Table, name: str) -> Steps:
+    column, values = table.frame.columns[name], _text_steps(table, name)
+    is_readable = np.ones(len(table), bool)
+    if values:
+        is_readable[column.text.rows] = np.array([not isinstance(value, str) for value in values])[column.text.values]
+    numbers = dense(table.converted(name, values), len(table))
+    is_whole = _is_whole(numbers)
+    if len(odd := np.flatnonzero(~is_whole & ~np.isnan(numbers))):
+        is_readable[odd] = False
+        cause = f"{numbers[odd[0]]:g} in column {name!r} is not a whole step; such rows ({len(odd):,}) were left out"
+        table.report(cause, int(table.lines[odd[0]]), "Map `step` to another column in warehouse.toml.")
+    steps = np.where(is_whole, numbers, 0).astype(np.int64)
+    steps[~is_whole] = NO_STEP
+    return Steps(steps, is_readable, name)
+
+
+def _text_steps(table: Table, name: str) -> list[float | str | None]:
+    values = table.whole_numbers(name)
+    for place, text in enumerate(table.frame.columns[name].texts):
+        if not isinstance(values[place], str):
+            continue
+        if worded := _WORDED_STEP.fullmatch(text[-300:]):
+            values[place] = float(worded[1] or worded[2] or round(float(worded[3]) * 1000))
+        else:
+            values[place] = None if text.lower() in _FINAL else "is not a step, so its row was left out"
+    return values
+
+
+def _is_whole(numbers: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return (np.abs(numbers) < _LARGEST) & (numbers == np.floor(numbers))

@@ -1,0 +1,59 @@
+"""Trainer-logprob shards as the Hugging Face Hub converts them: a Parquet row for each line, many shards a file."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from warehouse.ingest import limits
+from warehouse.ingest.facts import Facts
+from warehouse.ingest.reader import Reader
+from warehouse.ingest.readers.tokens.records import ARRAYS, BadRecordError, Record, to_array
+from warehouse.ingest.readers.tokens.shard import Shard
+from warehouse.ingest.source import Source
+
+_ROWS_PER_BATCH = 8
+
+
+def recognises(source: Source) -> bool:
+    if not source.head.startswith(b"PAR1"):
+        return False
+    with source.local_file() as path:
+        try:
+            schema = pq.read_schema(path)
+        except (pa.ArrowInvalid, OSError):
+            return False
+    return "trainer_logprobs" in schema.names and pa.types.is_nested(schema.field("trainer_logprobs").type)
+
+
+def read(source: Source, facts: Facts) -> None:
+    shard = Shard(source, facts, is_converted=True)
+    if source.is_preview:
+        return
+    with source.local_file() as path:
+        for line, row in enumerate(_rows(path), 1):
+            record = {key: value.as_py() for key, value in row.items() if key not in ARRAYS}
+            try:
+                shard.add(record | _arrays(row), line)
+            except BadRecordError as error:
+                shard.reject(str(error), line, record)
+    shard.finish()
+
+
+def _rows(path: str) -> Iterator[dict[str, pa.Scalar]]:
+    # A row group can hold hundreds of megabytes, so it is streamed.
+    with pq.ParquetFile(path, buffer_size=limits.MIB, pre_buffer=False) as file:
+        for batch in file.iter_batches(_ROWS_PER_BATCH, use_threads=False):
+            for values in zip(*batch.columns, strict=True):
+                yield dict(zip(batch.schema.names, values, strict=True))
+
+
+def _arrays(row: dict[str, pa.Scalar]) -> Record:
+    cells = {key: row[key] for key in ARRAYS if key in row and row[key].is_valid}
+    return {
+        key: to_array(key, cell.values.to_numpy(zero_copy_only=False) if isinstance(cell, pa.ListScalar) else None)
+        for key, cell in cells.items()
+    }
+
+
+READER = Reader("token_parquet", recognises, read, order=11)

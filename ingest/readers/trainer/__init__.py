@@ -1,0 +1,1 @@
+"""What trainers leave in their output folders: states, configs and checkpoints."""

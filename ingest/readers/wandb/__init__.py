@@ -1,0 +1,1 @@
+"""Weights & Biases: run folders and exports."""

@@ -1,0 +1,127 @@
+"""The binary `run-ID.wandb` log that W&B writes for every run, online or offline."""
+
+import re
+from typing import Any
+
+from warehouse.ingest import limits
+from warehouse.ingest.errors import UnreadableError
+from warehouse.ingest.facts import Facts
+from warehouse.ingest.log import Log
+from warehouse.ingest.parsing import json_text, leveldb_log
+from warehouse.ingest.reader import Reader
+from warehouse.ingest.readers.wandb.history import History
+from warehouse.ingest.readers.wandb.messages import parse_record, path_of, text
+from warehouse.ingest.readers.wandb.values import GROUP_KEY, is_metric, numbers, user_config
+from warehouse.ingest.source import Source
+
+_SIGNATURE = b":W&B\xe1\xbe"
+# Version 1 marks a log whose history has typed values and no JSON.
+_NEWEST_VERSION = 1
+_FILE_NAME = re.compile(r"run-(.+)\.wandb")
+_NO_PROJECT = "uncategorized"
+
+
+def recognises(source: Source) -> bool:
+    # W&B creates the file at once and writes to it only when a block is full, so a killed job can leave it empty.
+    return source.head.startswith(_SIGNATURE) or bool(_FILE_NAME.fullmatch(source.name))
+
+
+def read(source: Source, facts: Facts) -> None:
+    _check_header(source.head[: len(_SIGNATURE) + 1])
+    named = _FILE_NAME.fullmatch(source.name)
+    run = _Run(facts.add_log(Log("wandb", is_append_order=True, wandb_ids=[named[1]] if named else [])), facts)
+    for line, data in leveldb_log.records(source.open(), len(_SIGNATURE) + 1, facts.issue):
+        if (record := parse_record(data)) is None:
+            facts.issue("this is not a W&B record, and was left out", line)
+        else:
+            run.add(line, record)
+    run.finish()
+
+
+def _check_header(header: bytes) -> None:
+    if _SIGNATURE.startswith(header) or (header.startswith(_SIGNATURE) and header[-1] <= _NEWEST_VERSION):
+        return
+    if header.startswith(_SIGNATURE):
+        raise UnreadableError(f"it is in version {header[-1]} of W&B's log format, which is newer than this reader")
+    raise UnreadableError(
+        "it is named as a W&B log, but does not start as one; if it came from Git, run `git lfs pull`"
+    )
+
+
+class _Run:
+    def __init__(self, log: Log, facts: Facts) -> None:
+        self._log, self._facts = log, facts
+        self._history = History()
+        self._config: dict[str, Any] = {}
+        self._summary: dict[str, Any] = {}
+        self._last_line = 0
+
+    def add(self, line: int, record: Any) -> None:
+        self._last_line = line
+        if record.HasField("history"):
+            self._history.add(line, record.history)
+        elif record.HasField("summary"):
+            self._apply(self._summary, record.summary, line)
+        elif record.HasField("config"):
+            self._apply(self._config, record.config, line)
+        elif record.HasField("run"):
+            self._describe(record.run)
+            self._apply(self._config, record.run.config, line)
+        elif record.HasField("exit") and not record.exit.is_not_complete:
+            self._log.status = "failed" if record.exit.code else "finished"
+
+    def finish(self) -> None:
+        self._history.add_to(self._log)
+        self._log.add_config(user_config(self._config))
+        # `loss.min` and the like summarise a curve that has landed whole.
+        curves = self._history.keys
+        scores = {
+            key: value
+            for key, value in numbers(self._summary).items()
+            if is_metric(key) and key not in curves and key.rpartition(".")[0] not in curves
+        }
+        self._log.add_row(self._last_line, None, scores)
+        if not self._log.points:
+            self._facts.issue("it holds no metrics: the job stopped, or has not yet logged a step")
+
+    def _describe(self, run: Any) -> None:
+        """A run record is written again whenever the run is renamed."""
+        log = self._log
+        log.wandb_ids = [text(run.id)] if run.id else log.wandb_ids
+        log.name = text(run.name) or log.name
+        if run.group:
+            self._config[GROUP_KEY] = text(run.group)
+        if text(run.project) not in ("", _NO_PROJECT):
+            log.project = text(run.project)
+        if log.started_at is None and 0 < run.start_time.seconds < 1e11:
+            log.started_at = run.start_time.seconds + run.start_time.nanos / 1e9
+
+    def _apply(self, tree: dict[str, Any], changes: Any, line: int) -> None:
+        for item in changes.updates:
+            if item.is_from_history or not item.value_json:
+                continue
+            try:
+                value = json_text.loads(item.value_json)
+            except ValueError:
+                self._facts.issue(f"the value of {text(b'.'.join(path_of(item)))[:100]} is not JSON", line)
+                continue
+            branch, name = _branch(tree, item, make=True)
+            branch[name] = value
+        for item in changes.removals:
+            branch, name = _branch(tree, item, make=False)
+            branch.pop(name, None)
+
+
+def _branch(tree: dict[str, Any], item: Any, *, make: bool) -> tuple[dict[str, Any], str]:
+    """The dict that holds an item's key, and the key."""
+    *parents, name = map(text, path_of(item)[: limits.NESTING_DEPTH])
+    for parent in parents:
+        if not isinstance(tree.get(parent), dict):
+            if not make:
+                return {}, name
+            tree[parent] = {}
+        tree = tree[parent]
+    return tree, name
+
+
+READER = Reader("wandb", recognises, read, order=10, is_append_only=True)

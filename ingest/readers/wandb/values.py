@@ -1,0 +1,31 @@
+"""Which of the values that W&B keeps for a run are the user's own."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from warehouse.ingest import limits
+from warehouse.ingest.readers import columns
+
+GROUP_KEY = "wandb_group"  # the config key under which a run's group lands
+_NON_FINITE = ("NaN", "Infinity", "-Infinity")
+
+
+def numbers(values: Mapping[str, Any], prefix: str = "", depth: int = 0) -> dict[str, float]:
+    """The numbers in a row or a summary. Nested keys are joined with dots, as in W&B's own exports."""
+    found = {}
+    for key, value in values.items():
+        if isinstance(value, dict):
+            # `_type` marks a table, a histogram or an image.
+            if "_type" not in value and depth < limits.NESTING_DEPTH:
+                found.update(numbers(value, f"{prefix}{key}.", depth + 1))
+        elif type(value) is float or (type(value) is int and abs(value) < 1e308) or value in _NON_FINITE:
+            found[prefix + key] = float(value)
+    return found
+
+
+def is_metric(key: str) -> bool:
+    return not key.startswith("_") and not columns.is_bookkeeping(key)
+
+
+def user_config(config: Mapping[Any, Any]) -> dict[Any, Any]:
+    return {key: value for key, value in config.items() if key not in ("_wandb", "wandb_version")}

@@ -1,0 +1,46 @@
+{{ config(materialized='ephemeral') }}
+
+with logs as (select * from {{ ref('int_logs') }}),
+
+patterns as (select * from {{ ref('stg_settings') }} where kind = 'pattern'),
+
+pattern_subjects as (
+    select
+        logs.log_id,
+        patterns.name as pattern,
+        patterns.value as regex,
+        patterns.template,
+        patterns.rank,
+        -- The log's own name is tried first. A checkpoint's folder must not pass for an arm and a seed.
+        unnest([
+            replace(rtrim(logs.name_as_path, '/'), '∕', '/'),
+            case
+                when contains(patterns.name, '{step}') then {{ less_url_parts('logs.path') }}
+                else regexp_replace(
+                    {{ less_url_parts('logs.path') }},
+                    '/(?:(?:checkpoint|global_step|step)[-_][0-9]+|(?:offline-)?run-[0-9]{8}_)(?:[0-9/].*)?$',
+                    ''
+                )
+            end,
+            logs.evaluated_model
+        ]) as subject,
+        unnest([1, 2, 3]) as subject_number
+    from logs
+    inner join patterns on regexp_matches(logs.path, patterns.regex)
+)
+
+select distinct on (log_id)
+    log_id,
+    pattern,
+    subject_number = 2 as is_in_path,
+    string_split(regexp_replace(subject, regex, template), chr(31)) as found,
+    nullif(found[3], '') as project,
+    nullif(found[4], '') as arm,
+    try_cast(found[5] as bigint) as seed,
+    nullif(found[6], '') as task,
+    try_cast(found[7] as bigint) as step,
+    -- Matches that differ only in task or step are one run.
+    found[1] || case when task is null and step is null then found[2] else concat(project, '/', arm) end as folder
+from pattern_subjects
+where regexp_matches(subject, regex)
+order by log_id asc, rank desc, subject_number asc

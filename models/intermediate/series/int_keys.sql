@@ -1,0 +1,49 @@
+with series as (select * from {{ ref('int_series') }}),
+
+listed as (select * from {{ ref('metric_names') }}),
+
+aliases as (select * from {{ ref('stg_settings') }} where kind = 'metric_alias'),
+
+-- Trackers spell one key several ways: train/loss for loss, and eval/loss for eval_loss.
+keys as (
+    select
+        key,
+        regexp_replace(regexp_replace(key, '^train/', ''), '^eval/', 'eval_') as plain_key,
+        key in ('_timestamp', '_runtime') as is_clock,
+        regexp_matches(lower(key), '(^|[/_.-])(eval|val|valid|validation|test)($|[/_.-])') as is_evaluation,
+        regexp_matches(
+            lower(key), '(^|[/_.-])(time|timing|timer|profiling|duration|elapsed|runtime|seconds)($|[/_. -])|^step_avg$'
+        ) as is_timer
+    from (select distinct key from series)
+),
+
+candidates as (
+    select
+        keys.key,
+        aliases.value as metric,
+        -1 - aliases.rank as priority,
+        null as unless_logged
+    from keys
+    inner join aliases on aliases.name in (keys.key, keys.plain_key)
+    union all
+    select
+        keys.key,
+        listed.metric,
+        listed.priority,
+        listed.unless_logged
+    from keys
+    inner join listed on keys.plain_key glob listed.key or lower(keys.plain_key) = listed.key
+)
+
+select distinct on (keys.key)
+    keys.*,
+    candidates.metric as shared_metric,
+    candidates.priority,
+    candidates.unless_logged,
+    coalesce(
+        {{ is_training_metric('candidates.metric') }},
+        not keys.is_evaluation and not keys.is_timer and regexp_matches(lower(keys.key), 'loss|reward|grad_norm')
+    ) as is_training
+from keys
+left join candidates on keys.key = candidates.key
+order by keys.key, candidates.priority, candidates.metric

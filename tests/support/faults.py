@@ -1,0 +1,85 @@
+"""The command line with a fault put in: `python faults.py FAULT ARGUMENTS...`. Forked workers inherit it."""
+
+import ctypes
+import os
+import resource
+import signal
+import sys
+import time
+from pathlib import Path
+
+from warehouse.cli import main
+from warehouse.storage import builds as build
+
+STORE = Path(sys.argv[sys.argv.index("--store") + 1])
+_CHANGES = {"os.rename", "os.link", "os.symlink", "os.remove", "os.rmdir", "os.mkdir", "os.truncate", "os.chmod"}
+
+
+def commit_each_source():
+    from warehouse.ingest.jobs import commit
+
+    commit.COMMIT_SECONDS = 0
+
+
+def kill_at(number):
+    """SIGKILL just before the caller's nth change to any file."""
+    caller, left = os.getpid(), int(number)
+
+    def hook(event, arguments):
+        nonlocal left
+        is_change = event in _CHANGES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))
+        if is_change and os.getpid() == caller and not (left := left - 1):
+            os.kill(caller, signal.SIGKILL)
+
+    sys.dont_write_bytecode = True
+    sys.addaudithook(hook)
+
+
+def bad_workers():
+    """A worker does what the name of its file's folder says."""
+    from warehouse.ingest.jobs import pool
+
+    land = pool.land
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    def landing(job):
+        folder = Path(job.entry.path).parent
+        if folder.name == "crash":
+            ctypes.string_at(0)
+        if folder.name == "hang":
+            (STORE / "hanging").touch()
+            time.sleep(600)
+        landed = land(job)
+        if folder.name == "killed_once" and not (marker := STORE / Path(job.entry.path).name).exists():
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return landed
+
+    pool.land = landing
+
+
+def skip_dbt(database):
+    """dbt's result is a database that was built before, so that all the steps around it can be tried quickly."""
+    build.run_dbt = lambda layout, draft, *_: (draft / "warehouse.duckdb").write_bytes(Path(database).read_bytes())
+
+
+def spoil_copy():
+    """The copy that an incremental build starts from lacks a table that only a full build makes."""
+    import duckdb
+
+    copy = build.publish.copy_published
+
+    def spoiled(last, draft):
+        assert copy(last, draft)
+        with duckdb.connect(draft.database) as database:
+            database.execute("drop table staging.metric_names")
+        print("spoiled", file=sys.stderr)
+        return True
+
+    build.publish.copy_published = spoiled
+
+
+for fault in sys.argv.pop(1).split(","):
+    name, *values = fault.split("=", 1)
+    globals()[name](*values)
+main()

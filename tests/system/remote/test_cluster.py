@@ -1,0 +1,357 @@
+"""A real Dask scheduler and real worker processes, on loopback."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import warehouse
+from helpers import ROOT, wait_until, write, write_jsonl
+from warehouse.demo.shards import write_run
+from warehouse.errors import UsageError, WarehouseError
+from warehouse.ingest.jobs.cluster import dispatch
+from warehouse.ingest.lake.manifest import Manifest
+from warehouse.operations import workflow
+from warehouse.storage.layout import Layout
+from warehouse.watcher import Watcher
+
+TABLES = ["runs", "attempts", "metrics", "steps", "logprob_steps", "logprob_sums", "rollouts", "logprob_tokens"]
+N_SHARDS = 2 * 12 * 4
+DIE = "os.kill(os.getpid(), signal.SIGKILL)"
+
+
+class Dask:
+    """A scheduler with no dashboard, and the workers that a test starts."""
+
+    def __init__(self, folder):
+        self._folder, self._processes = folder, []
+        contact = folder / "scheduler.json"
+        self.scheduler = self._start(
+            *("-m", "distributed.cli.dask_scheduler", "--host", "127.0.0.1", "--port", "0"),
+            *("--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", contact),
+        )
+        wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+        self.address = json.loads(contact.read_text())["address"]
+
+    def _start(self, *arguments, env=None):
+        with (self._folder / f"process{len(self._processes)}.log").open("w") as log:
+            process = subprocess.Popen([sys.executable, *arguments], stdout=log, stderr=log, cwd=self._folder, env=env)
+        self._processes.append(process)
+        return process
+
+    def add_worker(self, preload="", without=()):
+        """`preload` is Python that the worker runs first, and `without` names variables that it lacks."""
+        script = write(self._folder / f"preload{len(self._processes)}.py", preload)
+        return self._start(
+            *("-m", "distributed.cli.dask_worker", self.address, "--host", "127.0.0.1", "--nthreads", "1"),
+            *("--no-nanny", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"),
+            *("--local-directory", self._folder, "--preload", script),
+            env={name: value for name, value in os.environ.items() if name not in without},
+        )
+
+    def add_workers(self, count, **options):
+        from distributed import Client
+
+        workers = [self.add_worker(**options) for _ in range(count)]
+        with Client(self.address, set_as_default=False) as client:
+            client.wait_for_workers(count, timeout=120)
+        return workers
+
+    def stop(self):
+        for process in self._processes:
+            process.kill()
+            process.wait()
+
+
+@pytest.fixture
+def dask(tmp_path, loopback_only):
+    (tmp_path / "dask").mkdir()
+    cluster = Dask(tmp_path / "dask")
+    yield cluster
+    cluster.stop()
+
+
+class Notes(Watcher):
+    def __init__(self):
+        self.notes = []
+
+    def note(self, text):
+        self.notes.append(text)
+
+
+def after_each_landing(statement):
+    """A preload that runs a statement once a `job`'s files are written, and before the caller hears of them."""
+    return f"""
+import os, pathlib, signal, time
+from warehouse.ingest.readers.tokens import rollup
+from warehouse.ingest.jobs.land import land
+landed = []
+def land_and_more(job):
+    landing = land(job)
+    landed.append(job)
+    {statement}
+    return landing
+rollup.land = land_and_more
+"""
+
+
+def hiding(folder):
+    """A preload for a worker on whose machine a folder is not mounted."""
+    return f"""
+import builtins, os
+def hidden(function):
+    def call(path, *args, **options):
+        if isinstance(path, str | os.PathLike) and str(path).startswith({str(folder)!r}):
+            raise FileNotFoundError(2, "No such file or directory", str(path))
+        return function(path, *args, **options)
+    return call
+os.stat, builtins.open = hidden(os.stat), hidden(builtins.open)
+"""
+
+
+@pytest.fixture(scope="module")
+def local_store(built_store):
+    def populate(logs, _):
+        for seed in (1, 2):
+            write_run(logs / "tokens", f"dppo__{seed}__1700000000", range(1, 13))
+            rows = [{"step": step, "reward": step / 10 + seed} for step in range(1, 6)]
+            write_jsonl(logs / "math" / f"grpo_seed{seed}" / "metrics.jsonl", rows)
+        write(logs / "math/grpo_seed1/checkpoint-5/model.safetensors", "weights")
+
+    return built_store("cluster", populate)
+
+
+@pytest.fixture
+def logs(local_store):
+    return local_store.path.parent / "logs"
+
+
+def assert_equal_tables(store, local, tables=TABLES):
+    """Sums of floats may be added in any order."""
+    for table in tables:
+        found, expected = (each.sql(f"from {table} order by all").to_pydict() for each in (store, local))
+        assert list(found) == list(expected)
+        for column, values in expected.items():
+            assert values
+            assert found[column] == [roughly(value) for value in values], f"{table}.{column}"
+
+
+def roughly(value):
+    return pytest.approx(value, rel=1e-9, nan_ok=True) if type(value) is float else value
+
+
+def token_files(layout):
+    loads = Manifest(layout.lake).loads.values()
+    return [layout.lake / file["path"] for load in loads for file in load["files"] if file["table"] == "tokens"]
+
+
+def blank_tokens(layout):
+    """Overwrite all but each file's footer, so that its schema can be read and none of its tokens."""
+    for path in token_files(layout):
+        data = path.read_bytes()
+        footer = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+        path.chmod(0o644)
+        path.write_bytes(data[:4] + b"\xff" * (footer - 4) + data[footer:])
+
+
+@pytest.mark.slow
+def test_the_tables_equal_a_local_ingests(dask, logs, layout, local_store, tmp_path):
+    record = tmp_path / "pids"
+    workers = dask.add_workers(2, preload=after_each_landing(f"print(os.getpid(), file=open({str(record)!r}, 'a'))"))
+    command = [sys.executable, "-m", "warehouse", "ingest", logs, "--scheduler", dask.address, "--store", layout.root]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+
+    assert done.returncode == 0, done.stderr
+    assert "Reading on 2 workers" in done.stderr
+    assert set(record.read_text().split()) == {str(worker.pid) for worker in workers}
+    assert_equal_tables(warehouse.open(layout.root), local_store)
+    assert not list(layout.lake.glob(".cluster-*"))
+
+
+@pytest.mark.slow
+def test_a_worker_that_is_killed_midway_changes_nothing(dask, logs, layout, local_store):
+    killed = dask.add_worker(after_each_landing(f"if len(landed) == 14: {DIE}"))
+    # The second worker comes only once the first has died, with written files and finished tasks to its name.
+    successor = threading.Thread(target=lambda: (killed.wait(), dask.add_worker()))
+    successor.start()
+    watcher = Notes()
+    report = workflow.ingest(layout, [logs], scheduler=dask.address, watcher=watcher)
+    successor.join()
+
+    assert killed.returncode == -signal.SIGKILL
+    assert (report.files["token_shard"], report.failed) == (N_SHARDS, [])
+    assert len(token_files(layout)) == N_SHARDS
+    assert_equal_tables(warehouse.open(layout.root), local_store)
+
+
+@pytest.mark.slow
+def test_the_build_reads_no_token(dask, logs, layout, local_store, tmp_path, monkeypatch):
+    dask.add_workers(2)
+    workflow.ingest(layout, [logs], scheduler=dask.address, build=False)
+    blank_tokens(layout)
+    workflow.build(layout)
+    assert_equal_tables(warehouse.open(layout.root), local_store, ["logprob_steps", "logprob_sums", "rollouts"])
+
+    with pytest.raises(WarehouseError, match=f"{N_SHARDS} damaged files"):
+        workflow.build(layout, full=True)
+
+    # The same blanks do stop a build that has to read tokens, even with no checksums to warn it.
+    monkeypatch.setattr("warehouse.storage.builds.refuse_damage", lambda *_: None)
+    alone = Layout(tmp_path / "alone")
+    workflow.ingest(alone, [logs], build=False)
+    blank_tokens(alone)
+    with pytest.raises(WarehouseError, match="int_token_sums"):
+        workflow.build(alone)
+
+
+@pytest.mark.slow
+def test_a_file_that_kills_every_worker_fails_alone(dask, layout, tmp_path):
+    write_run(tmp_path / "logs", "dppo__1__1700000000", range(1, 3))
+    fatal = after_each_landing(f"if 'step000002_rank00001' in job.entry.path: {DIE}")
+    is_over = threading.Event()
+
+    def restart_as_a_nanny_does():
+        while not is_over.is_set():
+            worker = dask.add_worker(fatal)
+            wait_until(lambda: is_over.is_set() or worker.poll() is not None)  # noqa: B023
+
+    nanny = threading.Thread(target=restart_as_a_nanny_does)
+    nanny.start()
+    try:
+        report = workflow.ingest(layout, [tmp_path / "logs"], scheduler=dask.address, build=False)
+    finally:
+        is_over.set()
+        nanny.join()
+    (problem,) = report.failed
+    assert problem.file.endswith("step000002_rank00001.jsonl")
+    assert "each worker that read it died" in problem.cause
+    assert report.files["token_shard"] == 7
+
+
+@pytest.fixture
+def one_log(tmp_path):
+    return write_jsonl(tmp_path / "logs" / "metrics.jsonl", [{"step": 1, "reward": 0.5}])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("store", r"The worker tcp://127.0.0.1:\d+ on .* cannot see the store at .*store. Put the store on a file"),
+        ("logs", r"cannot read .*metrics.jsonl: No such file or directory. Put the logs on a file system"),
+        ("crash", r"had to stop. ZeroDivisionError"),
+        ("version", r"runs warehouse \S+, and this is \S+ Install the same version"),
+        ("install", r"cannot load warehouse .* Install the same version"),
+    ],
+)
+def test_an_unfit_worker(dask, layout, one_log, tmp_path, fault, message):
+    other = tmp_path / "other"
+    shutil.copytree(ROOT / "warehouse", other / "warehouse")
+    shutil.copytree(ROOT / "ingest", other / "warehouse" / "ingest", dirs_exist_ok=True)
+    write(other / "warehouse/ingest/readers/newer.py", "# Another checkout has another reader.\n")
+    preloads = {
+        "store": hiding(layout.root),
+        "logs": hiding(one_log.parent),
+        "crash": after_each_landing("1 / 0"),
+        "version": f"import sys; sys.path.insert(0, {str(other)!r})",
+        "install": "import sys; sys.modules['warehouse'] = None",
+    }
+    dask.add_worker(preloads[fault])
+    with pytest.raises(WarehouseError, match=message):
+        workflow.ingest(layout, [one_log.parent], scheduler=dask.address, build=False)
+    assert Manifest(layout.lake).loads == {}
+
+
+@pytest.mark.slow
+def test_workers_fetch_remote_sources_with_their_own_credentials(s3, dask, layout, one_log):
+    s3.put_folder(one_log.parent)
+    lacking = dask.add_worker(without=("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"))
+    with pytest.raises(WarehouseError, match=r"cannot read s3://.*no S3 credentials.*Give every worker the same"):
+        workflow.ingest(layout, [s3.root], scheduler=dask.address, build=False)
+    lacking.kill()
+    dask.add_worker()
+    assert workflow.ingest(layout, [s3.root], scheduler=dask.address, build=False).rows.total() == 1
+
+
+@pytest.mark.slow
+def test_a_scheduler_with_no_workers_says_so_and_waits(dask, layout, one_log):
+    class StartsOne(Notes):
+        def note(self, text):
+            super().note(text)
+            if "no workers" in text:
+                dask.add_worker()
+
+    watcher = StartsOne()
+    assert workflow.ingest(layout, [one_log], scheduler=dask.address, build=False, watcher=watcher).rows.total() == 1
+    assert watcher.notes[0] == f"The scheduler at {dask.address} has no workers. Waiting for one; Ctrl-C stops."
+
+
+@pytest.mark.slow
+def test_a_scheduler_that_dies_leaves_what_had_finished(dask, logs, layout):
+    class Kills(Watcher):
+        def progress(self, done_bytes, total_bytes):
+            dask.scheduler.kill()
+
+    dask.add_worker(after_each_landing("time.sleep(0.1)"))
+    with pytest.raises(WarehouseError, match=r"stopped answering.*ingest again"):
+        workflow.ingest(layout, [logs], scheduler=dask.address, build=False, watcher=Kills())
+    report = workflow.ingest(layout, [logs], build=False)
+    assert report.n_unchanged > 0
+    assert len(token_files(layout)) == N_SHARDS
+
+
+@pytest.mark.slow
+def test_the_slurm_recipe_makes_a_job_script_whose_workers_can_ingest(layout, one_log, tmp_path, monkeypatch):
+    """As far as it goes without SLURM: the recipe's cluster starts, and its script is run by a shell instead."""
+    from dask_jobqueue import SLURMCluster
+
+    recipe = re.search(r"```python\n(from dask_jobqueue.*?)```", (ROOT / "docs/scale.md").read_text(), re.DOTALL)[1]
+    jobs = []
+
+    def on_loopback(**options):
+        options["scheduler_options"] |= {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+        options["worker_extra_args"] = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        cluster = SLURMCluster(**options | {"cores": 1, "processes": 1, "local_directory": str(tmp_path)})
+        script = cluster.job_script()
+        assert "#SBATCH --mem=" in script
+        assert "--nthreads 1 " in script
+        command = ["bash", write(tmp_path / "job.sh", script)]
+        jobs.append(subprocess.Popen(command, start_new_session=True))
+        cluster.scale = lambda *_, **__: None
+        return cluster
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("dask_jobqueue.SLURMCluster", on_loopback)
+    try:
+        exec(recipe.replace("/shared/warehouse-data", str(layout.root)).replace("/shared/runs", str(one_log)), {})
+    finally:
+        for job in jobs:
+            os.killpg(job.pid, signal.SIGKILL)
+            job.wait()
+    assert warehouse.open(layout.root).sql("select value from metrics").to_pylist() == [{"value": 0.5}]
+
+
+def test_an_unreachable_scheduler(layout, one_log, closed_port, monkeypatch):
+    monkeypatch.setattr(dispatch, "CONNECT_SECONDS", 0.2)
+    with pytest.raises(WarehouseError, match=f"No Dask scheduler answers at tcp://127.0.0.1:{closed_port}. Check"):
+        workflow.ingest(layout, [one_log], scheduler=f"tcp://127.0.0.1:{closed_port}", build=False)
+
+
+def test_requests_that_cannot_be_met(layout, one_log, closed_port, monkeypatch):
+    address = f"tcp://127.0.0.1:{closed_port}"
+    for wrong in ("", "127.0.0.1", f"http://127.0.0.1:{closed_port}", "tcp://127.0.0.1:99999"):
+        with pytest.raises(UsageError, match="must be tcp://HOST:PORT"):
+            workflow.ingest(layout, [one_log], scheduler=wrong)
+    with pytest.raises(UsageError, match="not both"):
+        workflow.ingest(layout, [one_log], scheduler=address, workers=2)
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(WarehouseError, match=r"\[cluster\]"):
+        workflow.ingest(layout, [one_log], scheduler=address)
+    assert not Path(layout.root).exists()

@@ -1,0 +1,165 @@
+"""Limits, odd names, absurd numbers and secrets."""
+
+import csv
+import gzip
+import io
+import json
+import re
+import resource
+import sys
+import tomllib
+import zipfile
+
+import pytest
+
+import absurd
+from handmade import cli
+from harness import lake_text, land, landed_points, loads, rows, run, write_log, write_seeds
+from helpers import write, write_jsonl
+from warehouse.ingest import limits
+from warehouse.ingest.lake.secrets import REDACTED, flatten
+from warehouse.storage.settings.file import Settings
+
+SECRET = "s3cr3tV4lueXyZ0123456789"
+
+
+def test_secrets_never_land(store, logs):
+    config = {
+        "learning_rate": 1e-6,
+        "per_device_train_batch_size": 1,
+        "num_train_epochs": 1,
+        "hub_token": SECRET,
+        "wandb": {"api_key": SECRET, "key": SECRET},
+        "judges": [{"name": "a", "apiKey": f"two words {SECRET}"}, {"token": SECRET}],
+        "headers": {"Authorization": f"Basic {SECRET}"},
+        "env": {"HF_TOKEN": SECRET, "AWS_SECRET_ACCESS_KEY": SECRET, "ANTHROPIC_KEY": SECRET, "NEPTUNE_TOKEN": SECRET},
+        "db": f"postgresql://me:{SECRET}@127.0.0.1/runs",
+        "repo": f"https://{SECRET}@git.example/repo",
+        "command": f"train.py --hf_token {SECRET} WANDB_API_KEY={SECRET}",
+        "argv": ["--password", SECRET],
+        "output_dir": f"https://store.example/run?token={SECRET}",
+        "note": "hf_" + "a1" * 17,
+        "eos_token": "<|end_of_text|>",
+    }
+    write(logs / "a" / "config.json", json.dumps(config))
+    write(logs / "b" / ".hydra" / "config.yaml", json.dumps(config | {"alias": "${hub_token}"}))
+    write(logs / "b" / ".hydra" / "overrides.yaml", f"- +hub_token={SECRET}\n")
+    write(logs / "c" / "config.yaml", f"learning_rate: 1\nnum_train_epochs: 1\nhub_token: [{SECRET}\n")
+    write(logs / "d" / "train.log", f"{config!r}\nexport HF_TOKEN={SECRET}\nstep:1 - actor/pg_loss:1 - a/b:2\n")
+    write(logs / "runs.csv", f"project,experiment,seed,status,wandb_ids,api_key\np,a,1,complete,abc,{SECRET}\n")
+    write_jsonl(logs / "stages.jsonl", [{"stage_name": "rl", "output_model": config["db"], "config": config}])
+    results = {"results": {"t": {"acc,none": 0.5}}, "versions": {"t": 1}}
+    write(logs / "results.json", json.dumps(results | {"config": {"model_args": f"pretrained=m,token={SECRET}"}}))
+
+    report = land(store, logs)
+
+    assert report.files.total() >= 6, report
+    text = lake_text(store)
+    assert [text[:match][-70:] for match in range(len(text)) if text.startswith(SECRET, match)] == []
+    assert config["note"] not in text
+    assert "<|end_of_text|>" in text
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "eos_token",
+        "pad_token",
+        "max_tokens",
+        "tokenizer",
+        "bos_token_id",
+        "stop_token",
+        "think_token",
+        "num_tokens",
+        "token_level_loss",
+        "data.prompt_key",
+        "reward_fn_key",
+        "max_token_len_per_gpu",
+        "use_cache",
+        "sort_key",
+        "loss_per_token",
+        "PAD_TOKEN",
+        "EOS_TOKEN",
+        "tokenizer.additional_special_tokens",
+        "secretary_model",
+    ],
+)
+def test_ordinary_keys_are_not_redacted(key):
+    assert dict(flatten({key: "a_plain_value"})) == {key: "a_plain_value"}
+    assert REDACTED not in dict(flatten({"list": [{key: "a_plain_value"}]}))["list"]
+
+
+def _write_bomb(path, start, filler, n_bytes):
+    piece = gzip.compress(filler * (16 * limits.MIB // len(filler)))
+    path.write_bytes(gzip.compress(start) + piece * (n_bytes // (16 * limits.MIB)))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on memory")
+def test_input_over_a_limit_is_refused_quickly_under_a_memory_cap(store, logs):
+    expected = write_seeds(logs, 1)
+    row = b'{"step": 1, "loss": 1}\n'
+    _write_bomb(logs / "line.jsonl.gz", row + b'{"a": "', b"x", 8 << 30)
+    _write_bomb(logs / "rows.jsonl.gz", row, row, 8 << 30)
+    _write_bomb(logs / "rows.csv.gz", b"step,loss\n", b"1,1\n", 8 << 30)
+    _write_bomb(logs / "trainer_state.json.gz", b'{"global_step": 1, "log_history": [', b" ", 8 << 30)
+    write(logs / "deep.jsonl", '{"step": 1, "a": ' + '{"a": ' * 100_000 + "1" + "}" * 100_001 + "\n")
+    write_jsonl(logs / "wide.jsonl", [{"step": 1} | {f"m{n}": 1 for n in range(limits.COLUMNS + 1)}])
+    write(logs / "wide.csv", "".join(",".join(f"{cell}{n}" for n in range(limits.COLUMNS + 1)) + "\n" for cell in "m1"))
+    aliases = "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12))
+    write(logs / "config.yaml", f"learning_rate: 1\nnum_train_epochs: 1\na0: &a0 x\n{aliases}")
+    with zipfile.ZipFile(logs / "sheet.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("[Content_Types].xml", "")
+        archive.writestr("xl/workbook.xml", bytes(limits.DOCUMENT_BYTES + 1))
+    absurd.write_restarts(logs, limits.RESTARTS + 1)
+    bad = sorted(path for path in logs.iterdir() if path.is_file())
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+
+    run(store, "ingest", logs, *bad, "--no-build", status=1, preexec_fn=cap)
+
+    causes = {load["path"]: load["cause"] for load in loads(store, "failed")}
+    assert sorted(causes) == list(map(str, bad))
+    assert [cause for cause in causes.values() if not re.search(r"over [\d,]+ ", cause)] == []
+    assert landed_points(store) == expected
+
+
+@pytest.mark.parametrize("name", absurd.NAMES)
+def test_labels_and_paths_stay_text_in_the_settings_and_the_terminal(store, logs, name):
+    write_log(logs / name / "run.jsonl", [1.0])
+    write(logs / name / "empty.log", "")
+    said = cli(store, "ingest", logs / name, "--project", name, "--no-build", "--workers", 1)
+    assert said.returncode == 0
+    assert "\x1b" not in said.stderr
+    [label] = tomllib.loads((store / "warehouse.toml").read_text())["label"]
+    assert label["project"] == name
+    assert Settings(store / "warehouse.toml").values["label"] == [label]
+    assert cli(store, "remove", logs / name, "--yes", "--no-build").returncode == 0
+
+
+@pytest.mark.slow
+def test_absurd_input_leaves_the_store_buildable_and_names_stay_text(store, logs):
+    absurd.write_steps(logs / "steps")
+    absurd.write_values(logs / "values")
+    absurd.write_names(logs / "names")
+    absurd.write_restarts(logs / "restarts", limits.RESTARTS)
+    for number, name in enumerate(absurd.NAMES):
+        land(store, write_log(logs / "labelled" / name / "run.jsonl", [1.0]), project="labelled", arm=name, seed=number)
+
+    said = run(store, "ingest", logs, status=1).stderr
+
+    assert "The store holds" in said
+    assert "\x1b" not in said
+    assert rows(store, "select arm from runs where project = 'labelled' order by seed") == [(n,) for n in absurd.NAMES]
+    means = dict(rows(store, "select project, avg(value) from metrics join runs using (run_id) group by project"))
+    assert [means.get(name) for name in absurd.NAMES] == [0.375] * len(absurd.NAMES)
+    assert rows(store, "select max(n_attempts) from runs") == [(limits.RESTARTS + 1,)]
+    for question in ("runs", "seed_avg", "health", "resumes", "metrics", "issues", "coverage", "checkpoints"):
+        answer = cli(store, "query", question)
+        assert (answer.returncode, "\x1b" in answer.stdout + answer.stderr) == (0, False), answer.stderr
+    cells = {
+        cell for row in csv.reader(io.StringIO(cli(store, "query", "runs", "--format", "csv").stdout)) for cell in row
+    }
+    assert not [cell for cell in cells if cell.startswith("=")]

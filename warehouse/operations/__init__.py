@@ -1,0 +1,1 @@
+"""What changes or inspects a whole store: ingest, build, remove and status."""

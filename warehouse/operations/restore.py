@@ -1,0 +1,35 @@
+"""Puts back lines that the manifest has lost, from the last build's copy, before their files could be reclaimed."""
+
+from collections.abc import Callable
+
+from warehouse.ingest.lake.manifest import Load, Manifest
+from warehouse.storage.builds.inputs import BuildInputs
+from warehouse.storage.builds.published import Build
+from warehouse.storage.layout import Layout
+from warehouse.text import count
+
+
+def lost_loads(manifest: Manifest, build: Build | None) -> list[Load]:
+    """Loads that the build was made from, whose files are still here, and of which the manifest has no word."""
+    standing = {(load["path"], load["generation"]) for load in manifest.loads.values() if load["status"] == "landed"}
+    return [
+        load
+        for load in (build and build.loads()) or []
+        if load["status"] == "landed"
+        and load["load_id"] not in manifest.loads
+        and load["load_id"] not in manifest.replaced
+        and (load["path"], load["generation"]) not in standing
+        and all((manifest.lake / file["path"]).exists() for file in load["files"])
+    ]
+
+
+def open_manifest(layout: Layout, say: Callable[[str], None]) -> Manifest:
+    """The manifest, for the holder of the store's lock, with any lines that it has lost put back."""
+    manifest = Manifest(layout.lake)
+    manifest.create()
+    published = BuildInputs.published(layout)
+    is_as_built = published and published.lake == manifest.digest()
+    if not is_as_built and (lost := lost_loads(manifest, Build.newest(layout))):
+        manifest.commit(lost)
+        say(f"warning: {manifest.path} had lost {count(len(lost), 'source')}, now restored from the last build.")
+    return manifest

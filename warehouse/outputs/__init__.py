@@ -1,0 +1,1 @@
+"""The forms that an answer can take: text, tables, figures, a report, and copies for other tools."""

@@ -1,0 +1,35 @@
+"""Read-only connection settings for other tools.
+
+They name the link to the published build, so each new connection gets the latest data.
+"""
+
+import shlex
+
+from warehouse.errors import WarehouseError
+from warehouse.storage.database import published_build
+from warehouse.storage.layout import Layout
+
+TOOLS = ("shell", "jdbc", "sqlalchemy")
+# Each address ends its path at this character, and has no way to escape it.
+_SEPARATORS = {"jdbc": ";", "sqlalchemy": "?"}
+
+
+def address(layout: Layout, tool: str) -> str:
+    published_build(layout)
+    path = str(layout.database)
+    if (separator := _SEPARATORS.get(tool)) and separator in path:
+        raise WarehouseError(f"A {tool} address cannot hold the {separator} in {path}. Move the store, and build it.")
+    return {
+        "shell": f"duckdb -readonly {shlex.quote(path)}",
+        # With its cache on, the driver would keep the old build for as long as a pool holds any connection.
+        "jdbc": f"jdbc:duckdb:{path};access_mode=read_only;jdbc_instance_cache=false",
+        "sqlalchemy": f"duckdb:///{path}?access_mode=read_only",
+    }[tool]
+
+
+def has_moved(layout: Layout) -> bool:
+    """Other tools do not tell the build where the lake is now, so they would look where it was."""
+    from warehouse.storage.builds.inputs import BuildInputs
+
+    built = BuildInputs.published(layout)
+    return built is not None and built.root != str(layout.root)

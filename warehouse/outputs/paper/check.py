@@ -1,0 +1,134 @@
+"""Asks again what a saved file asked, and says what differs."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from warehouse.errors import WarehouseError
+from warehouse.outputs.paper.best import with_best
+from warehouse.outputs.provenance import stamp
+from warehouse.outputs.provenance.fingerprint import Fingerprint, Group
+from warehouse.outputs.provenance.record import Record
+from warehouse.outputs.provenance.request import Request, Row
+from warehouse.outputs.provenance.sources import sources_behind
+from warehouse.outputs.render.cells import visible
+from warehouse.storage.database import connect, published_build
+from warehouse.storage.layout import Layout
+from warehouse.text import count
+
+
+@dataclass
+class Finding:
+    """What a check found of one record. Only `changes` make it stale."""
+
+    command: str
+    n_runs: int
+    changes: list[str] = field(default_factory=list)
+    additions: list[str] = field(default_factory=list)  # what the same command would now show besides
+    runs: list[str] = field(default_factory=list)  # sources that are new, changed or gone
+
+
+def check(layout: Layout, path: Path) -> list[Finding]:
+    if not path.is_file():
+        raise WarehouseError(f"{path} is {'not a file' if path.exists() else 'not there'}.")
+    if not (records := stamp.read_records(path)):
+        raise WarehouseError(
+            f"{path} has no record of where its numbers came from, and there is no {stamp.sidecar(path).name} "
+            "beside it. `query`, `sql`, `plot` and `report` write one with -o FILE."
+        )
+    published_build(layout)
+    try:
+        return [_check(layout, record, is_intact) for record, is_intact in records]
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise stamp.damaged(path) from None
+
+
+def _check(layout: Layout, record: Record, is_intact: bool) -> Finding:
+    finding = Finding(str(record["command"]), len(record["sources"]))
+    if not is_intact:
+        finding.changes.append("the file's numbers were edited after it was saved")
+    if not record["answers"]:
+        raise ValueError("nothing was asked")
+    answers = []
+    for saved in record["answers"]:
+        # A tokenizer's name would be fetched from the network.
+        parameters = {name: value for name, value in saved.get("parameters", {}).items() if name != "tokenizer"}
+        request = Request(saved.get("query"), parameters, saved.get("where"), saved.get("sql"))
+        prefix = f"{request.query}: " if len(record["answers"]) > 1 else ""
+        try:
+            now = _ask_again(layout, request, saved["columns"])
+        except WarehouseError as problem:
+            finding.changes.append(f"{prefix}it can no longer be answered. {problem}")
+        else:
+            _compare(saved["groups"], now, finding, prefix)
+            for key in sorted(now.groups.keys() - {tuple(group["of"]) for group in saved["groups"]}):
+                if _is_unrelated(dict(zip(now.labels, key, strict=True)), request, record):
+                    finding.additions.append(prefix + _name(key))
+                else:
+                    finding.changes.append(f"{prefix}{_name(key)}: new")
+            answers.append((request, now))
+    if finding.changes and len(answers) == len(record["answers"]):
+        with connect(layout) as connection:
+            finding.runs = _changed_runs(record["sources"], sources_behind(connection, answers))
+    return finding
+
+
+def _ask_again(layout: Layout, request: Request, columns: list[str]) -> Fingerprint:
+    with request.run(layout) as result:
+        rows = result.to_dicts()
+    if request.query == "seed_avg" and "is_best" in columns:
+        rows = with_best(layout, request, rows)
+    return Fingerprint(columns, rows)
+
+
+def _compare(saved: list[Row], now: Fingerprint, finding: Finding, prefix: str) -> None:
+    for group in saved:
+        key = tuple(group["of"])
+        if key not in now.groups:
+            finding.changes.append(f"{prefix}{_name(key)}: no longer there")
+        elif group["digest"] != now.groups[key].digest:
+            finding.changes.append(f"{prefix}{_name(key)}: {_difference(group, now.groups[key], now)}")
+
+
+def _is_unrelated(labels: dict[str, str], request: Request, record: Record) -> bool:
+    """A new project, arm or metric leaves the saved numbers true. A new finding about a saved arm does not."""
+    place = {name: labels[name] for name in ("project", "arm") if name in labels}
+    was_empty = not any(answer["groups"] for answer in record["answers"])
+    if was_empty or not place:
+        return False
+    is_saved = any(place.items() <= run.items() for run in record["sources"])
+    return not is_saved or request.query in ("seed_avg", "compare", "sweep", "metrics")
+
+
+def _name(key: tuple[str, ...]) -> str:
+    return " / ".join(visible(part) for part in key if part != "None") or "the result"
+
+
+def _difference(before: Row, group: Group, now: Fingerprint) -> str:
+    parts = [f"{count(before['rows'], 'row')} → {group.n_rows:,}"] * (before["rows"] != group.n_rows)
+    values = now.values(group)
+    moved = [
+        f"{name} {_shown(value)} → {_shown(values.get(name))}"
+        for name, value in before.get("last", {}).items()
+        if value != values.get(name)
+    ]
+    if moved:
+        parts.append("in the last row, " * (group.n_rows > 1) + ", ".join(moved))
+    return "; ".join(parts) or ("values changed" if group.n_rows > 1 else "its notes or other columns changed")
+
+
+def _shown(value: Any) -> str:
+    return "none" if value is None else str(value).lower() if isinstance(value, bool) else visible(str(value))
+
+
+def _changed_runs(saved: list[Row], current: list[Row]) -> list[str]:
+    before, now = ({run["run_id"]: run for run in runs} for runs in (saved, current))
+    found = []
+    for run_id, run in (before | now).items():
+        seed = "" if run["seed"] is None else f" seed {run['seed']}"
+        name = f"{_name((run['project'], run['arm']))}{seed} ({run_id})"
+        if run_id not in now or run_id not in before:
+            found.append(f"{name}: {'new' if run_id in now else 'gone'}")
+        elif before[run_id]["hash"] != run["hash"]:
+            found.append(f"{name}: its files changed")
+    return found

@@ -1,0 +1,151 @@
+"""A chart as a PNG, SVG or PDF, with its record. Import it only once the `plot` extra is known to be there."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, BinaryIO
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from warehouse.outputs.plot import draw, legends
+from warehouse.outputs.plot.draw import label
+from warehouse.outputs.plot.panels import Chart, Dots, Heat, Panel, Point
+from warehouse.outputs.plot.scale import what_is_cut, y_range
+
+_STYLE: dict[Any, Any] = {
+    # A user's `$` is a dollar sign, whatever their matplotlibrc says.
+    "text.parse_math": False,
+    "text.usetex": False,
+    "axes.formatter.use_mathtext": False,
+    "axes.formatter.limits": (-4, 5),
+    "axes.formatter.useoffset": False,
+    "font.size": 8.5,
+    "axes.titlesize": 9,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.3,
+    "legend.handletextpad": 0.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.linewidth": 0.6,
+    "grid.color": "#e6e6e6",
+    "grid.linewidth": 0.5,
+    "figure.constrained_layout.hspace": 0.07,
+    "figure.constrained_layout.wspace": 0.05,
+    "agg.path.chunksize": 10_000,
+    # Conferences refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    # The same numbers make the same file.
+    "svg.hashsalt": "warehouse",
+}
+_METADATA: dict[str, tuple[str, dict[str, Any]]] = {
+    "png": ("Comment", {}),
+    "svg": ("Description", {"Date": None}),
+    "pdf": ("Subject", {"CreationDate": None}),
+}
+
+
+def write_chart(chart: Chart, file: BinaryIO, format_name: str, record: str, size: Point | None, dpi: int) -> list[str]:
+    """Returns what the user should know of the drawing."""
+    key, metadata = _METADATA[format_name]
+    with mpl.rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        figure = make_figure(chart, size)
+        figure.savefig(file, format=format_name, dpi=dpi, metadata=metadata | {key: record}, bbox_inches="tight")
+    texts = " ".join(str(each.message) for each in caught)
+    advice = {
+        "missing from font": "The font lacks some characters of a name. Set font.family in your matplotlibrc.",
+        "constrained_layout not applied": "The labels do not fit. Give a larger --size.",
+    }
+    return [text for sign, text in advice.items() if sign in texts]
+
+
+def make_figure(chart: Chart, size: Point | None = None) -> Figure:
+    panels, styles = chart.panels, chart.styles()
+    n_columns, width, heights = _grid(panels)
+    width = size[0] if size else width
+    arms = [legends.arm_entries(panel, styles[panel.project]) for panel in panels]
+    is_shared = len({tuple(text for _, text in entries) for entries in arms if entries}) == 1
+    is_shared &= all(styles[panel.project] == styles[panels[0].project] for panel in panels)
+    legend_width = 0.88 * width / n_columns
+    own_legends = [[] if is_shared else entries for entries in arms]
+    for row in range(len(heights)):
+        beneath = own_legends[row * n_columns : (row + 1) * n_columns]
+        heights[row] += 0.75 + max(legends.height(entries, legend_width) for entries in beneath)
+    figure = Figure(layout="constrained")
+    grid = figure.add_gridspec(len(heights), n_columns, height_ratios=heights)
+    # Like panels line up. Unlike ones get margins of their own, or one's long labels would squeeze them all.
+    is_alike = not any(own_legends) and len({type(panel) for panel in panels}) == 1
+    cut: dict[str, None] = {}
+    for at, panel in enumerate(panels):
+        place = grid[divmod(at, n_columns)]
+        owner = figure if is_alike else figure.add_subfigure(place)
+        axes = owner.add_subplot(place) if is_alike else owner.add_subplot()
+        cut |= dict.fromkeys(_draw(axes, panel, chart, styles[panel.project], width / n_columns))
+        if own_legends[at]:
+            legends.add(owner, own_legends[at], legend_width, loc="outside lower center")
+    notes = [*chart.notes, *[f"The axis cuts off parts of the {' and '.join(cut)}."] * bool(cut)]
+    footer = legends.footer(figure, next(filter(None, arms)) if is_shared else [], legends.key(panels), notes, width)
+    figure.set_size_inches(size or (width, sum(heights)))
+    if size:
+        figure.set_figheight(max(size[1] - footer, 1))
+    return figure
+
+
+def _grid(panels: Sequence[Panel]) -> tuple[int, float, list[float]]:
+    """The number of columns, the width, and the height of each row's axes, in inches."""
+    widest = max(map(_least_width, panels))
+    n_columns = 1 if widest > 4.6 else 2 if len(panels) in (2, 4) or widest > 3.2 else 3
+    n_columns = min(n_columns, len(panels))
+    rows = [panels[start : start + n_columns] for start in range(0, len(panels), n_columns)]
+    heights = [max(_height(panel, n_columns) for panel in row) for row in rows]
+    return n_columns, max(n_columns * widest, 5.5 if n_columns == 1 else 6.9), heights
+
+
+def _least_width(panel: Panel) -> float:
+    if isinstance(panel, Heat):
+        return 1.9 + (1.25 if _deepest(panel) > 1 else 0.95) * len(panel.columns)
+    if isinstance(panel, Dots):
+        name = min(30, max(len(dot.arm) for dot in panel.dots))
+        remark = max(len(line) for dot in panel.dots for line in dot.remark.split("\n"))
+        return 2.0 + (name + 0.85 * remark) / legends.CHARACTERS_AN_INCH
+    return 2.9 if len(panel.curves) <= 8 and all(len(curve.arm) <= 28 for curve in panel.curves) else 4.2
+
+
+def _deepest(panel: Heat) -> int:
+    return max(map(len, panel.cells.values()))
+
+
+def _height(panel: Panel, n_columns: int) -> float:
+    if isinstance(panel, Heat):
+        return max(1.2, 0.62 * len(panel.rows) * _deepest(panel))
+    if isinstance(panel, Dots):
+        lines = max(max(label(dot.arm, 30).count("\n"), dot.remark.count("\n")) for dot in panel.dots)
+        return 0.2 + len(panel.dots) * (0.25 + 0.13 * lines)
+    return 2.7 if n_columns == 1 else 1.9
+
+
+def _draw(axes: Axes, panel: Panel, chart: Chart, styles: dict[str, int], inches: float) -> list[str]:
+    """Returns what the axis cuts off."""
+    if chart.has_titles and (panel is chart.panels[0] or len({each.project for each in chart.panels}) > 1):
+        axes.set_title(label(panel.project, int(11 * inches)), loc="left")
+    if isinstance(panel, Heat):
+        draw.draw_heat(axes, panel)
+    elif isinstance(panel, Dots):
+        draw.draw_dots(axes, panel, styles)
+    else:
+        limits = chart.y_limits or y_range(panel, chart.is_log) or (0.1, 1)
+        if chart.is_log:
+            axes.set_yscale("log")
+            # The usual labels of a log axis are mathtext, which is off.
+            axes.yaxis.set_major_formatter("{x:g}")
+            named = "23456789" if limits[1] < 10 * limits[0] else "25" if limits[1] < 300 * limits[0] else ""
+            axes.yaxis.set_minor_formatter(lambda y, _: f"{y:g}" if f"{y:e}"[0] in named else "")
+        draw.draw_curves(axes, panel, styles, limits)
+        axes.set_ylabel(label(panel.metric, 34))
+        return what_is_cut(panel, limits)
+    return []

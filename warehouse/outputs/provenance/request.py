@@ -1,0 +1,62 @@
+"""What was asked of the store, in a form that can be saved and asked again."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from warehouse.query.catalog import find_query
+from warehouse.query.result import Result
+from warehouse.query.run import run_query, run_sql
+from warehouse.storage.layout import Layout
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    """A canned query with the parameters that are not at their defaults, or else SQL that only reads."""
+
+    query: str | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    where: str | None = None
+    sql: str | None = None
+
+    @classmethod
+    def behind(cls, result: Result) -> Self:
+        if not result.query:
+            return cls(sql=result.sql)
+        # A tokenizer changes no number, and its name is often a private path.
+        given = {
+            each.name: result.parameters[each.name]
+            for each in result.query.parameters
+            if result.parameters[each.name] != each.default and each.name != "tokenizer"
+        }
+        return cls(result.query.name, given, result.where)
+
+    def run(self, layout: Layout) -> Result:
+        if self.query is None:
+            return run_sql(layout, self.sql or "")
+        return run_query(layout, find_query(layout, self.query), self.parameters, self.where)
+
+    def command(self, *more: str) -> str:
+        if self.query is None:
+            return command("sql", self.sql or "", *more)
+        return command("query", self.query, *flags({**self.parameters, "where": self.where}), *more)
+
+
+def flags(parameters: Mapping[str, Any]) -> list[str]:
+    words = []
+    for name, given in parameters.items():
+        flag = name.replace("_", "-")
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if isinstance(value, bool):
+                words.append(f"--{flag}" if value else f"--no-{flag}")
+            elif value is not None:
+                words += [f"--{flag}", str(value)]
+    return words
+
+
+def command(*words: str) -> str:
+    """A command for people to read and paste. Nothing here ever runs it."""
+    return shlex.join(["warehouse", *words])

@@ -1,0 +1,61 @@
+"""The runs and files behind an answer. Files go by their last name alone: a folder can name its owner."""
+
+import hashlib
+from collections.abc import Iterable
+
+import duckdb
+
+from warehouse.outputs.provenance.fingerprint import Fingerprint
+from warehouse.outputs.provenance.request import Request, Row
+from warehouse.storage.database import Connection
+
+_MOST_FILES_NAMED = 3
+_RUNS = """
+    select
+        runs.run_id, runs.project, runs.arm, runs.seed,
+        list(distinct parse_filename(sources.path) order by parse_filename(sources.path))
+            filter (sources.path is not null),
+        list(distinct sources.hash order by sources.hash) filter (sources.hash is not null)
+    from warehouse.main.runs
+    left join warehouse.main.run_sources on runs.run_id = run_sources.run_id
+    left join warehouse.main.sources on run_sources.path = sources.path
+    group by all
+    order by runs.project, runs.arm, runs.seed, runs.run_id
+"""
+
+
+def sources_behind(connection: Connection, answers: Iterable[tuple[Request, Fingerprint]]) -> list[Row]:
+    """Each run that the answers speak of, with one hash of all its files."""
+    try:
+        runs = [_run(*row) for row in connection.execute(_RUNS).fetchall()]
+    except duckdb.CatalogException:
+        # The numbers can be checked without them.
+        return []
+    wanted = {run["run_id"] for request, fingerprint in answers for run in _spoken_of(runs, request, fingerprint)}
+    return [run for run in runs if run["run_id"] in wanted]
+
+
+def _run(
+    run_id: str, project: str, arm: str, seed: int | None, names: list[str] | None, hashes: list[str] | None
+) -> Row:
+    names = names or []
+    more = [f"and {len(names) - _MOST_FILES_NAMED} more"] * (len(names) > _MOST_FILES_NAMED)
+    digest = hashlib.blake2b(" ".join(hashes or []).encode(), digest_size=6).hexdigest()
+    files = names[:_MOST_FILES_NAMED] + more
+    return {"run_id": run_id, "project": project, "arm": arm, "seed": seed, "files": files, "hash": digest}
+
+
+def _spoken_of(runs: list[Row], request: Request, fingerprint: Fingerprint) -> list[Row]:
+    if named := [run for run in runs if run["run_id"] in fingerprint.run_ids]:
+        return named
+    groups = [dict(zip(fingerprint.labels, key, strict=True)) for key in fingerprint.groups]
+    places = {(group.get("project"), group.get("arm")) for group in groups}
+    places |= {(project, request.parameters["baseline"]) for project, _ in places if "baseline" in request.parameters}
+    if request.query is None and not fingerprint.labels:
+        return runs
+    found = []
+    for project, arm in places:
+        in_project = [run for run in runs if project in (None, run["project"])]
+        # Under --by or --pool, `arm` names a group that can hold any run of the project.
+        found += [run for run in in_project if run["arm"] == arm] or in_project
+    return found

@@ -1,0 +1,95 @@
+"""Values as people read them: sensible digits, and text that cannot drive a terminal or pass for other text."""
+
+import math
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from warehouse.outputs.render.data import plain_text
+from warehouse.query.result import Result
+
+MISSING = "-"
+_MOST_DIGITS = 12
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    cells: list[str]
+    is_number: bool
+
+
+def pages(result: Result, names: Sequence[str]) -> Iterator[list[Column]]:
+    """The named columns of each batch of rows."""
+    positions = [result.columns.index(name) for name in names]
+    for rows in result.batches():
+        yield [column_of(result.columns[at], [row[at] for row in rows]) for at in positions]
+
+
+def column_of(name: str, values: Sequence[Any]) -> Column:
+    present = [value for value in values if value is not None]
+    if present and all(type(value) is float for value in present):
+        return Column(visible(name), _floats(values), is_number=True)
+    is_number = bool(present) and all(type(value) in (int, Decimal) for value in present)
+    return Column(visible(name), [cell(value) for value in values], is_number)
+
+
+def cell(value: Any) -> str:
+    if value is None:
+        return MISSING
+    if isinstance(value, float):
+        return number(value)
+    if isinstance(value, list | tuple):
+        items = (f"({cell(item)})" if isinstance(item, list | tuple | dict) else cell(item) for item in value)
+        return ", ".join(items) or MISSING
+    if isinstance(value, dict):
+        return ", ".join(f"{cell(key)}: {cell(item)}" for key, item in value.items()) or MISSING
+    if isinstance(value, datetime):
+        return value.strftime("%Y-%m-%d %H:%M:%S")
+    return visible(plain_text(value))
+
+
+def visible(text: str) -> str:
+    """The text on one line, with what cannot be seen spelled out or put in quotes."""
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+    return f'"{text}"' if text in ("", MISSING) or text != text.strip() else text
+
+
+def number(value: float, extra_digits: int = 0) -> str:
+    """Five significant digits from 1 up, and the whole part whole. Below 1, four decimals or three digits."""
+    if not math.isfinite(value) or value == 0:
+        return {"Infinity": "inf", "-Infinity": "-inf", "NaN": "NaN"}.get(plain_text(value), "0")
+    if not 1e-4 <= abs(value) < 1e15:
+        digits, exponent = f"{value:.{3 + extra_digits}e}".split("e")
+        return f"{digits.rstrip('0').rstrip('.')}e{int(exponent)}"
+    magnitude = math.floor(math.log10(abs(value)))
+    decimals = 4 - magnitude if magnitude >= 0 else max(4, 2 - magnitude)
+    text = f"{value:.{max(0, decimals + extra_digits)}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def _floats(values: Sequence[float | None]) -> list[str]:
+    sizes = [abs(value) for value in values if value and math.isfinite(value)]
+    largest, smallest = max(sizes, default=1), min(sizes, default=1)
+    # Values that differ only in late digits get those digits.
+    spread = (largest - smallest) / largest
+    extra = max(0, math.ceil(-math.log10(spread)) - (3 if largest >= 1 else 2)) if spread > 10**-_MOST_DIGITS else 0
+    cells = [MISSING if value is None else number(value, extra) for value in values]
+    if largest > 100 * smallest or any("e" in text for text in cells):
+        return cells
+    # Numbers of one scale line up on their decimal points.
+    decimals = max(len(text.partition(".")[2]) for text in cells)
+    return [
+        f"{value + 0.0:.{decimals}f}" if value is not None and math.isfinite(value) else text
+        for value, text in zip(values, cells, strict=True)
+    ]
+
+
+def display_width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in text)

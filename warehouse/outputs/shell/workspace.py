@@ -1,0 +1,140 @@
+"""The tables that users make in the shell, kept apart from the builds so that they outlive them.
+
+A DuckDB file that is open for writing shuts out everyone else. So each shell works on its own copy of the workspace,
+in a session folder, and the copy is saved when the shell has ended. The saved file is replaced, never written to.
+"""
+
+import fcntl
+import filecmp
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from warehouse.errors import WarehouseError
+from warehouse.outputs.shell.merge import MergeError, merge
+from warehouse.storage.database import connect, literal
+from warehouse.storage.layout import Layout
+
+_COPY = "workspace.duckdb"  # its name is the catalog's, which views remember
+_BASE = "base.duckdb"  # the workspace as the session found it
+Say = Callable[[str], None]
+
+
+@contextmanager
+def session(layout: Layout, say: Say) -> Iterator[tuple[Path, int]]:
+    """A shell's database, and a descriptor that marks the session as live for as long as any process holds it."""
+    try:
+        with _workspace_lock(layout):
+            _save_ended_sessions(layout, say)
+            folder = layout.workspace.with_name(f"session-{os.urandom(4).hex()}")
+            folder.mkdir()
+            lock = _hold(folder)
+    except OSError:
+        folder = Path(tempfile.mkdtemp(prefix="warehouse-shell-"))
+        lock = _hold(folder)
+    try:
+        _fill(folder, layout)
+        yield folder / _COPY, lock
+    finally:
+        os.close(lock)
+        if folder.parent == layout.workspace.parent:
+            with _workspace_lock(layout):
+                _save_ended_sessions(layout, say)
+        elif _has_changed(folder):
+            say(f"The store is read-only, so your tables were not saved in it. They are in {folder / _COPY}.")
+        else:
+            shutil.rmtree(folder)
+
+
+def _hold(path: Path, flags: int = 0) -> int:
+    # NFS locks only a file that is open for writing.
+    descriptor = os.open(path / ".lock", os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | flags)
+    except OSError:
+        os.close(descriptor)
+        raise
+    return descriptor
+
+
+@contextmanager
+def _workspace_lock(layout: Layout) -> Iterator[None]:
+    layout.workspace.parent.mkdir(exist_ok=True)
+    descriptor = _hold(layout.workspace.parent)
+    try:
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _fill(folder: Path, layout: Layout) -> None:
+    base, draft = folder / _BASE, folder / "draft"
+    if not layout.workspace.exists():
+        duckdb.connect(base).close()
+    else:
+        try:
+            os.link(layout.workspace, base)
+        except OSError:
+            shutil.copyfile(layout.workspace, base)
+    shutil.copyfile(base, draft)
+    draft.rename(folder / _COPY)
+
+
+def _has_changed(folder: Path) -> bool:
+    if not (folder / _COPY).exists():
+        return False
+    return any(folder.glob(f"{_COPY}.wal*")) or not filecmp.cmp(folder / _COPY, folder / _BASE, shallow=False)
+
+
+def _save_ended_sessions(layout: Layout, say: Say) -> None:
+    """Save every session that no shell holds: this one, and any that was killed."""
+    for folder in sorted(layout.workspace.parent.glob("session-*")):
+        try:
+            os.close(_hold(folder, fcntl.LOCK_NB))
+        except (BlockingIOError, PermissionError):
+            continue
+        try:
+            if _has_changed(folder):
+                _save(folder, layout, say)
+            shutil.rmtree(folder)
+        except (duckdb.Error, MergeError, OSError) as problem:
+            kept = folder.rename(folder.with_name(folder.name.replace("session", "unsaved"))) / _COPY
+            say(f"A shell's tables could not be saved: {problem}\nTo reach them: attach {literal(kept)} as unsaved;")
+
+
+def _save(folder: Path, layout: Layout, say: Say) -> None:
+    saved, base = folder / _COPY, folder / _BASE
+    with duckdb.connect(saved) as connection:
+        connection.execute("checkpoint")  # takes in the log that a killed shell left
+    if layout.workspace.exists() and not (
+        base.samefile(layout.workspace) or filecmp.cmp(base, layout.workspace, False)
+    ):
+        saved = merge(base, saved, layout.workspace, say)
+    with saved.open("rb") as file:
+        os.fsync(file.fileno())
+    saved.replace(layout.workspace)
+    # Saved now, so it must not be saved again if we are killed before the folder is gone.
+    (folder / _COPY).unlink(missing_ok=True)
+    for name in _hidden_marts(layout):
+        say(
+            f"warning: your table {name} hides the store's in the shell, and only there. "
+            f"Rename it, or write workspace.{name} and warehouse.{name}."
+        )
+
+
+def _hidden_marts(layout: Layout) -> list[str]:
+    sql = """
+        select lower(table_name) from information_schema.tables
+        where table_catalog in ('warehouse', 'workspace') and table_schema = 'main'
+        group by all having count(*) > 1 order by all
+    """
+    try:
+        with connect(layout, with_workspace=True) as connection:
+            return [name for (name,) in connection.execute(sql).fetchall()]
+    except WarehouseError:
+        return []

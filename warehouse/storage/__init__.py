@@ -1,0 +1,1 @@
+"""A store on disk: its layout, locks, settings, builds and database."""

@@ -1,0 +1,89 @@
+"""Builds the database from the lake: aside, tested, and then published in one step."""
+
+import json
+import shutil
+from pathlib import Path
+
+from warehouse.errors import WarehouseError
+from warehouse.ingest.errors import NO_ROOM, write_failure
+from warehouse.ingest.lake.disk import write_atomically
+from warehouse.ingest.lake.manifest import Manifest, files_of
+from warehouse.storage.builds import publish
+from warehouse.storage.builds.dbt import run_dbt
+from warehouse.storage.builds.inputs import BuildInputs
+from warehouse.storage.builds.published import Build
+from warehouse.storage.layout import Layout
+from warehouse.storage.settings.file import Settings
+from warehouse.storage.settings.rules import rules
+from warehouse.storage.verify import damaged_files, refuse_damage, summed_on_workers
+
+
+def is_current(layout: Layout, manifest: Manifest, settings: Settings) -> bool:
+    return not why_stale(layout, manifest, settings)
+
+
+def why_stale(layout: Layout, manifest: Manifest, settings: Settings) -> list[str]:
+    """The reasons for a build, if there are any."""
+    if (published := BuildInputs.published(layout)) is None:
+        return ["warehouse.duckdb is a plain copy" if layout.database.is_file() else "there is no database"]
+    return BuildInputs.of(layout, manifest, settings).changes_from(published)
+
+
+def build(layout: Layout, manifest: Manifest, settings: Settings, *, full: bool = False) -> None:
+    """Build and publish. The caller holds the store's lock."""
+    layout.builds.mkdir(exist_ok=True)
+    publish.adopt_plain_file(layout)
+    inputs = BuildInputs.of(layout, manifest, settings)
+    last = None if full else _reusable_build(layout, inputs)
+    write_rules(layout, settings)
+    with publish.drafting(layout) as draft:
+        if not (last and _build_on(last, layout, manifest, draft)):
+            shutil.rmtree(draft.folder)
+            draft.folder.mkdir()
+            refuse_damage(manifest, damaged_files(manifest, trusted=() if full else summed_on_workers(manifest)))
+            _run_dbt(layout, draft, [])
+        inputs.save(draft.folder)
+        draft.seal(manifest, _engine())
+        publish.publish(layout, draft)
+
+
+def _reusable_build(layout: Layout, inputs: BuildInputs) -> Build | None:
+    last, published = Build.current(layout), BuildInputs.published(layout)
+    is_alike = last and published and published.project == inputs.project and last.sealed("engine") == _engine()
+    return last if is_alike else None
+
+
+def _build_on(last: Build, layout: Layout, manifest: Manifest, draft: Build) -> bool:
+    """Bring a copy of the last build up to date. False if that fails, since a full build still may not."""
+    trusted = files_of(last.loads() or []).keys() | summed_on_workers(manifest)
+    refuse_damage(manifest, damaged_files(manifest, trusted=trusted))
+    if not publish.copy_published(last, draft):
+        return False
+    try:
+        # The seeds are part of the project, so the copy has them already.
+        _run_dbt(layout, draft, ["--exclude", "resource_type:seed"])
+    except WarehouseError:
+        return False
+    return True
+
+
+def _run_dbt(layout: Layout, draft: Build, arguments: list[str]) -> None:
+    try:
+        run_dbt(layout, draft.folder, arguments)
+    except WarehouseError as error:
+        if any(text in str(error) for text in NO_ROOM):
+            raise write_failure(error, layout.builds) from None
+        raise
+
+
+def _engine() -> str:
+    """Builds keep DuckDB's hashes of runs and metrics, which another version may work out differently."""
+    import duckdb
+
+    return duckdb.__version__
+
+
+def write_rules(layout: Layout, settings: Settings) -> Path:
+    path = layout.builds / "settings.jsonl"
+    write_atomically(path, "".join(json.dumps(rule) + "\n" for rule in rules(settings)))
+    return path

@@ -1,0 +1,41 @@
+"""Runs dbt on a draft, in a process of its own, and says in plain words what failed."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from warehouse.errors import WarehouseError
+from warehouse.ingest.words import PROJECT
+from warehouse.storage.builds.child import run_child
+from warehouse.storage.layout import Layout
+
+_LINKED = ("dbt_project.yml", "profiles.yml", "macros", "models", "seeds", "tests")
+
+
+def run_dbt(layout: Layout, draft: Path, arguments: list[str]) -> None:
+    project = _assemble_project(layout)
+    command = [sys.executable, "-P", "-m", "warehouse.storage.builds.dbt_main", *arguments]
+    # The user's own dbt settings are for their other projects.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("DBT_")} | {
+        "WAREHOUSE_STORE": str(layout.root),
+        # Relative, because dbt discards its parse of the project whenever this path changes.
+        "WAREHOUSE_DATABASE": os.path.relpath(draft / layout.database.name, project),
+    }
+    done = run_child(command, project, environment, layout.draft_lock)
+    if done.returncode:
+        reason = done.stdout.strip() or done.stderr.strip().rpartition("\n")[2] or "dbt was killed."
+        raise WarehouseError(f"The build failed, so nothing was published, and the store answers as it did.\n{reason}")
+
+
+def _assemble_project(layout: Layout) -> Path:
+    """A dbt project of links to ours and to the user's models, since the installed one may be read-only."""
+    project = layout.builds / "dbt"
+    project.mkdir(exist_ok=True)
+    for name, target in ({name: PROJECT / name for name in _LINKED} | {"user_models": layout.models}).items():
+        # A copy of the store may have folders in place of the links.
+        shutil.rmtree(project / name, ignore_errors=True)
+        (project / name).unlink(missing_ok=True)
+        if target.exists():
+            (project / name).symlink_to(target)
+    return project

@@ -1,0 +1,111 @@
+"""Read-only connections to a store's published build."""
+
+import os
+import re
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import duckdb
+
+from warehouse.errors import WarehouseError
+from warehouse.ingest.lake.manifest import check_format
+from warehouse.storage.layout import LAKE_VARIABLE, Layout
+from warehouse.storage.pins import pin
+
+Connection = duckdb.DuckDBPyConnection
+
+
+def literal(text: object) -> str:
+    """A SQL string, for the statements that take no bound parameter."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def published_build(layout: Layout) -> Path:
+    """The file of the build that is published now. If there is none, the error says what to run."""
+    check_format(layout.lake)
+    if layout.database.is_file():
+        return layout.database.resolve()
+    manifest = layout.lake / "manifest.jsonl"
+    if manifest.is_file() and manifest.stat().st_size:
+        raise WarehouseError(f"The store at {layout.root} is not built yet. Run: warehouse build")
+    raise WarehouseError(
+        f"There are no runs in {layout.root} yet. Run `warehouse ingest PATH` on your logs, "
+        "name another store with --store, or try `warehouse demo`."
+    )
+
+
+def pinned_build(layout: Layout) -> tuple[Path, IO[bytes] | None]:
+    """The published build, and a pin that keeps it from being reclaimed until the pin is closed."""
+    while True:
+        build = published_build(layout)
+        held = pin(build)
+        if build.exists():
+            return build, held
+        if held:
+            held.close()
+
+
+def session_sql(layout: Layout, build: Path) -> list[str]:
+    """The statements that give a DuckDB session a build, as the catalog `warehouse`."""
+    # DuckDB makes the folder when it first spills, and removes it after. The store itself may be read-only.
+    spill = Path(tempfile.gettempdir(), f"warehouse-spill-{os.urandom(8).hex()}")
+    return [
+        "set autoinstall_known_extensions = false",
+        "set timezone = 'UTC'",
+        f"set temp_directory = {literal(spill)}",
+        f"set variable {LAKE_VARIABLE} = {literal(layout.lake)}",
+        f"attach {literal(build)} as warehouse (read_only)",
+    ]
+
+
+def connect(layout: Layout, *, with_workspace: bool = False) -> Connection:
+    """A connection that keeps the build published now, whatever is published later. The caller closes it.
+
+    `with_workspace` adds the tables that the user made in the shell. They never hide a mart.
+    """
+    build, held = pinned_build(layout)
+    statements = session_sql(layout, build)
+    search_path = "warehouse.main"
+    if with_workspace and layout.workspace.is_file():
+        statements.append(f"attach {literal(layout.workspace)} as workspace (read_only)")
+        search_path += ",workspace.main"
+    # With replacements on, a mistyped table name could find one of our Python variables.
+    connection = duckdb.connect(":memory:", config={"python_enable_replacements": False})
+    if held:
+        weakref.finalize(connection, held.close)
+    try:
+        connection.execute(";".join([*statements, f"set search_path = '{search_path}'"]))
+    except duckdb.Error as problem:
+        connection.close()
+        raise WarehouseError(_why_unopened(layout, str(problem))) from None
+    return connection
+
+
+def _why_unopened(layout: Layout, cause: str) -> str:
+    if "lock" in cause and "Conflicting" in cause:
+        return (
+            f"Another program has the database open for writing, which shuts out every reader. Close it, and use "
+            f"`warehouse shell` or the read-only settings from `warehouse connect` instead.\n{cause}"
+        )
+    if str(layout.workspace) in cause:
+        return f"Your shell tables cannot be opened. Restore {layout.workspace}, or move it away.\n{cause}"
+    return f"The database in {layout.root} cannot be opened. Make it again with: warehouse build --full\n{cause}"
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn DuckDB's exceptions into messages. What a query says with `error('...')` is passed on bare."""
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.Error as problem:
+        raise WarehouseError(re.sub(r"^(Invalid Input Error: )+", "", str(problem)).strip()) from None

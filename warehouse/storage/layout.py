@@ -1,0 +1,65 @@
+"""Where things are: the entries of a store."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from warehouse.errors import WarehouseError
+from warehouse.ingest.lake.manifest import check_format
+
+# A build holds paths as they were when it was made. A connection that sets this DuckDB variable to the lake's
+# present path finds the Parquet files of a store that has moved since.
+LAKE_VARIABLE = "warehouse_lake"
+# Beside each build's database: what it was when it was published.
+SEAL = "seal.json"
+
+
+@dataclass(frozen=True)
+class Layout:
+    root: Path
+
+    @classmethod
+    def find(cls, root: str | os.PathLike[str] | None = None) -> "Layout":
+        """The store at `root`, else at `$WAREHOUSE_STORE`, else at `./warehouse-data`."""
+        layout = cls(Path(root or os.environ.get("WAREHOUSE_STORE") or "warehouse-data").expanduser().resolve())
+        check_format(layout.lake)
+        return layout
+
+    def require_store(self) -> None:
+        if not self.lake.is_dir():
+            raise WarehouseError(f"There is no store at {self.root}. Start one with `warehouse ingest PATH`.")
+
+    @property
+    def lake(self) -> Path:
+        return self.root / "lake"
+
+    @property
+    def settings(self) -> Path:
+        return self.root / "warehouse.toml"
+
+    @property
+    def database(self) -> Path:
+        """A link to the published build."""
+        return self.root / "warehouse.duckdb"
+
+    @property
+    def builds(self) -> Path:
+        return self.root / "builds"
+
+    @property
+    def draft_lock(self) -> Path:
+        """Held by the process that writes the draft of the next build."""
+        return self.builds / ".draft.lock"
+
+    @property
+    def queries(self) -> Path:
+        return self.root / "queries"
+
+    @property
+    def models(self) -> Path:
+        return self.root / "models"
+
+    @property
+    def workspace(self) -> Path:
+        """The tables that the user made in `warehouse shell`."""
+        return self.root / "workspace" / "workspace.duckdb"

@@ -1,0 +1,139 @@
+"""Reads and checks `warehouse.toml`, and saves labels into it. docs/settings.md describes every key."""
+
+import difflib
+import glob
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from warehouse.errors import WarehouseError
+from warehouse.ingest.lake.disk import write_atomically
+from warehouse.storage.settings.patterns import compile_pattern, path_regex
+
+_TEXTS = [str]
+_COLUMN_ROLES = dict.fromkeys(("step", "seed", "arm", "project", "algorithm", "model", "run", "metric", "value"), str)
+# A dict is a table with those keys (`str` for any key), a list a list of its one item, a tuple a choice.
+_SHAPE: dict[Any, Any] = {
+    "patterns": _TEXTS,
+    "label": [{"path": str, "run": str, "project": str, "arm": str, "seed": int, "pattern": str}],
+    "columns": [
+        {"path": str, "task": _TEXTS, "config": _TEXTS, "ignore": _TEXTS, "decimal": (".", ","), "delimiter": str}
+        | _COLUMN_ROLES
+    ],
+    "metrics": {str: _TEXTS},
+    "directions": {str: ("higher", "lower")},
+    "config": {"ignore": _TEXTS},
+    "exclude": {"runs": _TEXTS, "attempts": _TEXTS, "paths": _TEXTS},
+}
+TEMPLATE = """\
+# Settings for this store. Run `warehouse build` after a change, or `warehouse ingest` after one to [[columns]].
+#
+# patterns = ["{arm}_{seed}"]
+#
+# [[label]]
+# path = "old_sweep/*_baseline"
+# arm = "grpo"
+#
+# [[columns]]
+# path = "progress.csv"
+# step = "update"
+#
+# [metrics]
+# reward = ["my/episode_return"]
+#
+# [directions]
+# "my/regret*" = "lower"
+#
+# [config]
+# ignore = ["cluster.*"]
+#
+# [exclude]
+# runs = ["0123456789ab"]
+"""
+
+
+class Settings:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self.text = path.read_text(encoding="utf-8-sig") if path.exists() else TEMPLATE
+            self._parse()
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError, re.error, WarehouseError) as error:
+            raise WarehouseError(f"{path}: {error}") from None
+
+    def _parse(self) -> None:
+        self.values: dict[str, Any] = _checked(tomllib.loads(self.text), _SHAPE, "")
+        for label in self.values.get("label", []):
+            if ("path" in label) == ("run" in label):
+                raise WarehouseError("each [[label]] needs either `path` or `run`")
+        labels = self.values.get("label", [])
+        for pattern in (
+            *self.values.get("patterns", []),
+            *(label["pattern"] for label in labels if "pattern" in label),
+        ):
+            compile_pattern(pattern)
+        for path in (*self.values.get("exclude", {}).get("paths", []), *(label.get("path", "") for label in labels)):
+            re.compile(path_regex(path))
+        self._columns = [
+            (re.compile(path_regex(rule.get("path", "**"))), {k: v for k, v in rule.items() if k != "path"})
+            for rule in self.values.get("columns", [])
+        ]
+
+    def columns_for(self, path: str) -> dict[str, Any]:
+        return {role: name for regex, rule in self._columns if regex.search(path) for role, name in rule.items()}
+
+    def label(self, paths: Iterable[str], labels: dict[str, Any]) -> None:
+        """Give these labels to everything under the paths, keeping the user's comments and layout."""
+        if "pattern" in labels:
+            compile_pattern(labels["pattern"])
+        known = {label.get("path"): label for label in self.values.get("label", [])}
+        changed = [path for path in map(glob.escape, paths) if not labels.items() <= known.get(path, {}).items()]
+        if not changed:
+            return
+        if odd := [text for text in (*changed, *map(str, labels.values())) if re.search("[\ud800-\udfff]", text)]:
+            raise WarehouseError(f"{odd[0]!r} is not UTF-8, so it cannot be saved in {self.path.name}.")
+        import tomlkit
+
+        document: Any = tomlkit.parse(self.text)
+        tables = document.setdefault("label", tomlkit.aot())
+        for path in changed:
+            if path in known:
+                [table for table in tables if table.get("path") == path][-1].update(labels)
+            else:
+                tables.append({"path": path, **labels})
+        self.text = tomlkit.dumps(document)
+        self._parse()
+
+    def save(self) -> None:
+        if not self.path.exists() or self.path.read_text(encoding="utf-8-sig") != self.text:
+            write_atomically(self.path, self.text)
+
+
+def _checked(value: Any, shape: Any, where: str) -> Any:
+    if isinstance(shape, list):
+        return [_checked(item, shape[0], where) for item in (value if isinstance(value, list) else [value])]
+    if isinstance(shape, dict):
+        if not isinstance(value, dict):
+            raise WarehouseError(f"`{where}` must be a table")
+        return {
+            key: _checked(item, _shape_of(key, shape, where), f"{where}.{key}".lstrip("."))
+            for key, item in value.items()
+        }
+    if isinstance(shape, tuple):
+        if value not in shape:
+            raise WarehouseError(f"`{where}` must be {' or '.join(map(repr, shape))}, not {value!r}")
+    elif type(value) is not shape or value == "" or (shape is int and abs(value) >= 2**63):
+        raise WarehouseError(
+            f"`{where}` must be {'a whole number' if shape is int else 'text in quotes'}, not {value!r}"
+        )
+    return value
+
+
+def _shape_of(key: str, table: dict[Any, Any], where: str) -> Any:
+    if key in table or str in table:
+        return table.get(key, table.get(str))
+    near = difflib.get_close_matches(key, table, n=1)
+    hint = f"Did you mean `{near[0]}`?" if near else f"The settings there are: {', '.join(table)}."
+    raise WarehouseError(f"`{key}` is not a setting{f' of `{where}`' if where else ''}. {hint}")

@@ -1,0 +1,59 @@
+"""Checks the lake's files against the sizes and checksums in its manifest."""
+
+from collections.abc import Container, Iterable
+from pathlib import Path
+
+from warehouse.errors import WarehouseError
+from warehouse.ingest.lake.disk import checksum
+from warehouse.ingest.lake.manifest import LakeFile, Load, Manifest, files_of
+from warehouse.text import count
+
+REMEDY = (
+    "Restore them from a backup. Failing that, `warehouse remove --damaged` takes out the sources that they held, "
+    "and `warehouse ingest` then reads again those that still exist."
+)
+_MOST_NAMED = 5
+
+
+def damaged_files(
+    manifest: Manifest, files: Iterable[LakeFile] | None = None, trusted: Container[str] = ()
+) -> dict[str, str]:
+    """What is wrong with each file, by default of the whole lake. Of `trusted` ones, only the size is checked."""
+    files = files_of(manifest.loads.values()).values() if files is None else files
+    faults = ((file["path"], _fault(manifest.lake / file["path"], file, file["path"] in trusted)) for file in files)
+    return dict(sorted((path, fault) for path, fault in faults if fault))
+
+
+def summed_on_workers(manifest: Manifest) -> set[str]:
+    """The token files of steps that a cluster has summed. A build has no need to read them, and they are terabytes."""
+    owners = (load for load in manifest.loads.values() if any(file["table"] == "token_sums" for file in load["files"]))
+    steps = {path.rpartition("/")[0] for path, file in files_of(owners).items() if file["table"] == "tokens"}
+    return {path for path in files_of(manifest.loads.values()) if path.rpartition("/")[0] in steps} if steps else set()
+
+
+def _fault(path: Path, file: LakeFile, is_trusted: bool) -> str | None:
+    try:
+        if (size := path.stat().st_size) != file["size"]:
+            return f"it has {size:,} bytes, and should have {file['size']:,}"
+        if not is_trusted and "hash" in file and checksum(path) != file["hash"]:
+            return "its bytes have changed"
+    except PermissionError:
+        # The file may well be sound, and must not be taken out as damaged.
+        raise WarehouseError(f"{path} cannot be read. Check its permissions.") from None
+    except OSError as error:
+        return "it is missing" if isinstance(error, FileNotFoundError) else f"it cannot be read ({error.strerror})"
+    return None
+
+
+def loads_in(manifest: Manifest, files: Container[str]) -> list[Load]:
+    return [load for load in manifest.loads.values() if any(file["path"] in files for file in load["files"])]
+
+
+def refuse_damage(manifest: Manifest, damaged: dict[str, str]) -> None:
+    if damaged:
+        lines = [
+            f"The lake has {count(len(damaged), 'damaged file')}, so the store was left as it is:",
+            *(f"  {manifest.lake / path}: {fault}" for path, fault in list(damaged.items())[:_MOST_NAMED]),
+            f"`warehouse status --verify` lists them with their sources. {REMEDY}",
+        ]
+        raise WarehouseError("\n".join(lines))
