@@ -2,11 +2,7 @@ with loads as (select * from {{ ref('stg_loads') }}),
 
 issues as (select * from {{ ref('stg_issues') }}),
 
-findings as (
-    select * from {{ ref('int_findings') }}
-    union all by name
-    select * from {{ ref('int_token_findings') }}
-),
+findings as (select * from {{ ref('int_findings') }}),
 
 together as (
     select
@@ -26,7 +22,11 @@ together as (
     inner join loads on issues.load_id = loads.load_id
     union all by name
     select
-        *,
+        file,
+        line,
+        cause,
+        remedy,
+        run_ids[1] as run_id,
         'warning' as severity,
         'build' as found_by
     from findings

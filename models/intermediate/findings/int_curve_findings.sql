@@ -14,7 +14,10 @@ conflicts as (select * from {{ ref('int_conflicts') }}),
 
 differing_values as (
     select
-        run_id,
+        'conflicting_values' as code,
+        [run_id] as run_ids,
+        'a point was given two values' as note,
+        case when n_points = 1 then first_conflict.metric end as metric,
         path as file,
         first_conflict.line,
         format(
@@ -35,7 +38,9 @@ differing_values as (
 
 stand_in_steps as (
     select distinct
-        run_id,
+        'stand_in_steps' as code,
+        [run_id] as run_ids,
+        'its log has no steps of its own' as note,
         path as file,
         case
             when step_basis = 'row_order' and log_kind = 'console'
@@ -59,7 +64,8 @@ stand_in_steps as (
 
 files_kept_apart as (
     select distinct
-        run_id,
+        'files_kept_apart' as code,
+        [run_id] as run_ids,
         path as file,
         'another file of this run has the same columns and no steps, so its metrics start with its name' as cause,
         'if the name holds a task, ingest with a --pattern that has {task} in its place' as remedy
@@ -69,7 +75,9 @@ files_kept_apart as (
 
 restarts as (
     select
-        earlier.run_id,
+        'restarted' as code,
+        [earlier.run_id] as run_ids,
+        'a restart replaced earlier steps' as note,
         earlier.path as file,
         format(
             'its steps {} to {} are superseded, because {} {}',
@@ -95,7 +103,9 @@ restarts as (
         )
     union all
     select
-        run_id,
+        'restart_set_aside' as code,
+        [run_id] as run_ids,
+        'a shorter restart is not used' as note,
         path as file,
         format(
             'its steps {} to {} are set aside, as a shorter restart of a run that had finished',
@@ -108,7 +118,9 @@ restarts as (
 
 changed_by_resumes as (
     select
-        attempts.run_id,
+        'config_changed' as code,
+        [attempts.run_id] as run_ids,
+        'a resume changed its config' as note,
         attempts.path as file,
         'this attempt changed the run''s config: ' || string_agg(
             format('{} from {} to {}', config.key, run_config.comparable, config.comparable), ', ' order by config.key

@@ -21,7 +21,9 @@ seeded as (
 -- A job's number or date in each name makes an arm of each seed.
 numbered_arms as (
     select
-        arg_min(run_id, (path, run_id)) as run_id,
+        'split_seeds' as code,
+        list(run_id order by path, run_id) as run_ids,
+        'may be a seed of another arm' as note,
         min(path) as file,
         format('''{}'' and ''{}'' differ only in a number, and count as different arms', min(name), max(name)) as cause,
         'if it is a job''s number or date, ingest with a --pattern that has * in its place, '
@@ -50,7 +52,9 @@ run_places as (
 -- qwen/math/ and llama/math/ give one project's name. Runs that each have logs in both places are no such case.
 scattered_arms as (
     select
-        arg_min(run_id, (path, run_id)) as run_id,
+        'scattered_arm' as code,
+        list(run_id order by path, run_id) as run_ids,
+        'its seeds lie in different folders' as note,
         min(path) as file,
         format(
             'the seeds of ''{}'' are averaged, though they lie in different folders named ''{}'', under {}',
@@ -75,7 +79,9 @@ resumed_from as (
 -- It may as well be a new experiment that branches from that checkpoint, so it is not joined.
 renamed_resumes as (
     select distinct
-        own.run_id,
+        'renamed_resume' as code,
+        [own.run_id] as run_ids,
+        'resumes from another run' as note,
         own.path as file,
         format('it resumes from {}, but has another name, and so is another run', resumed_from.checkpoint_path)
             as cause,
@@ -89,7 +95,9 @@ renamed_resumes as (
 
 starting_models as (
     select
-        attempts.run_id,
+        'starting_model' as code,
+        [attempts.run_id] as run_ids,
+        'an evaluation is taken for step 0' as note,
         attempts.path as file,
         format('it evaluates {}, which is taken for this run''s model at step 0', logs.evaluated_model) as cause,
         'if it is the trained model, ingest the file with this run''s --arm; if it is neither, with another' as remedy

@@ -12,7 +12,9 @@ runs as (select * from {{ ref('int_runs') }}),
 
 unused_config_seeds as (
     select
-        attempts.run_id,
+        'seed_disagrees' as code,
+        [attempts.run_id] as run_ids,
+        'its config states another seed' as note,
         min(attempts.path) as file,
         format(
             'its config says seed {}, but {} says {}, which is used',
@@ -27,7 +29,9 @@ unused_config_seeds as (
 
 unread_seeds as (
     select
-        run_id,
+        'split_seeds' as code,
+        [run_id] as run_ids,
+        'the number in its name may be a seed' as note,
         path as file,
         format('the number in ''{}'' may be a seed, but is not taken for one', name) as cause,
         format(
@@ -50,7 +54,8 @@ unread_seeds as (
 
 split_arms as (
     select
-        arg_min(run_id, (path, run_id)) as run_id,
+        'split_by_config' as code,
+        list(run_id order by path, run_id) as run_ids,
         min(path) as file,
         format(
             'the runs named ''{}'' differ in {}, so they are {} arms',
@@ -69,7 +74,9 @@ split_arms as (
 
 undecided as (
     select
-        run_id,
+        'undecided_arm' as code,
+        [run_id] as run_ids,
+        'its config fits several arms' as note,
         path as file,
         'its config does not say which of the arms of its name it belongs to, so it is kept apart' as cause,
         'give it an arm with a [[label]] for its run id in warehouse.toml' as remedy
@@ -77,7 +84,9 @@ undecided as (
     where fits_several_arms
     union all
     select
-        log_runs.run_id,
+        'undecided_run' as code,
+        [log_runs.run_id] as run_ids,
+        'a log of it fits other runs too' as note,
         logs.path as file,
         'several runs have its name and seed, and nothing in it says which it belongs to' as cause,
         'move it into its run''s folder, or exclude its path in warehouse.toml' as remedy

@@ -28,4 +28,7 @@ idle_settings as (
     where kind = 'pattern' and name not in (select links.pattern from links where links.pattern is not null)
 )
 
-select * from idle_settings
+select
+    'idle_setting' as code,
+    *
+from idle_settings

@@ -1,0 +1,8 @@
+models:
+  - name: run_doubts
+    description: One row per run and doubt that could change its numbers. `ingest_issues` has the file and the remedy.
+    columns:
+      - {name: run_id, description: The run.}
+      - {name: code, description: "The kind of doubt, such as `hidden_arms`. Choose by this, and not by the text."}
+      - {name: metric, description: The metric in doubt; NULL if it is all of them.}
+      - {name: text, description: The doubt in a few words.}
