@@ -25,6 +25,7 @@ Kind = Literal[
     "trainer_state",
     "jsonl",
     "table",
+    "summary",
     "console",
     "evaluation",
     "tokens",

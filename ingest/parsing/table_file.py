@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +15,6 @@ from warehouse.ingest.parsing.arrow_cells import add_array, is_numeric
 from warehouse.ingest.parsing.blocks import BLOCK_BYTES, with_lf
 from warehouse.ingest.parsing.frame import Frame, FrameBuilder, tidy
 from warehouse.ingest.parsing.header import ROWS_SEARCHED, column_names, find_header
-from warehouse.ingest.parsing.json_text import TOO_DEEP, TooDeepError, loads
 from warehouse.ingest.parsing.numbers import is_missing, is_number
 from warehouse.ingest.source import HEAD_BYTES, Source
 
@@ -25,10 +23,7 @@ IsKnown = Callable[[str], bool]
 
 # A table inside source code or a manual is an example, not a log.
 _NOT_DATA = re.compile(r".*\.(?:md|rst|tex|py|pyi|ipynb|sh|sql|js|ts|c|cc|cpp|h|cu|rs|go|html|xml|ya?ml|toml|ini|cfg)")
-_ARRAY_START = re.compile(r'(?:\s*(?://|```).*\n)*\s*(?:\{\s*"\w{1,40}"\s*:\s*)?\[(?=\s*\{)')
-_OBJECT_LINE = re.compile(r'^[ \t]*\{\s*"', re.MULTILINE)
-_COLUMNS_START = re.compile(r'\s*\{\s*"[^"\n]{1,300}"\s*:\s*(?:\[|\{\s*"\d+"\s*:)')
-_SAMPLE_ROWS = 20
+SAMPLE_ROWS = 20
 
 
 @dataclass
@@ -37,6 +32,7 @@ class TableFile:
     fill: Adds all the rows to a frame.
     names: The columns seen at the start of the file; a JSON log may bring more later.
     numbers, words: Those seen to hold numbers, and those seen to hold other text or lists.
+    sample: The first rows. Those of a Parquet file are made up from its schema.
     """
 
     syntax: Syntax
@@ -45,6 +41,7 @@ class TableFile:
     numbers: set[str] = field(default_factory=set)
     words: set[str] = field(default_factory=set)
     delimiter: str | None = None
+    sample: list[dict[str, Any]] = field(default_factory=list)
 
     def read(self, is_label: Callable[[str], bool]) -> Frame:
         builder = FrameBuilder(is_label)
@@ -53,7 +50,8 @@ class TableFile:
 
     def seeing(self, rows: Iterable[Iterable[tuple[str, Any]]]) -> "TableFile":
         for row in rows:
-            self._see(row)
+            self.sample.append(dict(row))
+            self._see(self.sample[-1].items())
         return self
 
     def _see(self, cells: Iterable[tuple[str, Any]], prefix: str = "", depth: int = 0) -> None:
@@ -71,8 +69,15 @@ class TableFile:
                 self.words.add(name)
 
 
-def open_table(source: Source, is_known: IsKnown) -> TableFile | None:
-    """The table in a source, if it holds one. `is_known` says which names mark a row as the header."""
+def open_table(
+    source: Source, is_known: IsKnown, open_json: Callable[[Source, str], TableFile | None]
+) -> TableFile | None:
+    """The table in a source, if it holds one.
+
+    Args:
+        is_known: Says which names mark a row as the header.
+        open_json: Given the start of the text, finds the table in a JSON file, which depends on what its keys mean.
+    """
     if source.head.startswith(b"PAR1"):
         return _parquet(source)
     if workbook.is_workbook(source.head, source.name):
@@ -82,8 +87,7 @@ def open_table(source: Source, is_known: IsKnown) -> TableFile | None:
     head = _whole_lines(source)
     if pasted.viewer_table(head):
         return _viewer(source)
-    is_piped = (plain := pasted.unpiped(head)) is not head
-    return _json(source, plain, is_piped) or _delimited(source, head, is_known)
+    return open_json(source, head) or _delimited(source, head, is_known)
 
 
 def _whole_lines(source: Source) -> str:
@@ -114,71 +118,6 @@ def _delimited(source: Source, head: str, is_known: IsKnown) -> TableFile | None
     return table.seeing(zip(names, row, strict=False) for row in dialect.sample)
 
 
-def _json(source: Source, head: str, is_piped: bool) -> TableFile | None:
-    def whole() -> str:
-        return pasted.unpiped(with_lf(source.read_text()).lstrip("\0"))
-
-    def over_items(start: int) -> TableFile | None:
-        sample = json_rows.array_items(head, start, Frame())
-        return _objects("json", sample, lambda frame: json_rows.array_items(whole(), start, frame))
-
-    if not _OBJECT_LINE.search(head, 0, 4096) and not _ARRAY_START.match(head):
-        return None
-    lines = [line.strip() for line in head.lstrip().split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS] if line.strip()]
-    if lines and _is_an_object_a_line(lines, source.name):
-        seen = Frame()
-        sample = list(json_rows.block_lines(1, "\n".join(lines).encode(), seen))
-        if any(TOO_DEEP in problem.cause for problem in seen.problems):
-            source.obstacle = f"it is {TOO_DEEP}"
-        if is_piped:
-            return _objects("jsonl", sample, lambda frame: json_rows.block_lines(1, whole().encode(), frame))
-        return _objects("jsonl", sample, lambda frame: json_rows.file_lines(source, frame))
-    if array := _ARRAY_START.match(head):
-        return over_items(array.end())
-    may_be_columns = _COLUMNS_START.match(head) and source.size <= limits.DOCUMENT_BYTES
-    if not head.lstrip().startswith("{") or (len(source.head) == HEAD_BYTES and not may_be_columns):
-        return over_items(0) if "}\n{" in head and head.startswith("{") else None
-    try:
-        document = loads(head if len(source.head) < HEAD_BYTES else whole())
-    except ValueError as error:
-        if isinstance(error, TooDeepError):
-            source.obstacle = str(error)
-        return over_items(0) if "}\n{" in head else None
-    rows = json_rows.document_rows(document)
-    numbered = list(enumerate(rows or [document], 1))
-    return _objects("json" if rows else "object", numbered, lambda _: numbered)
-
-
-def _is_an_object_a_line(lines: list[str], name: str) -> bool:
-    if (
-        lines[0] == "{"
-        or lines[0].endswith("[")
-        or any(line.startswith(("[{", "[ {")) or line == "[" for line in lines)
-    ):
-        return False
-    if len(lines) == 1 and (name.lower().endswith(".json") or _COLUMNS_START.match(lines[0])):
-        return name.lower().endswith("jsonl")
-    n_objects = sum(line.startswith("{") and line.removesuffix(",").endswith("}") for line in lines)
-    return n_objects * 2 >= max(1, len(lines) - 1)
-
-
-def _objects(
-    syntax: Syntax, sample: json_rows.Numbered, items: Callable[[Frame], json_rows.Numbered]
-) -> TableFile | None:
-    records = [item for _, item in islice(sample, _SAMPLE_ROWS) if isinstance(item, dict)]
-    if not records:
-        return None
-    # verl's file logger keeps a step's metrics under `data`, which is no part of their names.
-    is_wrapped = any(record.keys() == {"step", "data"} and isinstance(record["data"], dict) for record in records)
-    if is_wrapped:
-        records = [{"step": 0, **record["data"]} for record in records if isinstance(record.get("data"), dict)]
-
-    def fill(builder: FrameBuilder) -> None:
-        json_rows.add_items(items(builder.frame), builder, "data" if is_wrapped else None)
-
-    return TableFile(syntax, fill).seeing(record.items() for record in records)
-
-
 def _viewer(source: Source) -> TableFile | None:
     viewed = pasted.viewer_table(source.read_text())
     if viewed is None:
@@ -196,7 +135,7 @@ def _viewer(source: Source) -> TableFile | None:
                 whole.append((line, cells))
         builder.add_text_rows([line for line, _ in whole], names, [cells for _, cells in whole])
 
-    rows = (zip(names, cells, strict=False) for _, cells in viewed.rows[:_SAMPLE_ROWS])
+    rows = (zip(names, cells, strict=False) for _, cells in viewed.rows[:SAMPLE_ROWS])
     return TableFile("pasted", fill, dict.fromkeys(names)).seeing(rows)
 
 

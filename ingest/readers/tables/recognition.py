@@ -5,6 +5,7 @@ import re
 from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
 from warehouse.ingest.readers.tables import vocabulary
+from warehouse.ingest.readers.tables.examples import are_examples
 from warehouse.ingest.readers.tables.roles import MAPPED_ROLES
 from warehouse.ingest.readers.tables.seed_columns import seeds_in
 from warehouse.ingest.readers.tables.table import find, mapped_names, table_file
@@ -23,7 +24,7 @@ def holds_metrics(source: Source) -> bool:
         return True
     if file.syntax == "object":
         return bool(_RESULTS_FILE.fullmatch(source.name)) and any(map(vocabulary.is_metric, file.numbers))
-    if vocabulary.holds_examples(names, file.words):
+    if are_examples(file.sample or [dict.fromkeys(names)]):
         return False
     if (step := columns.step_key(names)) and columns.is_bookkeeping(step):
         return len(names) > 1 and not file.words.issuperset(name for name in names if name != step)

@@ -19,6 +19,7 @@ from warehouse.ingest.parsing.numbers import Readings, is_missing, is_number, re
 from warehouse.ingest.parsing.table_file import TableFile, open_table
 from warehouse.ingest.readers.columns import clock_of, plain
 from warehouse.ingest.readers.tables import vocabulary
+from warehouse.ingest.readers.tables.json_table import open_json
 from warehouse.ingest.source import Source
 
 _DECIMAL_REMEDY = 'Set decimal = "." or decimal = "," among this file\'s columns in warehouse.toml.'
@@ -41,7 +42,7 @@ def table_file(source: Source) -> TableFile | None:
 
 def _open(source: Source) -> TableFile | None:
     mapped = {plain(name) for name in mapped_names(source)}
-    return open_table(source, lambda name: vocabulary.is_known(name) or plain(name) in mapped)
+    return open_table(source, lambda name: vocabulary.is_known(name) or plain(name) in mapped, open_json)
 
 
 def mapped_names(source: Source, roles: Iterable[str] | None = None) -> list[str]:

@@ -45,13 +45,6 @@ _METRIC = re.compile(
     r"scores?|returns?|pass|maj|win_?rate|success|exact_match|precision|recall|mse|mae|rmse|wer|hns|elo|"
     r"eval|val|gsm8k|mmlu|aime|amc|math500|humaneval|mbpp|gpqa|ifeval|hellaswag)(?:[^a-z]|$)"
 )
-_TRAINING_METRIC = re.compile(r"(?:.*[/_])?(?:loss|grad_norm|learning_rate)")
-_EXAMPLE_TEXT = re.compile(
-    r"(?:prompt|completion|message|conversation|question|answer|response|resp|filtered_resp|text|input|output|"
-    r"instruction|solution|problem|query|generation|prediction|sentence|document|doc|content|context|token)s?"
-    r"|chosen|rejected|ground_truth|input_ids|(?:prompt|response)_tokens"
-)
-_EXAMPLE_ID = re.compile(r"(?:doc|example|sample|question|problem|prompt|instance|item)_(?:id|idx|index)|label|qid")
 _REMARK = re.compile(
     r"(?:.*[_/])?(?:host(?:name)?|node|job(?:_id)?|pid|message|msg|level|notes?|comments?|remarks?|status|state|"
     r"segment|attempt|rank|epoch|path|dir|file|url|time|date)"
@@ -95,13 +88,3 @@ def is_metric(name: str) -> bool:
 def is_remark(name: str) -> bool:
     """Whether a text column is about a row's circumstances, and so never tells one run from another."""
     return bool(_REMARK.fullmatch(plain(name)))
-
-
-def holds_examples(names: list[str], words: set[str]) -> bool:
-    """Whether rows are a dataset's examples or a model's generations. A training log may show a sample, too."""
-    if columns.step_key(names) and any(_TRAINING_METRIC.fullmatch(plain(name)) for name in names):
-        return False
-    has_text = any(_EXAMPLE_TEXT.fullmatch(plain(name)) for name in words)
-    is_by_run = columns.training_step_keys(names) or any(plain(name) in ROLES["seed"] for name in names)
-    ids = {plain(name) for name in names if _EXAMPLE_ID.fullmatch(plain(name))}
-    return has_text or bool(ids - {"label"} if is_by_run else ids)
