@@ -26,11 +26,17 @@ class Facts:
 
     Small tables go back to the caller, which bundles those of many sources in one file. Bulk data goes straight to
     the lake through `files`, and is seen by nobody until the caller commits it.
+
+    Attributes:
+        keeps_text: Whether the text of generations is wanted, or only their scores.
+        has_text: Whether such text landed. None for a source that holds none.
     """
 
-    def __init__(self, load_id: int, files: LakeFiles) -> None:
+    def __init__(self, load_id: int, files: LakeFiles, keeps_text: bool = True) -> None:
         self.load_id = load_id
         self.files = files
+        self.keeps_text = keeps_text
+        self.has_text: bool | None = None
         self.logs: list[Log] = []
         self.n_issues = 0
         self._rows: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)

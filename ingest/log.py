@@ -29,6 +29,7 @@ Kind = Literal[
     "console",
     "evaluation",
     "tokens",
+    "samples",
     "inventory",
     "tracker",
     "config",

@@ -28,11 +28,12 @@ def ingest(
     workers: int | None = None,
     run_elsewhere: Runner | None = None,
     is_preview: bool = False,
+    keeps_text: bool = True,
     progress: Progress = lambda done, total: None,
 ) -> Report:
     listing = walk(roots)
     listing.entries = list(filter(is_included, listing.entries))
-    work = plan(manifest, listing, columns_for, is_preview)
+    work = plan(manifest, listing, columns_for, is_preview, keeps_text)
     report = Report(n_passed_over=listing.n_passed_over)
     for load in work.unchanged:
         report.add_unchanged(load)

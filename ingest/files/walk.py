@@ -19,6 +19,10 @@ _NEVER_READ = re.compile(
     r"|.*\.index\.json|.*-(?:wal|shm|journal)|\.DS_Store|\._.*|~\$.*"
     r"|(?:tokenizer|tokenizer_config|special_tokens_map|added_tokens|vocab|generation_config)\.json|merges\.txt"
 )
+# slime's dumps, and others like them. Their owner expects them to be read, so they are not passed over in silence.
+_PICKLED_GENERATIONS = re.compile(
+    r".*(?:rollout|generation|completion|prediction|sample(?!r))[^/]*(?:/(?:eval_)?\d+)?\.(?:pt|pkl|pickle)"
+)
 _NEVER_ENTERED = {".git", ".cache", ".trash", ".venv", ".ipynb_checkpoints", "__pycache__", "node_modules"}
 _WANDB_FOLDER = re.compile(r"wandb|(?:offline-)?run-\d{8}_\d{6}-\w+")
 
@@ -89,6 +93,10 @@ class _Walker:
                 self._enter(node.path, is_quiet)
             elif node.kind == "file" and not is_never_read(os.path.basename(path)):
                 self._add_file(node, is_named, is_quiet, has_journal)
+            elif _PICKLED_GENERATIONS.fullmatch("/".join(path.split("/")[-2:])):
+                self.listing.unreadable[path] = (
+                    "pickles are never read, because loading one can run code; save the generations as JSONL"
+                )
             elif is_named:
                 self.listing.unreadable[path] = "weights, pickles, pipes and devices are never read"
             else:

@@ -17,6 +17,7 @@ class Job:
     stamp: The entry's stamp, extended by whatever else decides how it is read.
     earlier: What last landed from this path.
     rollup_sql: For `tokens.rollup.land_together`: SQL that sums a step's tokens once they have landed.
+    keeps_text: Whether the text of generations lands, or only their scores.
     """
 
     entry: Entry
@@ -27,6 +28,12 @@ class Job:
     columns: dict[str, Any] = field(default_factory=dict)
     is_preview: bool = False
     rollup_sql: str | None = None
+    keeps_text: bool = True
+
+    @property
+    def wants_missing_text(self) -> bool:
+        """Whether the source last landed without its text, which is now wanted."""
+        return self.keeps_text and self.earlier is not None and self.earlier.get("has_text") is False
 
     def load(self, **fields: Any) -> Load:
         """This job's line for the manifest."""

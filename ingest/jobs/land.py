@@ -41,11 +41,11 @@ def _is_only_touched(job: Job, source: Source) -> bool:
     if earlier is None or source.is_folder or job.entry.has_journal or earlier["size"] != source.size:
         return False
     is_read_alike = earlier["stamp"].partition("#")[2] == job.stamp.partition("#")[2]
-    return is_read_alike and source.digest()[0] == earlier["hash"]
+    return is_read_alike and not job.wants_missing_text and source.digest()[0] == earlier["hash"]
 
 
 def _read(job: Job, source: Source, reader: Reader, files: LakeFiles) -> Landing:
-    facts = Facts(job.load_id, files)
+    facts = Facts(job.load_id, files, job.keeps_text)
     reader.read(source, facts)
     if source.damage:
         facts.issue(f"the archive is cut or damaged, and only its start was read ({source.damage})")
@@ -54,6 +54,8 @@ def _read(job: Job, source: Source, reader: Reader, files: LakeFiles) -> Landing
     load = job.load(format=reader.format, hash=digest, size=size, is_append_only=reader.is_append_only)
     load["rows"] = files.n_rows or sum(rows.num_rows for name, rows in tables.items() if name not in ("logs", "issues"))
     load["files"], load["n_issues"] = files.close(), facts.n_issues
+    if facts.has_text is not None:
+        load["has_text"] = facts.has_text
     if source.content_hash:
         load["content_hash"] = source.content_hash
     if earlier := job.earlier:

@@ -28,6 +28,7 @@ def plan(
     listing: Listing,
     columns_for: Callable[[str], dict[str, Any]],
     is_preview: bool = False,
+    keeps_text: bool = True,
 ) -> Plan:
     loads = sorted(manifest.loads.values(), key=lambda load: load["generation"])
     landed = {load["path"]: load for load in loads if load["status"] == "landed"}
@@ -37,12 +38,15 @@ def plan(
         columns = columns_for(entry.path)
         stamp = entry.stamp + (f"#{xxhash.xxh3_64_hexdigest(orjson.dumps(columns))}" if columns else "")
         earlier, attempt = landed.get(entry.path), unread.get(entry.path)
-        if attempt is None and earlier and (earlier["size"], earlier["stamp"]) == (entry.size, stamp):
+        job = Job(entry, manifest.lake, manifest.new_id(), stamp, earlier, columns, is_preview, keeps_text=keeps_text)
+        if job.wants_missing_text:
+            result.jobs.append(job)
+        elif attempt is None and earlier and (earlier["size"], earlier["stamp"]) == (entry.size, stamp):
             result.unchanged.append(earlier)
         elif attempt and _is_still_unrelated(attempt, entry, stamp):
             result.unchanged.append(attempt)
         else:
-            result.jobs.append(Job(entry, manifest.lake, manifest.new_id(), stamp, earlier, columns, is_preview))
+            result.jobs.append(job)
     return result
 
 

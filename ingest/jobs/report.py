@@ -24,6 +24,7 @@ class Report:
 
     Attributes:
         files, rows: What landed, by format.
+        n_with_text, n_without_text: Files of generations that landed with their text, and with scores alone.
         n_passed_over: Weights, and other files that are not expected to be logs.
         skipped: Files that are empty, out of reach or in no known format.
         failed: Files of which nothing could be read.
@@ -35,6 +36,8 @@ class Report:
     files: Counter[str] = field(default_factory=Counter)
     rows: Counter[str] = field(default_factory=Counter)
     n_bytes: int = 0
+    n_with_text: int = 0
+    n_without_text: int = 0
     n_unchanged: int = 0
     n_passed_over: int = 0
     skipped: list[Problem] = field(default_factory=list)
@@ -62,6 +65,8 @@ class Report:
         self.files[str(load["format"])] += 1
         self.rows[str(load["format"])] += load["rows"]
         self.n_bytes += load["size"]
+        self.n_with_text += load.get("has_text") is True
+        self.n_without_text += load.get("has_text") is False
         if "issues" in landing.tables:
             issues = landing.tables["issues"].to_pylist()
             self.warnings += [Problem(load["path"], row["line"], row["cause"], row["remedy"]) for row in issues]

@@ -43,6 +43,7 @@ class Load(TypedDict):
     files: list[LakeFile]
     replaces: list[int]
     is_append_only: NotRequired[bool]
+    has_text: NotRequired[bool]  # for a source of generations: false if only their scores landed
     n_issues: NotRequired[int]
     readers_version: NotRequired[int]
     cause: NotRequired[str | None]  # why it failed or was skipped; none for a file that was expected to be unrelated

@@ -54,6 +54,11 @@ class TerminalWatcher(Watcher):
                 say(f"  {name:<{width}}  {n_files:>7,}  {count(report.rows[name], 'row'):>18}")
         else:
             say("Nothing new." if report.n_unchanged else "No logs were read.")
+        if report.n_with_text:
+            say(f"Generations: kept the text and scores of {count(report.n_with_text, 'file')}.")
+        if report.n_without_text:
+            files = count(report.n_without_text, "file")
+            say(f"Generations: kept only the scores of {files}. Deleting the originals will lose the text.")
         _list("skipped", report.skipped)
         _list("warning", report.warnings)
         _list("error", report.failed)

@@ -29,6 +29,7 @@ def ingest(
     seed: int | None = None,
     pattern: str | None = None,
     include: Sequence[str] = (),
+    text: bool = True,
     build: bool = True,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -56,6 +57,7 @@ def ingest(
                 # A dry run's store is private to this machine, and it reads no tokens.
                 run_elsewhere=None if is_preview else on_cluster,
                 is_preview=is_preview,
+                keeps_text=text,
                 progress=watcher.progress,
             )
         report.warnings += [Problem(None, None, f"--include {glob!r} matches no file") for glob in picked.unmatched]
