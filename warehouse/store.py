@@ -102,10 +102,7 @@ class Store:
         `where` is a SQL condition on the columns of the result, or a list of them that must all hold.
         """
         with self.stream_query(name, parameters, where=where) as result:
-            table = result.to_arrow()
-        for warning in result.warnings:
-            warnings.warn(warning, stacklevel=2)
-        return table
+            return _table_with_warnings(result)
 
     def sql(self, sql: str, parameters: "SqlParameters" = None, *, dialect: str | None = None) -> "pa.Table":
         """Run SQL that only reads: `store.sql("select * from runs where arm = $arm", {"arm": "grpo"})`.
@@ -113,7 +110,7 @@ class Store:
         `dialect` names the database that the SQL was written for, if not DuckDB.
         """
         with self.stream_sql(sql, parameters, dialect=dialect) as result:
-            return result.to_arrow()
+            return _table_with_warnings(result)
 
     def stream_query(self, name: str, parameters: Mapping[str, Any] | None = None, *, where: Where = None) -> "Result":
         """Like `query`, for a result to read in batches inside a `with`."""
@@ -157,3 +154,10 @@ class Store:
 
         tables = [tables] if isinstance(tables, str) else tables
         return export(self.layout, destination, format=format, tables=tables, tokens=tokens, schema=schema)
+
+
+def _table_with_warnings(result: "Result") -> "pa.Table":
+    table = result.to_arrow()
+    for warning in result.warnings:
+        warnings.warn(warning, stacklevel=3)
+    return table

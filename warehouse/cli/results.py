@@ -7,7 +7,6 @@ import typer
 
 from warehouse.cli.messages import say, warning
 from warehouse.outputs.render import FORMATS, write_result
-from warehouse.query.freshness import is_behind
 from warehouse.query.result import Result
 from warehouse.query.run import empty_text
 from warehouse.text import count, printable
@@ -36,8 +35,6 @@ def show(result: Result, format_name: str, output: Path | None) -> None:
             say(_why_empty(result))
     for text in result.warnings:
         warning(text)
-    if is_behind(result.layout):
-        warning("This is from the last build, and the lake or the settings have changed since. Run: warehouse build")
     if output:
         say(f"Wrote {count(result.n_rows, 'row')} to {output}.")
 

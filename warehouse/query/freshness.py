@@ -1,23 +1,45 @@
-"""Whether the published build still reflects the lake and the settings."""
+"""Whether the published build can be trusted: it may be behind the lake, or someone may have written to it."""
+
+from contextlib import suppress
 
 from warehouse.errors import WarehouseError
-from warehouse.storage.layout import Layout
+from warehouse.storage.layout import SEAL, Layout
+
+BEHIND = "This is from the last build, and the lake or the settings have changed since. Run: warehouse build"
+CHANGED = "The build was changed after it was published, so this may not be what your logs say. Run: warehouse build"
 
 
-def is_behind(layout: Layout) -> bool:
-    """True after `ingest --no-build`, a failed build or an edit of the settings. Usually it costs three stats."""
-    try:
-        built_at = layout.database.stat().st_mtime_ns
-        inputs = (layout.lake / "manifest.jsonl", layout.settings)
-        return any(path.exists() and path.stat().st_mtime_ns > built_at for path in inputs) and _differs(layout)
-    except (OSError, WarehouseError):
-        return False  # the answer itself stands, and `warehouse status` says what is wrong
+def build_warnings(layout: Layout) -> list[str]:
+    """What to say with every answer. It usually costs only a look at some files' times."""
+    warnings = []
+    for is_true, text in ((_is_behind, BEHIND), (_was_changed, CHANGED)):
+        # The answer itself stands, and `warehouse status` says what is wrong.
+        with suppress(OSError, WarehouseError):
+            if is_true(layout):
+                warnings.append(text)
+    return warnings
 
 
-def _differs(layout: Layout) -> bool:
+def _is_behind(layout: Layout) -> bool:
+    """True after `ingest --no-build`, a failed build or an edit of the settings."""
+    built_at = layout.database.stat().st_mtime_ns
+    inputs = (layout.lake / "manifest.jsonl", layout.settings)
+    if not any(path.exists() and path.stat().st_mtime_ns > built_at for path in inputs):
+        return False
     from warehouse.ingest.lake.manifest import Manifest
     from warehouse.storage.builds.inputs import BuildInputs
     from warehouse.storage.settings.file import Settings
 
     built, now = BuildInputs.published(layout), BuildInputs.of(layout, Manifest(layout.lake), Settings(layout.settings))
     return built is not None and (built.lake, built.settings) != (now.lake, now.settings)
+
+
+def _was_changed(layout: Layout) -> bool:
+    """True after a write from a plain DuckDB shell, or from a BI tool."""
+    database = layout.database.resolve()
+    sealed_at = database.with_name(SEAL).stat().st_mtime_ns
+    if all(path.stat().st_mtime_ns <= sealed_at for path in database.parent.glob(f"{database.name}*")):
+        return False
+    from warehouse.storage.builds.published import Build
+
+    return Build(database.parent).is_changed()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from warehouse.errors import WarehouseError
+from warehouse.query.freshness import build_warnings
 from warehouse.query.header import Query
 from warehouse.storage.database import Connection, plain_errors
 from warehouse.storage.layout import Layout
@@ -36,7 +37,7 @@ class Result:
         self.parameters, self.sql = dict(parameters or {}), sql
         self.columns = _distinct([column[0] for column in connection.description or []])
         self.n_rows = 0
-        self.warnings: list[str] = []
+        self.warnings = build_warnings(layout)
         self._warned: set[str] = set()
         self._token_ids_at: int | None = None
         self._watcher: Callable[[list[dict[str, Any]]], None] | None = None

@@ -115,6 +115,14 @@ def test_no_room_is_the_stores_fault_and_not_the_sources(store, logs, n_seeds, n
     assert landed_points(store) == expected
 
 
+@pytest.mark.parametrize("format_name", ["parquet", "csv"])
+def test_no_room_for_an_export_is_said_plainly_and_leaves_no_part_of_it(demo_store, tmp_path, format_name):
+    out = tmp_path / "out"
+    done = run(demo_store.path, "export", out, "--format", format_name, status=1, preexec_fn=_file_size_limit(12_000))
+    assert done.stderr.startswith(f"error: Cannot write to {out}: File too large. Nothing is lost. Make room there")
+    assert not list(out.iterdir())
+
+
 def test_a_folder_of_the_lake_that_cannot_be_written_is_not_the_sources_fault(store, logs):
     write_seeds(logs, 1)
     land(store, logs)

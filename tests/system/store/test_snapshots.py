@@ -105,6 +105,15 @@ def test_a_table_made_in_a_build_is_kept_and_named_once(demo, quick_builds, is_p
     assert rows(demo, "from mine") == [(42,)]
 
 
+def test_answers_from_a_build_that_was_changed_say_so(demo):
+    assert cli(demo, "query", "runs").stderr == ""
+    with duckdb.connect(demo / "warehouse.duckdb") as connection:
+        connection.execute("delete from runs where seed = 1")
+    assert "The build was changed" in cli(demo, "query", "runs").stderr
+    with pytest.warns(UserWarning, match="The build was changed"):
+        warehouse.open(demo).query("seed_avg", metric="reward")
+
+
 def test_the_manifest_is_compacted_and_replaced_files_go_when_no_build_reads_them(demo, logs, quick_builds):
     stranger = write(demo / "lake" / "points" / "notes.parquet", "not ours")
     n_lines = len((demo / "lake" / "manifest.jsonl").read_text().splitlines())

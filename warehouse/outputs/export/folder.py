@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import duckdb
+
 from warehouse.errors import UsageError, WarehouseError
+from warehouse.ingest.errors import NO_ROOM, write_failure
 from warehouse.ingest.lake.disk import write_atomically
 from warehouse.outputs.export.marts import Mart, csv_chunks
 from warehouse.outputs.render.data import csv_cell, csv_lines
@@ -33,6 +36,17 @@ def export_to_folder(
         raise WarehouseError(
             f"Nothing was exported: {folder} holds {', '.join(foreign)}, which no export made. Choose another folder."
         )
+    try:
+        return _write_files(connection, files, folder, format_name, index)
+    except (OSError, duckdb.Error) as error:
+        if any(text in str(error) for text in NO_ROOM):
+            raise write_failure(error, folder) from None
+        raise
+
+
+def _write_files(
+    connection: Connection, files: dict[str, Mart], folder: Path, format_name: str, index: dict[str, Any]
+) -> dict[str, int]:
     folder.mkdir(parents=True, exist_ok=True)
     write = _write_csv if format_name == "csv" else _write_parquet
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as drafts:
