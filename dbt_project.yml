@@ -10,7 +10,10 @@ flags:
   send_anonymous_usage_stats: false
 
 on-run-start:
-  - "{{ mount_lake() }}"
+  - "{{ find_lake() }}"
+  - "{{ mount_path() }}"
+  - "{{ mount_manifest() }}"
+  - "{{ mount_tables() }}"
   - "{{ prepare_by_run() }}"
   - "{{ install_macros() }}"
 

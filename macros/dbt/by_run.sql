@@ -1,53 +1,80 @@
 {#
-    Incremental by run. `int_run_versions` gives each run a hash of all that its points depend on. A model that is
-    materialized `by_run` selects the rows of `changed_runs()` alone, with their `run_key`, and they replace the old.
+    Incremental models. Each is made of parts, and each part has a version: a hash of all that it depends on. The
+    model selects the rows of the parts whose version has changed, and they replace the old ones.
+
+    | Materialization | A part is       | Its key    | The model selects only    |
+    | `by_run`        | a run           | `run_key`  | `changed_runs()`          |
+    | `by_token_step` | a step's tokens | `step_key` | `changed_token_steps()`   |
 #}
 
-{% macro changed_runs() -%}
-    select run_key from {{ ref('int_run_versions') }}
-    anti join (select * from intermediate.built_runs where model = '{{ this.identifier }}') using (run_key, version)
+{% macro run_versions() -%}
+    (select run_key, version from {{ ref('int_run_versions') }})
 {%- endmacro %}
 
-{# For tests: the runs that this build wrote to a model. #}
+{# A step's key is already a hash of its files. Only a model that holds run ids must also follow those. #}
+{% macro token_step_versions() -%}
+    (
+        select step_key, hash({{ 'list(run_id order by run_id)' if config.meta_get('has_run_id') else 0 }}) as version
+        from {{ ref('int_token_steps') }} where step_key is not null group by step_key
+    )
+{%- endmacro %}
+
+{% macro changed_runs() -%}
+    {{ changed_parts('run_key', run_versions()) }}
+{%- endmacro %}
+
+{% macro changed_token_steps() -%}
+    {{ changed_parts('step_key', token_step_versions()) }}
+{%- endmacro %}
+
+{% macro changed_parts(key, versions) -%}
+    select {{ key }} from {{ versions }} as versions
+    anti join (select * from intermediate.built_parts where model = '{{ this.identifier }}') as built
+        on hash(versions.{{ key }}) = built.part and versions.version = built.version
+{%- endmacro %}
+
+{# For tests: the runs that a model wrote when it last ran. #}
 {% macro rebuilt_runs(model) -%}
-    select run_key from intermediate.built_runs
-    where model = '{{ model.identifier }}' and invocation_id = '{{ invocation_id }}'
+    select run_key from {{ run_versions() }}
+    where hash(run_key) in (select part from intermediate.built_parts where model = '{{ model.identifier }}' and is_new)
 {%- endmacro %}
 
 {% macro prepare_by_run() %}
     create schema if not exists intermediate;
-    create table if not exists intermediate.built_runs (
-        model varchar, run_key ubigint, version ubigint, invocation_id varchar
-    );
-    {% if flags.FULL_REFRESH %}delete from intermediate.built_runs;{% endif %}
+    create table if not exists intermediate.built_parts (model varchar, part ubigint, version ubigint, is_new boolean);
+    {% if flags.FULL_REFRESH %}delete from intermediate.built_parts;{% endif %}
+{% endmacro %}
+
+{% macro replace_changed_parts(key, versions) %}
+    {% set built = "intermediate.built_parts where model = '" ~ this.identifier ~ "'" %}
+    {% if load_cached_relation(this) is none or flags.FULL_REFRESH %}
+        {% call statement('create', auto_begin=false) %}
+            create or replace table {{ this }} as ({{ sql }}
+            ) with no data;
+            {{ comment_on('table') }}
+            delete from {{ built }};
+        {% endcall %}
+    {% endif %}
+    {% call statement('main') %}
+        create or replace temporary table parts as
+        select hash({{ key }}) as part, version, (part, version) not in (select (part, version) from {{ built }}) as is_new
+        from {{ versions }};
+        delete from {{ this }} where hash({{ key }}) in (
+            select part from {{ built }} and part not in (select part from parts where not is_new)
+        );
+        insert into {{ this }} by name ({{ sql }}
+        );
+        delete from {{ built }};
+        insert into intermediate.built_parts select '{{ this.identifier }}', * from parts;
+    {% endcall %}
+    {% do adapter.commit() %}
+    {{ return({'relations': [this.incorporate(type='table')]}) }}
 {% endmacro %}
 
 {% materialization by_run, adapter='duckdb' %}
-    {% set target_relation = this.incorporate(type='table') %}
-    {% set versions = ref('int_run_versions') %}
-    {% set is_new = load_cached_relation(this) is none or flags.FULL_REFRESH %}
+    {{ return(replace_changed_parts('run_key', run_versions())) }}
+{% endmaterialization %}
 
-    {% call statement('main') %}
-        {% if is_new %}
-            create or replace table {{ this }} as ({{ sql }}
-            );
-            {{ comment_on('table') }}
-        {% else %}
-            delete from {{ this }} where run_key in (
-                select run_key from intermediate.built_runs
-                anti join {{ versions }} using (run_key, version)
-                where model = '{{ this.identifier }}'
-            );
-            insert into {{ this }} by name ({{ sql }}
-            );
-        {% endif %}
-        create or replace temporary table just_built as {{ changed_runs() }};
-        delete from intermediate.built_runs
-        where model = '{{ this.identifier }}' and (run_key, version) not in (select run_key, version from {{ versions }});
-        insert into intermediate.built_runs
-        select '{{ this.identifier }}', run_key, version, '{{ invocation_id }}'
-        from {{ versions }} semi join just_built using (run_key);
-    {% endcall %}
-    {% do adapter.commit() %}
-    {{ return({'relations': [target_relation]}) }}
+{% materialization by_token_step, adapter='duckdb' %}
+    {{ return(replace_changed_parts('step_key', token_step_versions())) }}
 {% endmaterialization %}

@@ -7,14 +7,27 @@
     '{{ text | replace("'", "''") }}'
 {%- endmacro %}
 
-{% macro declared_columns(table_name) %}
-    {% set declared = graph.sources['source.warehouse.lake.' ~ table_name] %}
-    {{ return(declared.columns.values() | list) }}
+{# The same as `sql_text`, for a value that only the database knows. #}
+{% macro quoted(expression) -%}
+    ('''' || replace({{ expression }}, '''', '''''') || '''')
+{%- endmacro %}
+
+{#
+    SQL text that differs from store to store, such as a list of files: `query` selects it. The comments around it
+    let a quick build ask the query again, whenever the lake table `input` has changed. Nothing else that is compiled
+    may depend on the store.
+#}
+{% macro store_sql(input, query) -%}
+    /*store_sql {{ input }}: {{ query }} */ {{ run_query(query)[0][0] if execute else input }} /*end*/
+{%- endmacro %}
+
+{% macro lake_table(table_name) %}
+    {{ return(graph.sources['source.warehouse.lake.' ~ table_name]) }}
 {% endmacro %}
 
 {% macro no_rows(table_name) -%}
     (select
-    {%- for column in declared_columns(table_name) %}
+    {%- for column in (lake_table(table_name).columns.values() if execute else []) %}
         cast(null as {{ column.data_type }}) as "{{ column.name }}"{{ ',' if not loop.last }}
     {%- endfor %}
     where false)
@@ -25,7 +38,7 @@
     {%- set path = "lake.path(" ~ sql_text(relative_path) ~ ")" -%}
     {%- if run_query("select count(*) from glob(" ~ path ~ ")")[0][0] -%}
         read_json({{ path }}, format = 'newline_delimited', ignore_errors = true, hive_partitioning = false, columns = {
-            {%- for column in declared_columns(table_name) %}
+            {%- for column in lake_table(table_name).columns.values() %}
                 '{{ column.name }}': '{{ column.data_type }}',
             {%- endfor %}
         })
@@ -37,58 +50,66 @@
 {#
     One lake table, read from just the files of some loads. A file can hold other loads' rows too, so join the
     result to the loads that are wanted.
+
+    A column that older files lack is NULL in their rows. Finding that out opens every file, so a table that has a
+    file for each source is marked `is_bulk`, and never gains a column.
 #}
-{% macro lake_files(table_name, load_ids_sql='select load_id from lake.loads', options='hive_partitioning = false') -%}
-    {%- if not execute -%}
-        lake.{{ table_name }}
+{% macro lake_files(table_name, load_ids_sql=none, options='hive_partitioning = false') -%}
+    {%- set reading -%}
+        read_parquet(list_transform([<files>], lambda file: lake.path(file)), {{ options }}
+    {%- endset -%}
+    {%- if execute and lake_table(table_name).config.meta.get('is_bulk') -%}
+        {%- set reading = reading ~ ')' -%}
     {%- else -%}
-        {%- set listing -%}
-            select string_agg(quoted, ', ' order by quoted)
-            from (
-                select distinct '''' || replace(path, '''', '''''') || '''' as quoted from lake.files
-                where table_name = '{{ table_name }}' and load_id in ({{ load_ids_sql }})
-            )
-        {%- endset -%}
-        {%- set paths = run_query(listing)[0][0] -%}
-        {%- if paths -%}
-            read_parquet(list_transform([{{ paths }}], lambda file: lake.path(file)), {{ options }})
-        {%- else -%}
-            {{ no_rows(table_name) }}
-        {%- endif -%}
+        {%- set reading = '(' ~ no_rows(table_name) ~ ' union all by name from ' ~ reading ~ ', union_by_name = true))' -%}
     {%- endif -%}
+    {%- set query -%}
+        select coalesce(
+            replace({{ sql_text(reading) }}, '<files>', string_agg({{ quoted('path') }}, ', ' order by path)),
+            {{ sql_text(no_rows(table_name)) }}
+        )
+        from (
+            select distinct path from lake.files
+            where table_name = '{{ table_name }}'{% if load_ids_sql %} and load_id in ({{ load_ids_sql }}){% endif %}
+        )
+    {%- endset -%}
+    {{ store_sql(table_name, query) }}
 {%- endmacro %}
 
-{% macro mount_lake() %}
+{# The next four are hooks. Each reads what the one before it made. #}
+{% macro find_lake() %}
+    create schema if not exists lake;
+    set variable warehouse_lake = {{ sql_text(env_var('WAREHOUSE_STORE', 'warehouse-data') ~ '/lake') }};
+{% endmacro %}
+
+{% macro mount_path() %}
+    -- The command line sets the variable, so that a store which has moved works before it is built again.
+    create or replace macro lake.path(file) as regexp_replace(
+        coalesce(getvariable('warehouse_lake'), {{ store_sql('loads', 'select ' ~ quoted("getvariable('warehouse_lake')")) }}),
+        '[*?\[]', '[\0]', 'g'
+    ) || '/' || file;
+{% endmacro %}
+
+{% macro mount_manifest() %}
     {% if execute %}
-        {% set lake = env_var('WAREHOUSE_STORE', 'warehouse-data') ~ '/lake' %}
-        {% call statement('mount_path', auto_begin=false) %}
-            create schema if not exists lake;
-            -- The command line sets the variable, so that a store which has moved works before it is built again.
-            create or replace macro lake.path(file) as
-                regexp_replace(coalesce(getvariable('warehouse_lake'), {{ sql_text(lake) }}), '[*?\[]', '[\0]', 'g')
-                || '/' || file;
-        {% endcall %}
-
-        {% set settings, manifest = store_file('settings', '../builds/settings.jsonl'), store_file('loads', 'manifest.jsonl') %}
-        {% call statement('mount_manifest', auto_begin=false) %}
-            create or replace table lake.settings as select * from {{ settings }};
-            create or replace table lake.loads as
-                with journal as (select * from {{ manifest }} where load_id is not null)
-                -- A file that was only touched repeats its line, with a stamp that no model reads.
-                select distinct on (load_id) * from journal
-                anti join (select unnest(replaces) as load_id from journal) using (load_id);
-            create or replace table lake.files as
-                select load_id, file.table as table_name, file.path
-                from (select load_id, unnest(files) as file from lake.loads);
-        {% endcall %}
-
-        {% set views = [] %}
-        {% for table in graph.sources.values() if table.source_name == 'lake' and table.config.meta.get('parquet') %}
-            {% do views.append(
-                'create or replace view lake.' ~ table.name ~ ' as select * from ' ~ lake_files(table.name)
-                ~ ' semi join lake.loads using (load_id);'
-            ) %}
-        {% endfor %}
-        {% call statement('mount_tables', auto_begin=false) %}{{ views | join('\n') }}{% endcall %}
+        create or replace table lake.settings as select * from {{ store_file('settings', '../builds/settings.jsonl') }};
+        create or replace table lake.loads as
+            with journal as (select * from {{ store_file('loads', 'manifest.jsonl') }} where load_id is not null)
+            -- A file that was only touched repeats its line, with a stamp that no model reads.
+            select distinct on (load_id) * exclude (replaces) from journal
+            anti join (select unnest(replaces) as load_id from journal) using (load_id);
+        create or replace table lake.files as
+            select load_id, file.table as table_name, file.path
+            from (select load_id, unnest(files) as file from lake.loads);
     {% endif %}
+{% endmacro %}
+
+{% macro mount_tables() %}
+    {% for table in (graph.sources.values() if execute else []) %}
+        {% if table.source_name == 'lake' and table.config.meta.get('parquet') %}
+            create or replace view lake.{{ table.name }} as
+            select * from {{ lake_files(table.name) }} semi join lake.loads using (load_id);
+            /*next*/
+        {% endif %}
+    {% endfor %}
 {% endmacro %}

@@ -1,6 +1,6 @@
 sources:
   - name: lake
-    description: What readers landed, as the `mount_lake` hook presents it.
+    description: What readers landed, as the hooks in macros/dbt/lake.sql present it.
     tables:
       - name: loads
         description: "One row per reading of a source that still stands, from the manifest."
@@ -80,7 +80,7 @@ sources:
 
       - name: points
         description: One row per logged value.
-        config: {meta: {parquet: true}}
+        config: {meta: {parquet: true, is_bulk: true}}
         columns:
           - {name: load_id, data_type: bigint, description: Its load.}
           - {name: series_number, data_type: integer, description: Its series.}

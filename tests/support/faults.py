@@ -58,11 +58,6 @@ def bad_workers():
     pool.land = landing
 
 
-def skip_dbt(database):
-    """dbt's result is a database that was built before, so that all the steps around it can be tried quickly."""
-    build.run_dbt = lambda layout, draft, *_: (draft / "warehouse.duckdb").write_bytes(Path(database).read_bytes())
-
-
 def spoil_copy():
     """The copy that an incremental build starts from lacks a table that only a full build makes."""
     import duckdb

@@ -110,8 +110,8 @@ def remove(
             rewrite.apply(manifest, removal)
             watcher.note("Removed from the lake.")
             if build:
-                # In full, since a database keeps deleted rows in its free space.
-                _build(layout, manifest, Settings(layout.settings), watcher, lambda _: False, full=True)
+                # From scratch, since a database keeps deleted rows in its free space.
+                _build(layout, manifest, Settings(layout.settings), watcher, lambda _: False, from_scratch=True)
             reclaim_builds(layout, watcher.note, keep_previous=False)
             reclaim_files(layout, manifest)
     return removal
@@ -143,11 +143,12 @@ def _build(
     watcher: Watcher,
     is_wanted: Callable[[str | None], bool],
     full: bool = False,
+    from_scratch: bool = False,
 ) -> list[Problem]:
     from warehouse.storage.database import connect
 
     watcher.note("Building...")
-    builder.build(layout, manifest, settings, full=full)
+    builder.build(layout, manifest, settings, full=full, from_scratch=from_scratch)
     manifest.compact()
     reclaim_builds(layout, watcher.note)
     reclaim_files(layout, manifest)

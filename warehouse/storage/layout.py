@@ -52,6 +52,11 @@ class Layout:
         return self.builds / ".draft.lock"
 
     @property
+    def rules(self) -> Path:
+        """The settings, as the rows that the models read."""
+        return self.builds / "settings.jsonl"
+
+    @property
     def queries(self) -> Path:
         return self.root / "queries"
 

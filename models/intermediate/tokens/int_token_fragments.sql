@@ -1,17 +1,6 @@
-{{ config(
-    materialized='incremental',
-    incremental_strategy='append',
-    post_hook="delete from {{ this }} as old where not exists (
-        select 1 from {{ ref('int_token_steps') }} as steps where (steps.run_id, steps.step_key) = (old.run_id, old.step_key)
-    )"
-) }}
+{{ config(materialized='by_token_step', meta={'has_run_id': true}) }}
 
-with new_steps as (
-    select * from {{ ref('int_token_steps') }} as steps
-    {% if is_incremental() %}
-        anti join {{ this }} as built on steps.run_id = built.run_id and steps.step_key = built.step_key
-    {% endif %}
-),
+with new_steps as (select * from {{ ref('int_token_steps') }} where step_key in ({{ changed_token_steps() }})),
 
 new_loads as (
     select

@@ -22,7 +22,7 @@ landed as (
         min(attempt_id) as attempt_id,
         min(run_name) as run_name,
         min(path) as path,
-        list(distinct load_id) as load_ids,
+        list(distinct load_id order by load_id) as load_ids,
         {{ token_step_key('step', 'load_ids') }} as step_key,
         max(world_size) as stated_world_size,
         coalesce(max(sp_size), 1) as sp_size,

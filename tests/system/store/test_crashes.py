@@ -195,18 +195,15 @@ def test_an_ingest_killed_before_any_one_of_its_writes(tmp_path, logs):
 @pytest.mark.slow
 def test_a_build_killed_before_any_one_of_its_writes(demo_store, demo, tmp_path):
     """Covers the copy, the seal, the swap of the link, the manifest's compaction and the reclaiming."""
-    skip_dbt = f"skip_dbt={demo_store.layout.database}"
-    subprocess.run(faulty(skip_dbt, demo, "build"), check=True)
+    run(demo, "build")
     for values in ([1.0], [1.0, 2.0]):
         land(demo, write_log(tmp_path / "growing.jsonl", values))
     expected, sql = loads(demo), "select count(*), sum(token_id) from logprob_tokens"
     for number in count(1):
         store = shutil.copytree(demo, tmp_path / "killed", symlinks=True)
-        status = subprocess.run(faulty(f"{skip_dbt},kill_at={number}", store, "build")).returncode
+        status = subprocess.run(faulty(f"kill_at={number}", store, "build")).returncode
         assert rows(store, sql) == rows(demo_store.path, sql)
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("warehouse.storage.builds.run_dbt", lambda *_: None)
-            warehouse.open(store).build()
+        warehouse.open(store).build()
         assert loads(store) == [{**load, "replaces": []} for load in expected]
         assert "Problems  none" in cli(store, "status", "--verify").stdout
         assert len(builds(store)) == 2
@@ -218,20 +215,23 @@ def test_a_build_killed_before_any_one_of_its_writes(demo_store, demo, tmp_path)
 
 
 @pytest.mark.slow
-def test_a_stopped_build_publishes_nothing_and_leaves_no_dbt(demo, logs):
+@pytest.mark.parametrize("flags", [[], ["--full"]], ids=["quick", "through dbt"])
+def test_a_stopped_build_publishes_nothing_and_leaves_no_process(demo, logs, flags):
     write_seeds(logs, 1)
+    land(demo, logs)
     published = (demo / "warehouse.duckdb").resolve()
     for number, send, status in [
         (signal.SIGINT, os.killpg, 130),
         (signal.SIGTERM, os.kill, 143),
         (signal.SIGKILL, os.kill, -9),
     ]:
-        with started(command(demo, "ingest", logs)) as ingest:
+        with started(command(demo, "build", *flags)) as ingest:
             wait_until((demo / "builds" / "draft" / "warehouse.duckdb.wal").exists, 120)
-            [dbt] = psutil.Process(ingest.pid).children()
+            children = psutil.Process(ingest.pid).children()
+            assert len(children) == len(flags)
             send(ingest.pid, number)
             assert ingest.wait(30) == status
-            wait_until(lambda dbt=dbt: has_ended(dbt), 3)
+            wait_until(lambda children=children: all(map(has_ended, children)), 3)
             said = ingest.stderr.read().partition("Building...\n")[2]
         assert len(said.splitlines()) == (number != signal.SIGKILL)
         assert (demo / "warehouse.duckdb").resolve() == published

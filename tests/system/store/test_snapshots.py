@@ -29,21 +29,12 @@ from warehouse.storage.builds import outside
 TOKENS = "select count(*) || ' ' || sum(token_id) from logprob_tokens"
 
 
-@pytest.fixture
-def quick_builds(demo_store, monkeypatch):
-    """Every step of a build but dbt, for tests of what happens to the builds before it."""
-    database = demo_store.layout.database
-    monkeypatch.setattr(
-        "warehouse.storage.builds.run_dbt", lambda _, draft, *__: shutil.copyfile(database, draft / database.name)
-    )
-
-
 def remove_shards(store):
     shards = [load["path"] for load in loads(store) if load["format"] == "token_shard"]
     return cli(store, "remove", "--yes", *shards)
 
 
-def test_readers_keep_their_build_and_its_token_files_until_they_close(demo, quick_builds):
+def test_readers_keep_their_build_and_its_token_files_until_they_close(demo):
     [(tokens,)] = rows(demo, TOKENS)
     store, n_files = warehouse.open(demo), len(lake_files(demo))
     connection = store.connect()
@@ -68,8 +59,7 @@ def test_readers_keep_their_build_and_its_token_files_until_they_close(demo, qui
     assert len(lake_files(demo)) <= n_files - 72
 
 
-def test_a_python_connection_is_seen_from_other_processes_and_keeps_its_lock_in_its_own(demo, demo_store, quick_builds):
-    skip_dbt = f"skip_dbt={demo_store.layout.database}"
+def test_a_python_connection_is_seen_from_other_processes_and_keeps_its_lock_in_its_own(demo, demo_store):
     store, first = warehouse.open(demo), builds(demo)[-1]
     ours = store.connect()
     store.sql("select 1")
@@ -78,14 +68,14 @@ def test_a_python_connection_is_seen_from_other_processes_and_keeps_its_lock_in_
         second = builds(demo)[-1]
         store.build()
         store.build()
-        subprocess.run(faulty(skip_dbt, demo, "build"), check=True)
+        run(demo, "build")
         assert builds(demo)[:2] == [first, second]
         assert outside.is_open(second / "warehouse.duckdb")
     ours.close()
 
 
 @pytest.mark.parametrize("is_plain_file", [False, True])
-def test_a_table_made_in_a_build_is_kept_and_named_once(demo, quick_builds, is_plain_file):
+def test_a_table_made_in_a_build_is_kept_and_named_once(demo, is_plain_file):
     database = demo / "warehouse.duckdb"
     if is_plain_file:
         shutil.copyfile(database, demo / "copy")
@@ -114,7 +104,7 @@ def test_answers_from_a_build_that_was_changed_say_so(demo):
         warehouse.open(demo).query("seed_avg", metric="reward")
 
 
-def test_the_manifest_is_compacted_and_replaced_files_go_when_no_build_reads_them(demo, logs, quick_builds):
+def test_the_manifest_is_compacted_and_replaced_files_go_when_no_build_reads_them(demo, logs):
     stranger = write(demo / "lake" / "points" / "notes.parquet", "not ours")
     n_lines = len((demo / "lake" / "manifest.jsonl").read_text().splitlines())
     for n_steps in range(1, 5):

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from pathlib import Path
 
 from warehouse.errors import WarehouseError
 from warehouse.ingest.errors import NO_ROOM, write_failure
@@ -29,19 +28,24 @@ def why_stale(layout: Layout, manifest: Manifest, settings: Settings) -> list[st
     return BuildInputs.of(layout, manifest, settings).changes_from(published)
 
 
-def build(layout: Layout, manifest: Manifest, settings: Settings, *, full: bool = False) -> None:
-    """Build and publish. The caller holds the store's lock."""
+def build(
+    layout: Layout, manifest: Manifest, settings: Settings, *, full: bool = False, from_scratch: bool = False
+) -> None:
+    """Build and publish. The caller holds the store's lock.
+
+    `from_scratch` reuses nothing of the last build. `full` also checks every byte of the lake, and goes through dbt.
+    """
     layout.builds.mkdir(exist_ok=True)
     publish.adopt_plain_file(layout)
     inputs = BuildInputs.of(layout, manifest, settings)
-    last = None if full else _reusable_build(layout, inputs)
+    last = None if full or from_scratch else _reusable_build(layout, inputs)
     write_rules(layout, settings)
     with publish.drafting(layout) as draft:
         if not (last and _build_on(last, layout, manifest, draft)):
             shutil.rmtree(draft.folder)
             draft.folder.mkdir()
             refuse_damage(manifest, damaged_files(manifest, trusted=() if full else summed_on_workers(manifest)))
-            _run_dbt(layout, draft, [])
+            _run_models(layout, draft, through_dbt=full)
         inputs.save(draft.folder)
         draft.seal(manifest, _engine())
         publish.publish(layout, draft)
@@ -60,17 +64,28 @@ def _build_on(last: Build, layout: Layout, manifest: Manifest, draft: Build) -> 
     if not publish.copy_published(last, draft):
         return False
     try:
-        # The seeds are part of the project, so the copy has them already.
-        _run_dbt(layout, draft, ["--exclude", "resource_type:seed"])
+        _run_models(layout, draft)
     except WarehouseError:
         return False
     return True
 
 
-def _run_dbt(layout: Layout, draft: Build, arguments: list[str]) -> None:
+def _run_models(layout: Layout, draft: Build, *, through_dbt: bool = False) -> None:
+    """Fill an empty draft, or bring a copy of the last build up to date."""
+    # Imported here so that an ingest with nothing new never loads DuckDB.
+    from warehouse.storage.builds.recording import find_recording
+    from warehouse.storage.builds.replay import replay
+
     try:
-        run_dbt(layout, draft.folder, arguments)
-    except WarehouseError as error:
+        has_own_models = any(layout.models.rglob("[!.]*.*"))
+        if recording := None if through_dbt or has_own_models else find_recording():
+            if not draft.database.exists():
+                shutil.copyfile(recording.empty_database, draft.database)
+            replay(recording, layout, draft.database)
+        else:
+            # The seeds are part of the project, so a copy has them already.
+            run_dbt(layout, draft.folder, ["--exclude", "resource_type:seed"] if draft.database.exists() else [])
+    except (WarehouseError, OSError) as error:
         if any(text in str(error) for text in NO_ROOM):
             raise write_failure(error, layout.builds) from None
         raise
@@ -83,7 +98,5 @@ def _engine() -> str:
     return duckdb.__version__
 
 
-def write_rules(layout: Layout, settings: Settings) -> Path:
-    path = layout.builds / "settings.jsonl"
-    write_atomically(path, "".join(json.dumps(rule) + "\n" for rule in rules(settings)))
-    return path
+def write_rules(layout: Layout, settings: Settings) -> None:
+    write_atomically(layout.rules, "".join(json.dumps(rule) + "\n" for rule in rules(settings)))

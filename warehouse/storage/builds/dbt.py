@@ -8,9 +8,8 @@ from pathlib import Path
 from warehouse.errors import WarehouseError
 from warehouse.ingest.words import PROJECT
 from warehouse.storage.builds.child import run_child
+from warehouse.storage.builds.inputs import PROJECT_ENTRIES
 from warehouse.storage.layout import Layout
-
-_LINKED = ("dbt_project.yml", "profiles.yml", "macros", "models", "seeds", "tests")
 
 
 def run_dbt(layout: Layout, draft: Path, arguments: list[str]) -> None:
@@ -25,14 +24,19 @@ def run_dbt(layout: Layout, draft: Path, arguments: list[str]) -> None:
     done = run_child(command, project, environment, layout.draft_lock)
     if done.returncode:
         reason = done.stdout.strip() or done.stderr.strip().rpartition("\n")[2] or "dbt was killed."
-        raise WarehouseError(f"The build failed, so nothing was published, and the store answers as it did.\n{reason}")
+        raise build_failure(reason)
+
+
+def build_failure(reason: str) -> WarehouseError:
+    return WarehouseError(f"The build failed, so nothing was published, and the store answers as it did.\n{reason}")
 
 
 def _assemble_project(layout: Layout) -> Path:
     """A dbt project of links to ours and to the user's models, since the installed one may be read-only."""
     project = layout.builds / "dbt"
     project.mkdir(exist_ok=True)
-    for name, target in ({name: PROJECT / name for name in _LINKED} | {"user_models": layout.models}).items():
+    ours = {name: PROJECT / name for name in (Path(entry).parts[0] for entry in PROJECT_ENTRIES)}
+    for name, target in (ours | {"user_models": layout.models}).items():
         # A copy of the store may have folders in place of the links.
         shutil.rmtree(project / name, ignore_errors=True)
         (project / name).unlink(missing_ok=True)

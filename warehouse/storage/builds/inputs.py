@@ -12,6 +12,7 @@ from warehouse.ingest.words import PROJECT
 from warehouse.storage.layout import Layout
 from warehouse.storage.settings.file import Settings
 
+PROJECT_ENTRIES = ("dbt_project.yml", "profiles.yml", "macros", "models", "seeds", "tests/dbt")
 _FILE = "inputs.json"
 _CHANGES = {
     "lake": "the lake has changed",
@@ -32,11 +33,10 @@ class BuildInputs:
 
     @classmethod
     def of(cls, layout: Layout, manifest: Manifest, settings: Settings) -> "BuildInputs":
-        folders = [*(PROJECT / name for name in ("macros", "models", "seeds")), layout.models]
         return cls(
             lake=manifest.digest(),
             settings=xxhash.xxh3_128_hexdigest(json.dumps(settings.values).encode()),
-            project=digest_files([PROJECT / "dbt_project.yml"], folders),
+            project=project_digest(layout.models),
             root=str(layout.root),
         )
 
@@ -54,15 +54,19 @@ class BuildInputs:
         (build / _FILE).write_text(json.dumps(asdict(self)))
 
 
-def digest_files(files: list[Path], folders: list[Path]) -> str:
+def project_digest(extra: Path) -> str:
+    """A digest of our dbt project, and of one more file or folder."""
     digest = xxhash.xxh3_128()
-    for path in files:
-        digest.update(path.read_bytes())
-    for folder in folders:
-        for parent, inner, names in os.walk(folder, followlinks=True):
-            # dbt passes over hidden files, such as an editor's.
-            inner[:] = sorted(name for name in inner if not name.startswith("."))
-            for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-                if path.is_file():
-                    digest.update(os.fsencode(str(path).removeprefix(str(folder))) + b"\0" + path.read_bytes())
+    for top in [*(PROJECT / name for name in PROJECT_ENTRIES), extra]:
+        for path in _files_under(top):
+            digest.update(os.fsencode(str(path).removeprefix(str(top))) + b"\0" + path.read_bytes())
     return digest.hexdigest()
+
+
+def _files_under(top: Path) -> list[Path]:
+    paths = [top]
+    for parent, inner, names in os.walk(top, followlinks=True):
+        # dbt passes over hidden files, such as an editor's.
+        inner[:] = sorted(name for name in inner if not name.startswith("."))
+        paths += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
+    return [path for path in paths if path.is_file()]

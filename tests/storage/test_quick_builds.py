@@ -1,0 +1,104 @@
+"""Builds that replay dbt's SQL, and the cache that they take it from."""
+
+import shutil
+
+import duckdb
+import pytest
+
+import warehouse
+from harness import copy_of, write_seeds
+from helpers import write
+from warehouse.storage import builds
+from warehouse.storage.builds import recording, replay
+
+_TABLES = """
+    select table_schema || '.' || table_name from information_schema.tables
+    where table_catalog = 'warehouse' and table_name != 'built_parts' order by all
+"""
+_COMMENTS = "select schema_name, table_name, column_name, data_type, comment from duckdb_columns() order by all"
+
+
+def contents(store):
+    """Every table and view. Sums of floats depend on the order of their terms, so floats are rounded."""
+    with store.connect() as database:
+        found = {"comments": database.sql(_COMMENTS).fetchall()}
+        for (name,) in database.sql(_TABLES).fetchall():
+            table = database.sql(f"from {name}")
+            cells = [
+                f"""printf('%.9g', round("{column}", 11) + 0)""" if kind == "DOUBLE" else f'"{column}"'
+                for column, kind in zip(table.columns, table.types, strict=True)
+            ]
+            found[name] = table.aggregate(f"count(*), sum(hash({', '.join(cells)})::hugeint)").fetchall()
+    return found
+
+
+@pytest.fixture
+def steps_run(monkeypatch):
+    names, run = [], replay._run
+    monkeypatch.setattr(replay, "_run", lambda *given: names.append(given[1]["name"]) or run(*given))
+    return names
+
+
+def test_quick_builds_give_the_tables_that_dbt_gives(demo_store, tmp_path):
+    store = warehouse.open(copy_of(demo_store, tmp_path / "store"))
+    write_seeds(tmp_path / "logs", 2)
+    store.ingest(tmp_path / "logs")
+    write_seeds(tmp_path / "logs", 3, n_steps=5)
+    store.ingest(tmp_path / "logs", arm="relabelled")
+    quick = contents(store)
+    assert quick["main.logprob_tokens"][0][0] > 0
+    store.build(full=True)
+    assert contents(store) == quick
+
+
+def test_a_build_runs_only_what_a_change_feeds(demo_store, tmp_path, steps_run, monkeypatch):
+    monkeypatch.setattr(builds, "run_dbt", None)
+    store = warehouse.open(copy_of(demo_store, tmp_path / "store"))
+    store.build()
+    assert steps_run == []
+    write_seeds(tmp_path / "logs", 1)
+    store.ingest(tmp_path / "logs")
+    assert {"int_points", "runs", "one_value_for_each_run_step_and_metric"} <= set(steps_run)
+    assert "int_token_sums" not in steps_run
+
+
+def test_a_failed_data_test_publishes_nothing(tmp_path, monkeypatch):
+    store = warehouse.open(tmp_path / "store")
+    write_seeds(tmp_path / "logs", 2)
+    found = recording.find_recording()
+    found.steps.append({"name": "one_run", "kind": "test", "inputs": ["main.runs"], "sql": "from runs offset 1"})
+    monkeypatch.setattr(recording, "find_recording", lambda: found)
+    with pytest.raises(warehouse.WarehouseError, match="The check one_run found 1 rows"):
+        store.ingest(tmp_path / "logs")
+    assert not store.layout.database.exists()
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    """A copy of the recording, in a cache that the test may spoil."""
+    folder = recording.find_recording().empty_database.parent
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return shutil.copytree(folder, tmp_path / "cache/warehouse/recordings" / folder.name)
+
+
+@pytest.mark.parametrize("name", ["steps.json", "warehouse.duckdb", "checksums"])
+@pytest.mark.parametrize("spoil", [lambda path: path.unlink(), lambda path: path.write_bytes(b"\xff{}")])
+def test_a_damaged_recording_is_made_again(own_cache, monkeypatch, name, spoil):
+    monkeypatch.setattr(recording, "_record", lambda _: "made again")
+    assert isinstance(recording.find_recording(), recording.Recording)
+    spoil(own_cache / name)
+    assert recording.find_recording() == "made again"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", ["damaged", "unwritable"])
+def test_a_faulty_cache_costs_only_time(own_cache, tmp_path, monkeypatch, fault):
+    if fault == "damaged":
+        write(own_cache / "warehouse.duckdb", "not a database")
+    else:
+        monkeypatch.setenv("XDG_CACHE_HOME", str(write(tmp_path / "a file", "")))
+    write_seeds(tmp_path / "logs", 2)
+    store = warehouse.open(tmp_path / "store")
+    store.ingest(tmp_path / "logs")
+    with duckdb.connect(store.layout.database, read_only=True) as database:
+        assert database.sql("select count(*) from metrics").fetchall() == [(6,)]

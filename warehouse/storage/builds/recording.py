@@ -1,0 +1,96 @@
+"""What dbt ran to build an empty store, kept in the user's cache so that later builds need not start dbt.
+
+A recording is a folder with the SQL of each step, in order, and the empty database that dbt made from them.
+"""
+
+import os
+import shutil
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+import duckdb
+import orjson
+
+from warehouse.ingest.errors import StoreError
+from warehouse.ingest.lake.disk import checksum
+from warehouse.ingest.lake.manifest import Manifest
+from warehouse.storage.builds.dbt import run_dbt
+from warehouse.storage.builds.inputs import project_digest
+from warehouse.storage.layout import Layout
+from warehouse.storage.lock import locked
+
+_UNUSED_SECONDS = 30 * 24 * 3600
+
+
+class Step(TypedDict):
+    name: str
+    kind: Literal["view", "table", "incremental", "test"]
+    relation: str  # SCHEMA.NAME
+    inputs: list[str]  # the relations that it reads
+    sql: str
+
+
+@dataclass(frozen=True)
+class Recording:
+    empty_database: Path
+    config: dict[str, Any]
+    mount_sql: list[str]
+    steps: list[Step]
+
+
+def find_recording() -> Recording | None:
+    """This project's recording, made now if it is missing or damaged. None if the cache cannot be written."""
+    try:
+        folder = _cache() / _version()
+        if recording := _read(folder):
+            return recording
+        folder.mkdir(parents=True, exist_ok=True)
+        with locked(folder / "lock"):
+            # Another process may have made it while this one waited.
+            return _read(folder) or _record(folder)
+    except (OSError, StoreError, RuntimeError):  # Python raises the last for a user with no home folder.
+        return None
+
+
+def _cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "warehouse", "recordings").absolute()
+
+
+def _version() -> str:
+    return f"duckdb-{duckdb.__version__}-{project_digest(Path(__file__).with_name('dbt_main.py'))}"
+
+
+def _checksums(folder: Path) -> str:
+    return " ".join(checksum(folder / name) for name in ("steps.json", "warehouse.duckdb"))
+
+
+def _read(folder: Path) -> Recording | None:
+    try:
+        if (folder / "checksums").read_bytes() != _checksums(folder).encode():
+            return None
+        recording = Recording(folder / "warehouse.duckdb", **orjson.loads((folder / "steps.json").read_bytes()))
+    except OSError:
+        return None
+    with suppress(OSError):
+        os.utime(folder)
+    return recording
+
+
+def _record(folder: Path) -> Recording | None:
+    with tempfile.TemporaryDirectory(prefix="warehouse-recording-") as scratch:
+        empty = Layout(Path(scratch).resolve())
+        Manifest(empty.lake).create()
+        empty.builds.mkdir()
+        empty.rules.touch()
+        run_dbt(empty, empty.root, ["--record", str(empty.root / "steps.json")])
+        for name in ("steps.json", "warehouse.duckdb"):
+            shutil.copyfile(empty.root / name, folder / name)
+    (folder / "checksums").write_text(_checksums(folder))
+    for other in folder.parent.iterdir():
+        if time.time() - other.stat().st_mtime > _UNUSED_SECONDS:
+            shutil.rmtree(other, ignore_errors=True)
+    return _read(folder)
