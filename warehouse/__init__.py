@@ -3,13 +3,13 @@
 import os
 from typing import TYPE_CHECKING, Any
 
-from warehouse.errors import UsageError, WarehouseError
+from warehouse.errors import UsageError, WarehouseError, WarehouseWarning
 
 if TYPE_CHECKING:
     from warehouse.store import Store
 
 __version__ = "1.0.0"
-__all__ = ["Store", "UsageError", "WarehouseError", "open"]
+__all__ = ["Store", "UsageError", "WarehouseError", "WarehouseWarning", "open"]
 
 
 def open(path: str | os.PathLike[str] | None = None) -> "Store":

@@ -1,20 +1,24 @@
 """The Python API. The command line calls the same methods."""
 
 import os
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from warehouse.errors import UsageError, warn
 from warehouse.storage.layout import Layout
 
 # The methods import what they use, so that an ingest with nothing new never loads DuckDB.
 if TYPE_CHECKING:
     import pyarrow as pa
+    from matplotlib.figure import Figure
 
     from warehouse.ingest.jobs.report import Problem, Report
+    from warehouse.outputs.check import Checked
     from warehouse.outputs.export import Exported
+    from warehouse.outputs.report.write import WrittenReport
+    from warehouse.outputs.save import Saved
     from warehouse.query.header import Query
     from warehouse.query.result import Result
     from warehouse.query.run import SqlParameters
@@ -91,8 +95,7 @@ class Store:
         from warehouse.query.catalog import list_queries
 
         queries, problems = list_queries(self.layout)
-        for problem in problems:
-            warnings.warn(problem, stacklevel=2)
+        warn(problems)
         return queries
 
     def query(self, name: str, /, *, where: Where = None, **parameters: Any) -> "pa.Table":
@@ -101,16 +104,14 @@ class Store:
         The flag `--from-step` is the keyword `from_step`, and a flag that repeats takes one value or a list.
         `where` is a SQL condition on the columns of the result, or a list of them that must all hold.
         """
-        with self.stream_query(name, parameters, where=where) as result:
-            return _table_with_warnings(result)
+        return _table_with_warnings(self.stream_query(name, parameters, where=where))
 
     def sql(self, sql: str, parameters: "SqlParameters" = None, *, dialect: str | None = None) -> "pa.Table":
         """Run SQL that only reads: `store.sql("select * from runs where arm = $arm", {"arm": "grpo"})`.
 
         `dialect` names the database that the SQL was written for, if not DuckDB.
         """
-        with self.stream_sql(sql, parameters, dialect=dialect) as result:
-            return _table_with_warnings(result)
+        return _table_with_warnings(self.stream_sql(sql, parameters, dialect=dialect))
 
     def stream_query(self, name: str, parameters: Mapping[str, Any] | None = None, *, where: Where = None) -> "Result":
         """Like `query`, for a result to read in batches inside a `with`."""
@@ -155,9 +156,95 @@ class Store:
         tables = [tables] if isinstance(tables, str) else tables
         return export(self.layout, destination, format=format, tables=tables, tokens=tokens, schema=schema)
 
+    def power(self, delta: float, **plan: Any) -> "pa.Table":
+        """The seeds that an arm needs: `store.power(0.02, sd=0.02)`, or `store.power(0.02, metric="reward")`."""
+        return _table_with_warnings(self.stream_power(delta, **plan))
+
+    def stream_power(
+        self,
+        delta: float,
+        *,
+        sd: float | None = None,
+        alpha: float = 0.05,
+        power: float = 0.8,
+        paired: bool = False,
+        **runs: Any,
+    ) -> "Result":
+        """Like `power`, for a result to `save`."""
+        from warehouse.query.power import seeds_needed
+
+        return seeds_needed(self.layout, delta, sd, alpha, power, paired, runs)
+
+    def save(
+        self, what: "str | Result", output: PathLike | None = None, /, *, format: str | None = None, **parameters: Any
+    ) -> "Saved":
+        """Write a table that `check` can check: `store.save("seed_avg", "results.tex", metric="reward")`.
+
+        `what` is a question's name, or a result of one of the `stream_` methods. With no `output`, it is printed.
+        """
+        from warehouse.outputs.save import save
+
+        if isinstance(what, str):
+            where = parameters.pop("where", None)
+            what = self.stream_query(what, parameters, where=where)
+        elif parameters:
+            raise UsageError(f"This result has been asked for already, so {next(iter(parameters))} cannot change it.")
+        return save(what, None if output is None else Path(output), format)
+
+    def plot(self, kind: str = "seed_avg", /, *, output: PathLike | None = None, **parameters: Any) -> "Figure":
+        """Draw a matplotlib figure, and with `output` save it too: `store.plot(metric="reward", smooth=0.9)`."""
+        from warehouse.outputs.plot import plot
+
+        return plot(self.layout, kind, None if output is None else Path(output), parameters)
+
+    def plot_text(self, kind: str = "seed_avg", /, *, width: int = 80, colour: bool = False, **parameters: Any) -> str:
+        """Like `plot`, for a terminal. It needs no matplotlib."""
+        from warehouse.outputs.plot import plot_text
+
+        return plot_text(self.layout, kind, parameters, width, colour)
+
+    def report(self, output: PathLike = "report.html", **parameters: Any) -> "WrittenReport":
+        """Write one HTML page that works offline: `store.report("report.html", baseline="grpo")`."""
+        from warehouse.outputs.report.write import write_report
+
+        return write_report(self.layout, Path(output), parameters)
+
+    def check(self, path: PathLike) -> "Checked":
+        """Whether a saved table, figure or report is still current, and if not, what changed."""
+        from warehouse.outputs.check import check
+
+        return check(self.layout, Path(path).expanduser())
+
+    def shell(self, *arguments: str, watcher: "Watcher | None" = None) -> int:
+        """Run the DuckDB shell on this process's terminal, with these arguments. Returns its exit status."""
+        from warehouse.outputs.shell import run_shell
+
+        return run_shell(self.layout, arguments, watcher.note if watcher else lambda text: warn([text]))
+
+    def address(self, tool: str) -> str:
+        """The read-only connection setting for `shell`, `jdbc` or `sqlalchemy`, as `warehouse connect` prints it."""
+        from warehouse.outputs.bi import address
+
+        return address(self.layout, tool)
+
+    def dashboard(self, output: PathLike) -> None:
+        """Write a starter dashboard for Superset to import, as a .zip."""
+        from warehouse.outputs.bi.superset import write_dashboard
+
+        write_dashboard(self.layout, Path(output))
+
+    def demo(self, *, watcher: "Watcher | None" = None) -> "Report":
+        """Fill a new store with a small simulated study."""
+        from warehouse.demo import prepare
+
+        logs = prepare(self.layout)
+        if watcher:
+            watcher.note(f"Wrote a simulated study to {logs}")
+        return self.ingest(logs, watcher=watcher)
+
 
 def _table_with_warnings(result: "Result") -> "pa.Table":
-    table = result.to_arrow()
-    for warning in result.warnings:
-        warnings.warn(warning, stacklevel=3)
+    with result:
+        table = result.to_arrow()
+    warn(result.warnings)
     return table

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import typer
 import yaml
 
 from warehouse.cli import app
@@ -22,7 +21,7 @@ def _cell(text: str) -> str:
 
 def commands() -> Iterator[str]:
     yield "# Commands"
-    root: Any = typer.main.get_command(app)
+    root: Any = app
     context = root.context_class(root, info_name="warehouse", terminal_width=110)
     for name in root.list_commands(context):
         command = root.get_command(context, name)

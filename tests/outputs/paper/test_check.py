@@ -6,7 +6,7 @@ import pytest
 import warehouse
 from handmade import cli, publish
 from paper_logs import HOSTILE, write_table
-from warehouse.outputs.paper import save
+from warehouse.outputs import save
 from warehouse.outputs.provenance.fingerprint import Fingerprint
 
 REWARD = ("query", "seed_avg", "--metric", "reward")

@@ -8,7 +8,7 @@ from handmade import cli
 from paper_logs import HOSTILE
 from warehouse.outputs.plot.arrange import gap_panels, heat_panels, seed_panels
 from warehouse.outputs.plot.draw import mean_style
-from warehouse.outputs.plot.files import make_figure, write_chart
+from warehouse.outputs.plot.files import make_figure, write_figure
 from warehouse.outputs.plot.gather import gather
 from warehouse.outputs.plot.panels import Chart, Curve, Curves, Dots, Line, colour
 from warehouse.outputs.plot.scale import thinned, what_is_cut, y_range
@@ -89,7 +89,7 @@ def test_flat_and_extreme_curves_are_drawn(value):
     mean = value if math.isfinite(value) else None
     chart = Chart(panels(row(1, {"1": value}, mean), row(2, {"1": value}, mean)), [])
     assert "a (n = " in chart_text(chart, 60, has_colour=True)
-    assert write_chart(chart, io.BytesIO(), "png", "", None, 30) == []
+    assert write_figure(make_figure(chart), io.BytesIO(), "png", "", 30) == []
 
 
 def test_many_arms_each_look_different():
@@ -112,7 +112,7 @@ def test_names_stay_text_and_the_record_survives(tmp_path, suffix):
     record = {"format": 1, "command": " ".join(names) + " (a\\) --> &amp;", "answers": [{"query": "q"}]}
     path = tmp_path / f"figure.{suffix}"
     with path.open("wb") as file:
-        write_chart(chart, file, suffix, stamp.tagged(record), (8, 4), 40)
+        write_figure(make_figure(chart), file, suffix, stamp.tagged(record), 40)
     assert stamp.read_records(path) == [(record, True)]
     assert f"{HOSTILE[0]} (n = 1)" in [text.get_text() for text in make_figure(chart).legends[0].get_texts()]
     assert "\x1b" not in chart_text(chart, 80, has_colour=False)

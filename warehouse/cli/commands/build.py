@@ -1,19 +1,16 @@
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
-from warehouse.cli.options import StoreOption, command_app
+from warehouse.cli.options import store_option
 from warehouse.cli.watcher import TerminalWatcher
 from warehouse.store import Store
 
-app = command_app()
 
-
-@app.command()
-def build(
-    full: Annotated[bool, typer.Option("--full", help="Rebuild every run, not just those that changed.")] = False,
-    store: StoreOption = None,
-) -> None:
+@click.command()
+@click.option("--full", is_flag=True, help="Rebuild every run, not just those that changed.")
+@store_option
+def build(full: bool, store: Path | None) -> None:
     """Build the database from the lake and warehouse.toml.
 
     It needs no raw log. Run it after changing the settings or moving the store.

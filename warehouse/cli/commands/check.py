@@ -1,23 +1,22 @@
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from warehouse.cli.messages import error
-from warehouse.cli.options import StoreOption, command_app
+from warehouse.cli.messages import error, printing_warnings
+from warehouse.cli.options import PATH, store_option
 from warehouse.errors import WarehouseError
-from warehouse.storage.layout import Layout
+from warehouse.store import Store
 from warehouse.text import count, printable
 
-app = command_app()
 _MOST_LISTED = 20
 
 
-@app.command()
-def check(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files that were saved with -o.")],
-    store: StoreOption = None,
-) -> None:
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE...", help="Files that were saved with -o.")
+@store_option
+@printing_warnings()
+def check(files: tuple[Path, ...], store: Path | None) -> None:
     """Say whether a saved table, figure or report is still current.
 
     It exits with 0 if all are, and else with 1, saying what changed. It runs the recorded queries again, and never a
@@ -27,30 +26,28 @@ def check(
     Example:
       warehouse check paper/results.tex paper/reward.pdf
     """
-    from warehouse.outputs.paper.check import check as check_file
-
-    is_current = True
+    are_all_current = True
     for path in files:
         try:
-            findings = check_file(Layout.find(store), path.expanduser())
+            checked = Store(store).check(path)
         except WarehouseError as problem:
             error(str(problem))
-            is_current = False
+            are_all_current = False
             continue
-        for number, finding in enumerate(findings, 1):
-            name = f"{path}, table {number}" if len(findings) > 1 else str(path)
-            is_current &= not finding.changes
-            print(
-                printable(f"{name}: stale" if finding.changes else f"{name}: current ({count(finding.n_runs, 'run')})")
-            )
+        are_all_current &= checked.is_current
+        for number, finding in enumerate(checked.findings, 1):
+            name = f"{path}, table {number}" if len(checked.findings) > 1 else str(path)
+            state = "stale" if finding.changes else f"current ({count(finding.n_runs, 'run')})"
+            print(printable(f"{name}: {state}"))
             _list("What changed", finding.changes)
             _list("Runs", finding.runs)
             _list("In the store now, and not in this file", finding.additions)
-            _list("It was made with", [finding.command] * bool(finding.changes))
-    raise typer.Exit(0 if is_current else 1)
+            _list("It was made with", [finding.command] if finding.changes else [])
+    sys.exit(0 if are_all_current else 1)
 
 
 def _list(heading: str, lines: list[str]) -> None:
+    if len(lines) > _MOST_LISTED:
+        lines = [*lines[:_MOST_LISTED], f"and {len(lines) - _MOST_LISTED:,} more"]
     if lines:
-        more = [f"and {len(lines) - _MOST_LISTED:,} more"] * (len(lines) > _MOST_LISTED)
-        print(printable("\n    ".join([f"  {heading}:", *lines[:_MOST_LISTED], *more])))
+        print(printable("\n    ".join([f"  {heading}:", *lines])))

@@ -1,14 +1,12 @@
 from pathlib import Path
-from typing import Annotated, Literal
 
-import typer
+import click
 
-from warehouse.cli.messages import say, warning
-from warehouse.cli.options import StoreOption, command_app
-from warehouse.storage.layout import Layout
+from warehouse.cli.messages import printing_warnings, say
+from warehouse.cli.options import PATH, store_option
+from warehouse.outputs.bi import TOOLS
+from warehouse.store import Store
 from warehouse.text import printable
-
-app = command_app()
 
 _SETTINGS = """\
 DuckDB shell (`warehouse shell` also keeps tables of your own)
@@ -31,17 +29,12 @@ Starter dashboard for Superset: warehouse connect --dashboard starter.zip
 Grafana, Tableau and Power BI: warehouse export --help"""
 
 
-@app.command()
-def connect(
-    tool: Annotated[
-        Literal["shell", "jdbc", "sqlalchemy"] | None,
-        typer.Argument(metavar="[shell|jdbc|sqlalchemy]", help="Print this setting alone, for a script."),
-    ] = None,
-    dashboard: Annotated[
-        Path | None, typer.Option(metavar="FILE.zip", help="Write a starter dashboard for Superset to import.")
-    ] = None,
-    store: StoreOption = None,
-) -> None:
+@click.command()
+@click.argument("tool", required=False, type=click.Choice(TOOLS), help="Print this setting alone, for a script.")
+@click.option("--dashboard", type=PATH, metavar="FILE.zip", help="Write a starter dashboard for Superset to import.")
+@store_option
+@printing_warnings()
+def connect(tool: str | None, dashboard: Path | None, store: Path | None) -> None:
     """Print read-only connection settings for BI tools.
 
     \b
@@ -50,19 +43,12 @@ def connect(
       warehouse connect sqlalchemy
       warehouse connect --dashboard starter.zip
     """
-    from warehouse.outputs import bi
-
-    layout = Layout.find(store)
+    opened = Store(store)
     if dashboard:
-        from warehouse.outputs.bi.superset import write_dashboard
-
-        write_dashboard(layout, dashboard)
+        opened.dashboard(dashboard)
         say(f"Wrote {dashboard}. In Superset, choose Dashboards, then Import. It brings its own connection.")
     if tool:
-        print(printable(bi.address(layout, tool)))
+        print(printable(opened.address(tool)))
     elif not dashboard:
-        print(
-            printable(_SETTINGS.format(file=layout.database, **{name: bi.address(layout, name) for name in bi.TOOLS}))
-        )
-    if bi.has_moved(layout):
-        warning("The store has moved since its last build. Run `warehouse build` before you connect another tool.")
+        addresses = {name: opened.address(name) for name in TOOLS}
+        print(printable(_SETTINGS.format(file=opened.layout.database, **addresses)))

@@ -1,13 +1,13 @@
 import shlex
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from warehouse.cli.messages import say
-from warehouse.cli.options import command_app
+from warehouse.cli.options import PATH
+from warehouse.cli.watcher import TerminalWatcher
+from warehouse.store import Store
 
-app = command_app()
 _SUGGESTIONS = [
     "query compare --metric reward --baseline grpo",
     "query health",
@@ -18,13 +18,9 @@ _SUGGESTIONS = [
 ]
 
 
-@app.command()
-def demo(
-    context: typer.Context,
-    store: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A new folder for the demo's store. Default: ./warehouse-demo.")
-    ] = None,
-) -> None:
+@click.command()
+@click.option("--store", type=PATH, metavar="DIR", help="A new folder for the demo's store. Default: ./warehouse-demo.")
+def demo(store: Path | None) -> None:
     """Take a small simulated study from raw logs to seed averages.
 
     It has four arms of four seeds in four log formats, with a resume, a diverged seed, checkpoints, evaluations and
@@ -34,19 +30,13 @@ def demo(
     Example:
       warehouse demo
     """
-    from warehouse import demo as study
-    from warehouse.cli import app as root
-    from warehouse.cli.watcher import TerminalWatcher
-    from warehouse.store import Store
+    from warehouse.cli.results import show
 
-    store = store or context.find_root().params.get("store") or Path("warehouse-demo")
-    opened = Store(store)
-    logs = study.prepare(opened.layout)
-    say(f"Wrote a simulated study to {logs}")
+    opened = Store(store or click.get_current_context().find_root().params.get("store") or "warehouse-demo")
     with TerminalWatcher() as watcher:
-        opened.ingest(logs, watcher=watcher)
+        opened.demo(watcher=watcher)
     say("\n$ warehouse query seed_avg --metric reward    # simulated data")
-    root(["query", "seed_avg", "--metric", "reward", "--store", str(store)], standalone_mode=False)
+    show(opened.stream_query("seed_avg", {"metric": "reward"}), "table", None)
     say(f"\nTry next:\n  export WAREHOUSE_STORE={shlex.quote(str(opened.path))}")
     for suggestion in _SUGGESTIONS:
         say(f"  warehouse {suggestion}")

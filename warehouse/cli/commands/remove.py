@@ -1,11 +1,12 @@
 import os
 import sys
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from warehouse.cli.messages import say
-from warehouse.cli.options import StoreOption, command_app
+from warehouse.cli.options import store_option
 from warehouse.cli.watcher import TerminalWatcher
 from warehouse.errors import UsageError
 from warehouse.operations import workflow
@@ -16,23 +17,18 @@ from warehouse.text import count
 if TYPE_CHECKING:
     from warehouse.operations.remove.plan import Removal
 
-app = command_app()
 _MOST_NAMED = 10
 
 
-@app.command()
-def remove(
-    targets: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[RUN|PATH]...", help="A run's id or the start of it; a source, or a folder of them."),
-    ] = None,
-    damaged: Annotated[
-        bool, typer.Option("--damaged", help="Remove the sources whose lake files are missing or damaged.")
-    ] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
-    no_build: Annotated[bool, typer.Option("--no-build", help="Change the lake, and leave the build.")] = False,
-    store: StoreOption = None,
-) -> None:
+@click.command()
+@click.argument(
+    "targets", nargs=-1, metavar="[RUN|PATH]...", help="A run's id or the start of it; a source, or a folder of them."
+)
+@click.option("--damaged", is_flag=True, help="Remove the sources whose lake files are missing or damaged.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@click.option("--no-build", is_flag=True, help="Change the lake, and leave the build.")
+@store_option
+def remove(targets: tuple[str, ...], damaged: bool, yes: bool, no_build: bool, store: Path | None) -> None:
     """Delete runs or sources from the store, for good.
 
     Your own files are not touched. To hide a run and keep its rows, list it under [exclude] in warehouse.toml.
@@ -54,11 +50,11 @@ def remove(
 
     layout = Layout.find(store)
     removal = workflow.remove(
-        layout, targets or [], damaged=damaged, confirm=confirm, build=not no_build, watcher=TerminalWatcher()
+        layout, list(targets), damaged=damaged, confirm=confirm, build=not no_build, watcher=TerminalWatcher()
     )
     if removal is None:
         say("Nothing was removed.")
-        raise typer.Exit(1)
+        sys.exit(1)
     if removal:
         _say_what_follows(layout, removal, no_build, damaged and not targets)
     else:

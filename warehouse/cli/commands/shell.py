@@ -1,21 +1,17 @@
-from typing import Annotated
+import sys
+from pathlib import Path
 
-import typer
+import click
 
-from warehouse.cli.messages import say
-from warehouse.cli.options import StoreOption, command_app
-from warehouse.storage.layout import Layout
-
-app = command_app()
+from warehouse.cli.options import store_option
+from warehouse.cli.watcher import TerminalWatcher
+from warehouse.store import Store
 
 
-@app.command(context_settings={"ignore_unknown_options": True})
-def shell(
-    arguments: Annotated[
-        list[str] | None, typer.Argument(metavar="[-- ARGUMENTS]", help="Passed on to the DuckDB shell.")
-    ] = None,
-    store: StoreOption = None,
-) -> None:
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, metavar="[-- ARGUMENTS]", help="Passed on to the DuckDB shell.")
+@store_option
+def shell(arguments: tuple[str, ...], store: Path | None) -> None:
     """Open the DuckDB shell on the store.
 
     The marts are read-only, and stay as they were when the shell opened. Tables, views and macros that you make are
@@ -27,6 +23,4 @@ def shell(
       warehouse shell -- -csv -c "from runs"
       warehouse shell < analysis.sql
     """
-    from warehouse.outputs.shell import run_shell
-
-    raise typer.Exit(run_shell(Layout.find(store), arguments or [], say))
+    sys.exit(Store(store).shell(*arguments, watcher=TerminalWatcher()))

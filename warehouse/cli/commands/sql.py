@@ -1,29 +1,32 @@
 import sys
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
-from warehouse.cli.options import StoreOption, command_app
-from warehouse.cli.results import FormatOption, OutputOption, ShowSqlOption, show
-from warehouse.outputs.render import choose_format
+from warehouse.cli.messages import printing_warnings
+from warehouse.cli.options import format_option, output_option, show_sql_option, store_option
+from warehouse.cli.results import show
 from warehouse.query.run import translated
 from warehouse.store import Store
 from warehouse.text import printable
 
-app = command_app()
-
 
 # SQL that opens with a `--` comment looks like an unknown flag.
-@app.command(context_settings={"ignore_unknown_options": True})
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("statement", metavar="SQL", help="The SQL to run, or - to read it from stdin.")
+@click.option("--dialect", metavar="NAME", help="Translate from this dialect, such as postgres or bigquery.")
+@show_sql_option
+@format_option
+@output_option
+@store_option
+@printing_warnings()
 def sql(
-    statement: Annotated[str, typer.Argument(metavar="SQL", help="The SQL to run, or - to read it from stdin.")],
-    dialect: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Translate from this dialect, such as postgres or bigquery.")
-    ] = None,
-    show_sql: ShowSqlOption = False,
-    format_name: FormatOption = None,
-    output: OutputOption = None,
-    store: StoreOption = None,
+    statement: str,
+    dialect: str | None,
+    show_sql: bool,
+    format_name: str | None,
+    output: Path | None,
+    store: Path | None,
 ) -> None:
     """Run SQL that reads the store.
 
@@ -37,5 +40,4 @@ def sql(
     if show_sql:
         print(printable(translated(statement, dialect)))
     else:
-        format_name = choose_format(format_name, output)
         show(Store(store).stream_sql(statement, dialect=dialect), format_name, output)

@@ -1,24 +1,24 @@
+import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from warehouse.cli.options import StoreOption, command_app
+from warehouse.cli.options import store_option
 from warehouse.storage.layout import Layout
 from warehouse.text import count, printable, size
 
 if TYPE_CHECKING:
     from warehouse.operations.status import Status
 
-app = command_app()
 _MOST_NAMED = 3
 
 
-@app.command()
-def status(
-    verify: Annotated[bool, typer.Option("--verify", help="Check every lake file against its checksum.")] = False,
-    store: StoreOption = None,
-) -> None:
+@click.command()
+@click.option("--verify", is_flag=True, help="Check every lake file against its checksum.")
+@store_option
+def status(verify: bool, store: Path | None) -> None:
     """Show what the store holds, its size and its open problems.
 
     It changes nothing. The exit status is 1 if a lake file is missing or damaged.
@@ -47,7 +47,7 @@ def status(
         for number, line in enumerate(line for text in texts for line in text.split("\n")):
             print(printable(f"{'' if number else heading:<10}{line}"))
     if found.damaged:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _sources(found: "Status") -> Iterator[str]:

@@ -1,1 +1,86 @@
-"""Figures of the canned queries. `gather` asks and arranges; `files` and `terminal` draw. Nothing here averages."""
+"""Figures: `gather` asks the queries, `arrange` makes panels of their rows, and `files` or `terminal` draws those."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from warehouse.errors import Note, UsageError, import_extra, warn
+from warehouse.outputs.plot.gather import find_kind, gather
+from warehouse.outputs.plot.panels import Chart, Curves, Looks
+from warehouse.outputs.plot.terminal import chart_text
+from warehouse.outputs.provenance import stamp
+from warehouse.outputs.provenance.record import Recorder
+from warehouse.outputs.provenance.request import command, flags
+from warehouse.outputs.render.files import replacing
+from warehouse.query.parameters import all_of, with_defaults
+from warehouse.storage.layout import Layout
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = ["find_kind", "plot", "plot_text"]
+_FORMATS = ("png", "svg", "pdf")
+_MOST_NOTES = 8
+
+
+def plot(layout: Layout, kind: str, output: Path | None, given: Mapping[str, Any]) -> "Figure":
+    if output and output.suffix.lower()[1:] not in _FORMATS:
+        raise UsageError("Give -o a file name that ends in .png, .svg or .pdf. For HTML, see `warehouse report`.")
+    import_extra("matplotlib", "plot")
+    from warehouse.outputs.plot.files import make_figure, write_figure
+
+    recorder = Recorder(layout)
+    chart, words = _chart(recorder, kind, given)
+    figure = make_figure(chart)
+    if output:
+        record = stamp.tagged(recorder.record(command("plot", kind, *words, "-o", output.name)))
+        with replacing(output, layout) as file:
+            warn(write_figure(figure, file, output.suffix.lower()[1:], record, chart.looks.dpi))
+    return figure
+
+
+def plot_text(layout: Layout, kind: str, given: Mapping[str, Any], width: int, has_colour: bool) -> str:
+    chart, _ = _chart(Recorder(layout), kind, given)
+    return chart_text(chart, width, has_colour)
+
+
+def _chart(recorder: Recorder, kind: str, given: Mapping[str, Any]) -> tuple[Chart, list[str]]:
+    """The chart, and the flags that would draw it again."""
+    given = dict(given)
+    where, ylim, size = all_of(given.pop("where", None)), _pair(given, "ylim"), _pair(given, "size")
+    converted = with_defaults(f"plot {kind}", find_kind(kind).parameters, given)
+    values = {name: value for name, value in converted.items() if given.get(name) is not None and value is not False}
+    words = flags(values | {"where": where})
+    for flag, pair in (("--ylim", ylim), ("--size", size)):
+        words += [flag, *(f"{number:g}" for number in pair)] if pair else []
+    looks = Looks(ylim, size, **{name: values.pop(name) for name in Looks.__annotations__ if name in values})
+    _check(looks)
+    chart = replace(gather(recorder, kind, values, where), looks=looks)
+    if (ylim or looks.log_y) and not any(isinstance(panel, Curves) for panel in chart.panels):
+        warn(["--ylim and --log-y apply to curves, and this figure has none."])
+    notes = recorder.warnings
+    if len(notes) > _MOST_NOTES:
+        notes = [*notes[:_MOST_NOTES], f"{len(notes) - _MOST_NOTES:,} more; `warehouse query {kind}` gives them all."]
+    warn(notes, Note)
+    return chart, words
+
+
+def _pair(given: dict[str, Any], name: str) -> tuple[float, float] | None:
+    if (value := given.pop(name, None)) is None:
+        return None
+    try:
+        first, second = map(float, value)
+    except (TypeError, ValueError):
+        raise UsageError(f"--{name} takes two numbers, not {value!r}.") from None
+    return first, second
+
+
+def _check(looks: Looks) -> None:
+    if looks.ylim and not (0 if looks.log_y else -math.inf) < looks.ylim[0] < looks.ylim[1] < math.inf:
+        raise UsageError(f"--ylim takes a lower and then a higher number{', both over 0' if looks.log_y else ''}.")
+    if looks.size and not all(1 <= inches <= 40 for inches in looks.size):
+        raise UsageError("--size takes a width and a height of 1 to 40 inches, such as: --size 5.5 3")
+    if not 30 <= looks.dpi <= 1200:
+        raise UsageError("--dpi takes a number from 30 to 1200.")

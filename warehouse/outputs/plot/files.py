@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from warehouse.outputs.plot import draw, legends
 from warehouse.outputs.plot.draw import label
-from warehouse.outputs.plot.panels import Chart, Dots, Heat, Panel, Point
+from warehouse.outputs.plot.panels import Chart, Dots, Heat, Panel
 from warehouse.outputs.plot.scale import what_is_cut, y_range
 
 _STYLE: dict[Any, Any] = {
@@ -49,12 +49,11 @@ _METADATA: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def write_chart(chart: Chart, file: BinaryIO, format_name: str, record: str, size: Point | None, dpi: int) -> list[str]:
+def write_figure(figure: Figure, file: BinaryIO, format_name: str, record: str, dpi: int) -> list[str]:
     """Returns what the user should know of the drawing."""
     key, metadata = _METADATA[format_name]
     with mpl.rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        figure = make_figure(chart, size)
         figure.savefig(file, format=format_name, dpi=dpi, metadata=metadata | {key: record}, bbox_inches="tight")
     texts = " ".join(str(each.message) for each in caught)
     advice = {
@@ -64,8 +63,9 @@ def write_chart(chart: Chart, file: BinaryIO, format_name: str, record: str, siz
     return [text for sign, text in advice.items() if sign in texts]
 
 
-def make_figure(chart: Chart, size: Point | None = None) -> Figure:
-    panels, styles = chart.panels, chart.styles()
+@mpl.rc_context(_STYLE)
+def make_figure(chart: Chart) -> Figure:
+    panels, styles, size = chart.panels, chart.styles(), chart.looks.size
     n_columns, width, heights = _grid(panels)
     width = size[0] if size else width
     arms = [legends.arm_entries(panel, styles[panel.project]) for panel in panels]
@@ -131,15 +131,15 @@ def _height(panel: Panel, n_columns: int) -> float:
 
 def _draw(axes: Axes, panel: Panel, chart: Chart, styles: dict[str, int], inches: float) -> list[str]:
     """Returns what the axis cuts off."""
-    if chart.has_titles and (panel is chart.panels[0] or len({each.project for each in chart.panels}) > 1):
+    if not chart.looks.no_title and (panel is chart.panels[0] or len({each.project for each in chart.panels}) > 1):
         axes.set_title(label(panel.project, int(11 * inches)), loc="left")
     if isinstance(panel, Heat):
         draw.draw_heat(axes, panel)
     elif isinstance(panel, Dots):
         draw.draw_dots(axes, panel, styles)
     else:
-        limits = chart.y_limits or y_range(panel, chart.is_log) or (0.1, 1)
-        if chart.is_log:
+        limits = chart.looks.ylim or y_range(panel, chart.looks.log_y) or (0.1, 1)
+        if chart.looks.log_y:
             axes.set_yscale("log")
             # The usual labels of a log axis are mathtext, which is off.
             axes.yaxis.set_major_formatter("{x:g}")

@@ -1,10 +1,11 @@
 """Asks the queries behind each kind of figure."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from warehouse.errors import WarehouseError
+from warehouse.errors import UsageError, WarehouseError
 from warehouse.outputs.paper.caption import smoothing
 from warehouse.outputs.paper.notes import cautions
 from warehouse.outputs.plot import arrange
@@ -12,7 +13,10 @@ from warehouse.outputs.plot.panels import Chart, Curves, Dots
 from warehouse.outputs.provenance.record import Recorder
 from warehouse.outputs.provenance.request import Row
 from warehouse.outputs.render.cells import visible
-from warehouse.query.catalog import find_query
+from warehouse.query.catalog import PACKAGED, find_query
+from warehouse.query.header import read_query
+from warehouse.query.near import suggestion
+from warehouse.query.parameters import Parameter
 
 Parameters = Mapping[str, Any]
 _MOST_PANELS = 30
@@ -25,7 +29,7 @@ _READINGS = {
 
 def gather(recorder: Recorder, kind: str, parameters: Parameters, where: str | None) -> Chart:
     """`parameters` are the query's, but `logprob_gap` also takes the `stat` to draw."""
-    chart, rows = KINDS[kind](recorder, parameters, where)
+    chart, rows = KINDS[kind].gather(recorder, parameters, where)
     if not chart.panels:
         notes = [row["note"] for row in rows if row.get("note")]
         cause = notes[0] if notes else "no rows meet --where." if where else find_query(recorder.layout, kind).empty
@@ -98,9 +102,77 @@ def _logprob_gap(recorder: Recorder, parameters: Parameters, where: str | None) 
     return Chart(arrange.gap_panels(rows, parameters.get("by") or "step", figures), []), rows
 
 
-KINDS: dict[str, Callable[[Recorder, Parameters, str | None], tuple[Chart, list[Row]]]] = {
-    "seed_avg": _seed_avg,
-    "compare": _compare,
-    "sweep": _sweep,
-    "logprob_gap": _logprob_gap,
+_LOOKS = (
+    Parameter("log_y", "boolean", help="Give curves a logarithmic y axis."),
+    Parameter("dpi", "integer", default=200, help="Dots an inch, for a PNG."),
+    Parameter("no_title", "boolean", help="Leave the project's name off a file."),
+)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of figure. It has the name and the flags of the query that it draws."""
+
+    query: str
+    summary: str
+    example: str
+    gather: Callable[[Recorder, Parameters, str | None], tuple[Chart, list[Row]]]
+    own: tuple[Parameter, ...] = ()  # flags that the query lacks, or that mean something else here
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        of_query = read_query(PACKAGED / f"{self.query}.sql").parameters
+        return list({each.name: each for each in (*of_query, *self.own, *_LOOKS)}.values())
+
+
+_STEP = Parameter(
+    "step",
+    "common|last|all|best|peak|integer",
+    default="all",
+    help="All steps give curves. Any other reading, as in `query seed_avg`, gives a dot for each arm.",
+)
+_STAT = Parameter(
+    "stat",
+    "mean_abs_diff|max_abs_diff|k1|k3|chi2|ess|ppl_ratio|clip_fraction",
+    is_list=True,
+    help="The figure to draw. Default: mean_abs_diff and k3.",
+)
+KINDS = {
+    kind.query: kind
+    for kind in (
+        Kind(
+            "seed_avg",
+            "Draw each arm's mean, interval and seeds.",
+            "--metric reward -o curves.pdf",
+            _seed_avg,
+            (_STEP,),
+        ),
+        Kind(
+            "compare",
+            "Draw each arm's difference from a baseline.",
+            "--metric reward --baseline grpo -o forest.pdf",
+            _compare,
+        ),
+        Kind(
+            "sweep",
+            "Draw the seed average over one or two config keys.",
+            "--x kl_coef --y clip_high --metric reward",
+            _sweep,
+        ),
+        Kind(
+            "logprob_gap",
+            "Draw how far the trainer's logprobs are from the sampler's.",
+            "--by position --stat k3",
+            _logprob_gap,
+            (_STAT,),
+        ),
+    )
 }
+
+
+def find_kind(name: str) -> Kind:
+    if name not in KINDS:
+        raise UsageError(
+            f"There is no kind of figure {name!r}. {suggestion(name, KINDS)} A metric goes after --metric."
+        )
+    return KINDS[name]

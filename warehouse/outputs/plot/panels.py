@@ -100,13 +100,22 @@ class Heat:
 Panel = Curves | Dots | Heat
 
 
+@dataclass(frozen=True)
+class Looks:
+    """The flags that change how a figure is drawn, and not what is asked of the store."""
+
+    ylim: Point | None = None
+    size: Point | None = None
+    log_y: bool = False
+    dpi: int = 200
+    no_title: bool = False
+
+
 @dataclass
 class Chart:
     panels: list[Panel]
     notes: list[str]  # what a reader of the figure must know
-    y_limits: Point | None = None
-    is_log: bool = False
-    has_titles: bool = True
+    looks: Looks = Looks()
 
     def styles(self) -> dict[str, dict[str, int]]:
         """A number for each arm of each project, so that an arm looks the same in every panel."""

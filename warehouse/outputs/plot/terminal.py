@@ -37,9 +37,9 @@ def _curves(panel: Curves, chart: Chart, styles: Mapping[str, int], width: int, 
 
     # Braille is finer, but only colour tells such lines apart.
     is_fine = len(panel.curves) == 1 or (has_colour and max(styles.values()) < len(_COLOURS))
-    place = (lambda y: math.log10(y) if y > 0 else math.nan) if chart.is_log else float
+    place = (lambda y: math.log10(y) if y > 0 else math.nan) if chart.looks.log_y else float
     means_only = Curves("", "", "", [Curve(curve.arm, curve.seeds) for curve in panel.curves])
-    low, high = map(place, chart.y_limits or y_range(means_only, chart.is_log) or (1, 10))
+    low, high = map(place, chart.looks.ylim or y_range(means_only, chart.looks.log_y) or (1, 10))
     figure = plotext.figure
     figure.clear()
     plotext.terminal.limit(False, False)
@@ -69,7 +69,7 @@ def _curves(panel: Curves, chart: Chart, styles: Mapping[str, int], width: int, 
     x_labels = [panel.x_names[int(x)] if panel.x_names else number(x) for x in x_ticks]
     figure.ruler("x").ticks(x_ticks, x_labels)
     y_ticks = _ticks(low, high, 6)
-    figure.ruler("y").lim(low, high).ticks(y_ticks, [number(10**y if chart.is_log else y) for y in y_ticks])
+    figure.ruler("y").lim(low, high).ticks(y_ticks, [number(10**y if chart.looks.log_y else y) for y in y_ticks])
     figure.label(panel.x_label, "x")
     picture = figure.build().string(colorless=not has_colour).rstrip("\n").split("\n")
     return [*picture, *legend, *wrap(_key(panel), width)]

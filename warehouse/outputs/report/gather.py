@@ -28,7 +28,7 @@ _GAP_FIGURES = ("mean_abs_diff", "k3", "clip_fraction")
 class Options:
     project: str | None = None
     baseline: str | None = None
-    metrics: Sequence[str] = ()
+    metric: Sequence[str] | None = None
     direction: str | None = None
     step: str | None = None
     window: int | None = None
@@ -68,7 +68,7 @@ def gather(recorder: Recorder, options: Options) -> list[Project]:
         hint = suggestion(options.baseline, arms, "`warehouse query runs` lists them.")
         raise WarehouseError(f"There is no arm {options.baseline!r} to be the baseline. {hint}")
     logged = _by_project(aside.ask("metrics", scope))
-    asked = _by_project(aside.ask("metrics", scope | {"metric": options.metrics})) if options.metrics else None
+    asked = _by_project(aside.ask("metrics", scope | {"metric": options.metric})) if options.metric else None
     diverged = aside.ask("diverged", scope)
     coverage, health, differences = (_by_project(recorder.ask(name, scope)) for name in ("coverage", "health", "diff"))
     with_tokens = _by_project(aside.ask("logprob_gap", scope | {"by": "rank"}))

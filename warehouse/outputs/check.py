@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from warehouse.errors import WarehouseError
+from warehouse.errors import WarehouseError, warn
 from warehouse.outputs.paper.best import with_best
 from warehouse.outputs.provenance import stamp
 from warehouse.outputs.provenance.fingerprint import Fingerprint, Group
@@ -12,6 +12,7 @@ from warehouse.outputs.provenance.record import Record
 from warehouse.outputs.provenance.request import Request, Row
 from warehouse.outputs.provenance.sources import sources_behind
 from warehouse.outputs.render.cells import visible
+from warehouse.query.freshness import build_warnings
 from warehouse.storage.database import connect, published_build
 from warehouse.storage.layout import Layout
 from warehouse.text import count
@@ -28,7 +29,21 @@ class Finding:
     runs: list[str] = field(default_factory=list)  # sources that are new, changed or gone
 
 
-def check(layout: Layout, path: Path) -> list[Finding]:
+@dataclass(frozen=True)
+class Checked:
+    """A finding for each record in a file. It is true if the file is current, so `assert store.check(path)` works."""
+
+    findings: list[Finding]
+
+    @property
+    def is_current(self) -> bool:
+        return not any(finding.changes for finding in self.findings)
+
+    def __bool__(self) -> bool:
+        return self.is_current
+
+
+def check(layout: Layout, path: Path) -> Checked:
     if not path.is_file():
         raise WarehouseError(f"{path} is {'not a file' if path.exists() else 'not there'}.")
     if not (records := stamp.read_records(path)):
@@ -37,8 +52,9 @@ def check(layout: Layout, path: Path) -> list[Finding]:
             "beside it. `query`, `sql`, `plot` and `report` write one with -o FILE."
         )
     published_build(layout)
+    warn(build_warnings(layout))
     try:
-        return [_check(layout, record, is_intact) for record, is_intact in records]
+        return Checked([_check(layout, record, is_intact) for record, is_intact in records])
     except (KeyError, TypeError, ValueError, AttributeError):
         raise stamp.damaged(path) from None
 

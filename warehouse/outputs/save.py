@@ -4,9 +4,11 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from warehouse.errors import warn
 from warehouse.outputs.paper.best import with_best
 from warehouse.outputs.paper.comparison import comparison_tables
 from warehouse.outputs.paper.table import paper_tables
@@ -15,11 +17,12 @@ from warehouse.outputs.provenance import stamp
 from warehouse.outputs.provenance.fingerprint import Fingerprint
 from warehouse.outputs.provenance.record import Record, checked_columns, make_record, record_text
 from warehouse.outputs.provenance.request import Request
-from warehouse.outputs.render import render, to_stdout, write_result
+from warehouse.outputs.render import choose_format, render, to_stdout, write_result
 from warehouse.outputs.render.data import write_parquet
 from warehouse.outputs.render.files import replacing
 from warehouse.outputs.render.markup import latex_text, markdown_text
 from warehouse.query.result import Result
+from warehouse.query.run import empty_text
 
 # A fingerprint reads every value in Python, which would make a large export many times slower.
 MOST_ROWS = 200_000
@@ -43,7 +46,31 @@ class _Saving:
         return make_record(self.command, [(self.request, self.fingerprint)], self.result.connection)
 
 
-def save_result(result: Result, format_name: str, output: Path | None) -> None:
+@dataclass(frozen=True)
+class Saved:
+    n_rows: int
+    why_empty: str
+
+
+def save(result: Result, output: Path | None, format_name: str | None) -> Saved:
+    with result:
+        _write(result, choose_format(format_name, output), output)
+        saved = Saved(result.n_rows, "" if result.n_rows else _why_empty(result))
+    warn(result.warnings)
+    return saved
+
+
+def _why_empty(result: Result) -> str:
+    if not result.query:
+        return "No rows."
+    if result.where:
+        return "No rows meet --where."
+    if not result.connection.execute("select 1 from runs limit 1").fetchall():
+        return "The store holds no runs yet. Run `warehouse ingest PATH` on your logs, or try `warehouse demo`."
+    return empty_text(result.layout, result.query, result.parameters) or "No rows."
+
+
+def _write(result: Result, format_name: str, output: Path | None) -> None:
     # `warehouse power --sd` reads no store, and a pipe or a device keeps nothing.
     is_recorded = bool(result.query or result.sql) and _is_file(output)
     if format_name in _MARKUP:

@@ -1,0 +1,39 @@
+"""Makes the report, and writes it with its record."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from warehouse.errors import UsageError, warn
+from warehouse.outputs.provenance.record import Recorder
+from warehouse.outputs.provenance.request import command, flags
+from warehouse.outputs.render.files import replacing
+from warehouse.outputs.report.gather import Options, gather
+from warehouse.outputs.report.options import PARAMETERS
+from warehouse.outputs.report.page import page, plotly_script
+from warehouse.query.parameters import with_defaults
+from warehouse.storage.layout import Layout
+
+
+@dataclass(frozen=True)
+class WrittenReport:
+    path: Path
+    n_bytes: int
+    projects: list[str]
+    guessed_baselines: dict[str, str]  # by project, where the user named none
+
+
+def write_report(layout: Layout, output: Path, given: Mapping[str, Any]) -> WrittenReport:
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise UsageError("Give -o a file name that ends in .html.")
+    values = with_defaults("report", PARAMETERS, given)
+    plotly, recorder, options = plotly_script(), Recorder(layout), Options(**values)
+    # The tokenizer is left out, since it is often a private path.
+    typed = command("report", *flags(values | {"tokenizer": None}), "-o", output.name)
+    with replacing(output, layout) as file:
+        projects = gather(recorder, options)
+        n_bytes = file.write(page(projects, options, recorder.record(typed), plotly).encode())
+    warn(recorder.warnings)
+    guessed = {each.name: each.baseline for each in projects if each.why_baseline}
+    return WrittenReport(output, n_bytes, [each.name for each in projects], guessed)
