@@ -10,7 +10,7 @@ import pyarrow as pa
 from warehouse.ingest import limits
 from warehouse.ingest.lake.files import LakeFiles
 from warehouse.ingest.lake.schema import TABLES
-from warehouse.ingest.lake.secrets import redact
+from warehouse.ingest.lake.secrets import redact, with_fields
 from warehouse.ingest.lake.series import NO_STEP, Series
 from warehouse.ingest.log import Log
 
@@ -77,7 +77,12 @@ class Facts:
         stated = {name: value for name, value in vars(log).items() if name in TABLES["logs"].names}
         self._add("logs", log_number=number, **_redacted(stated))
         for key, (line, value) in log.config.items():
+            value, fields = with_fields(key, value)
             self._add("config", log_number=number, line=line, key=key, value=value)
+            for field in filter(lambda field: field not in log.config, fields):
+                self._add("config", log_number=number, line=line, key=field, value=fields[field], parsed_from=key)
+        for (task, setting), value in log.evaluation_settings.items():
+            self._add("evaluation_settings", log_number=number, task=task, setting=setting, value=value)
         for checkpoint in log.checkpoints:
             self._add("checkpoints", log_number=number, **_redacted(checkpoint))
         for stage in log.stages:
@@ -99,6 +104,7 @@ class Facts:
 
     def _describe(self, series: Series, series_number: int, log_number: int, log: Log) -> None:
         has_steps = series.steps[0] != NO_STEP
+        repeats = series.steps[1:] == series.steps[:-1]
         self._add(
             "series",
             series_number=series_number,
@@ -110,8 +116,10 @@ class Facts:
             first_step=int(series.steps[0]) if has_steps else None,
             last_step=int(series.steps[-1]) if has_steps else None,
             n_points=len(series.steps),
-            n_steps=1 + int(np.count_nonzero(series.steps[1:] != series.steps[:-1])),
+            n_steps=len(series.steps) - int(np.count_nonzero(repeats)),
+            n_repeated_steps=int(np.count_nonzero(repeats)) - int(np.count_nonzero(repeats[1:] & repeats[:-1])),
             first_value=float(series.values[0]),
+            last_value=float(series.values[-1]),
             higher_is_better=log.higher_is_better.get(series.key),
         )
 

@@ -84,6 +84,7 @@ class Log:
 
     points: Points = field(default_factory=Points, init=False)
     config: dict[str, tuple[int | None, str | None]] = field(default_factory=dict, init=False)
+    evaluation_settings: dict[tuple[str, str], str | None] = field(default_factory=dict, init=False)
     checkpoints: list[dict[str, Any]] = field(default_factory=list, init=False)
     stages: list[dict[str, Any]] = field(default_factory=list, init=False)
 
@@ -101,6 +102,10 @@ class Log:
     def add_config(self, config: Mapping[Any, Any], line: int | None = None) -> None:
         """Flatten and redact a nested config. A key that is given again takes the later value."""
         self.config.update((key, (line, value)) for key, value in flatten(config))
+
+    def add_evaluation_settings(self, task: str, settings: Mapping[str, Any]) -> None:
+        """How the scores whose keys start with `task/` were measured. None means that a setting was not used."""
+        self.evaluation_settings.update(((task, name), value) for name, value in flatten(settings))
 
     def add_checkpoint(
         self,

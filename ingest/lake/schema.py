@@ -37,6 +37,8 @@ TABLES: dict[str, pa.Schema] = {
         planned_steps=_BIGINT,
         size_bytes=_BIGINT,
         row_digests=pa.list_(_BIGINT),
+        purge_step=_BIGINT,
+        continues_steps=_BOOL,
     ),
     "series": _table(
         series_number=_INT,
@@ -51,9 +53,13 @@ TABLES: dict[str, pa.Schema] = {
         n_steps=_BIGINT,
         first_value=_DOUBLE,
         higher_is_better=_BOOL,
+        last_value=_DOUBLE,
+        n_repeated_steps=_BIGINT,
+        clock=_TEXT,
     ),
     "points": _table(series_number=_INT, line=_BIGINT, step=_BIGINT, value=_DOUBLE),
-    "config": _table(log_number=_INT, line=_BIGINT, key=_TEXT, value=_TEXT),
+    "config": _table(log_number=_INT, line=_BIGINT, key=_TEXT, value=_TEXT, parsed_from=_TEXT),
+    "evaluation_settings": _table(log_number=_INT, task=_TEXT, setting=_TEXT, value=_TEXT),
     "checkpoints": _table(
         log_number=_INT,
         line=_BIGINT,

@@ -7,6 +7,8 @@ from typing import Any
 
 from warehouse.ingest import limits
 from warehouse.ingest.errors import UnreadableError
+from warehouse.ingest.lake import printed
+from warehouse.ingest.words import seed_rows
 
 REDACTED = "[redacted]"
 
@@ -23,7 +25,10 @@ _SECRET_KEY = re.compile(
     rf"(?:{_SECRET_NAME}|(?:^|[./])token|(?:wandb|api)\.key|^--token)$|(?:^|\.)(?:secrets?|credentials?)\.",
     re.IGNORECASE,
 )
+# The models look for this one too, since older stores hold such keys. It is tried on `key=value` as well as on text.
+_WANDB_KEY = re.compile(seed_rows("secret_texts")[0]["pattern"])
 _SECRET_TEXTS = [
+    _WANDB_KEY,
     re.compile(
         rf"({_SECRET_NAME}[\"']?\s{{0,3}}[=:]\s{{0,3}}[\"']?(?:Bearer |Basic )?)[^\s\"',;&}}\]]+", re.IGNORECASE
     ),
@@ -39,6 +44,7 @@ _SECRET_TEXTS = [
     ),
 ]
 _SHORTEST_SECRET_TEXT = 8
+_SHORTEST_WANDB_KEY = 20
 # Environment variables hold secrets under names that nobody can list, so none is kept.
 _ENVIRONMENTS = ("env_vars", "environ", "environment_variables", "env_variables")
 
@@ -64,10 +70,29 @@ def flatten(config: Mapping[Any, Any], prefix: str = "", depth: int = 0) -> Iter
             yield from flatten(value, f"{key}.", depth + 1)
         elif value is None:
             yield key, None
-        elif _SECRET_KEY.search(key) and not isinstance(value, bool):
+        elif _is_secret(key, value):
             yield key, REDACTED
         else:
             yield key, redact(value if isinstance(value, str) else _as_json(value, depth))
+
+
+def with_fields(key: str, text: str | None) -> tuple[str | None, dict[str, str | None]]:
+    """A value, and its fields under dotted keys if it is a printed object. A secret field is taken out of both."""
+    if text is None or (fields := printed.fields(text)) is None:
+        return text, {}
+    kept = dict(flatten(fields, f"{key}."))
+    for field, value in _leaves(fields, f"{key}."):
+        if value and len(value) >= _SHORTEST_SECRET_TEXT and kept.get(field, REDACTED) == REDACTED:
+            text = text.replace(value, REDACTED)
+    return text, kept
+
+
+def _leaves(fields: dict[str, Any], prefix: str) -> Iterator[tuple[str, str | None]]:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
 
 
 def _as_json(value: Any, depth: int) -> str:
@@ -87,5 +112,13 @@ def _without_secrets(value: Any, depth: int) -> Any:
 
 
 def _under(name: str, value: Any, depth: int) -> Any:
-    is_secret = name and _SECRET_KEY.search(name) and not isinstance(value, bool | None)
-    return REDACTED if is_secret else _without_secrets(value, depth + 1)
+    return REDACTED if name and _is_secret(name, value) else _without_secrets(value, depth + 1)
+
+
+def _is_secret(key: str, value: Any) -> bool:
+    if isinstance(value, str) and len(value) >= _SHORTEST_WANDB_KEY:
+        # OpenRLHF takes the key as the value of `--use_wandb`, where other trainers take true or false.
+        found = _WANDB_KEY.search(f"{key}={value[:200]}")
+        if key.endswith("use_wandb") or (found and found.end(1) == len(key) + 1):
+            return True
+    return bool(_SECRET_KEY.search(key)) and not isinstance(value, bool | None)

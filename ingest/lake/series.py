@@ -3,7 +3,6 @@
 Each series lands with its extent, so the models can settle attempts and resumes without reading a point.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -14,9 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from warehouse.ingest import limits
 from warehouse.ingest.errors import UnreadableError
+from warehouse.ingest.words import is_training
 
 NO_STEP = np.iinfo(np.int64).min
-_STARTS_ATTEMPTS = re.compile(r"loss|rew|grad_norm|score|return", re.IGNORECASE)
 
 
 class Series(NamedTuple):
@@ -83,7 +82,7 @@ def _stretches(whole: Series, is_append_order: bool) -> Iterator[Series]:
         yield Series(key, 0, lines[:n_stepless], steps[:n_stepless], values[:n_stepless])
     if n_stepless < len(steps):
         backwards = np.flatnonzero(steps[1:] < steps[:-1]) + 1
-        if len(backwards) > limits.RESTARTS and _STARTS_ATTEMPTS.search(key):
+        if len(backwards) > limits.RESTARTS and is_training(key):
             raise UnreadableError(
                 f"the step of {key[:80]!r} goes backwards over {limits.RESTARTS:,} times, too often for restarts; "
                 "name the columns of its runs or its step under [[columns]] in warehouse.toml"

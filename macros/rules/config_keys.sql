@@ -1,8 +1,8 @@
 {#
-    Whether a config key can make two runs different arms. Seeds, names, output paths, and the keys for hardware,
-    logging, saving and resuming cannot. Run ids hash the keys that pass, so a change here changes them.
+    Whether a config key is part of a run's id. This list is frozen: users have saved their runs' ids, and any change
+    here would change them. It does not decide what splits an arm; seeds/config_keys.csv does.
 #}
-{% macro is_hyperparameter_key(key) -%}
+{% macro is_run_id_key(key) -%}
     {%- set sections = [
         '_wandb', 'wandb', 'hydra', 'mlflow', 'swanlab', 'tensorboard', 'ray_init', 'ray_kwargs', 'slurm', 'beaker',
         'cluster', 'env', 'git', 'logger', 'logging', 'checkpoint(?:ing)?', '\w*profiler', 'trace', 'prometheus',
@@ -26,4 +26,20 @@
         not regexp_matches(lower({{ key }}), '(?:^|[./])(?:{{ names }})$')
         or regexp_matches(lower({{ key }}), '(?:^|[./])(?:{{ exceptions }})$')
     )
+{%- endmacro %}
+
+{# A config value with the run's own name and seed masked, so that `out/grpo_seed1` equals `out/grpo_seed2`. #}
+{% macro masked_value(value, run_name) -%}
+    regexp_replace(coalesce(replace({{ value }}, {{ run_name }}, '*'), {{ value }}), '(?i)seed[-_=]?[0-9]+', 'seed*', 'g')
+{%- endmacro %}
+
+{# One spelling of a value that formats write in several ways: 1e-06 and 0.000001, True and true, ['a'] and ["a"]. #}
+{% macro plain_value(value, number) -%}
+    case
+        when {{ number }} is not null then regexp_replace({{ number }}::varchar, '\.0$', '')
+        when {{ value }} is null or {{ value }} in ('None', 'null') then 'null'
+        when lower({{ value }}) in ('true', 'false') then lower({{ value }})
+        when starts_with({{ value }}, '[') then regexp_replace({{ value }}, '[ "'']', '', 'g')
+        else {{ value }}
+    end
 {%- endmacro %}

@@ -39,10 +39,6 @@
     group by run_key, metric_key, step, piece_rank
 {%- endmacro %}
 
-{% macro is_training_metric(metric) -%}
-    {{ metric }} in ('loss', 'reward', 'grad_norm')
-{%- endmacro %}
-
 {% macro is_rounding_of(a, b) -%}
     isfinite({{ a }}) and isfinite({{ b }}) and (
         abs({{ a }} - {{ b }}) <= 5e-4 * greatest(abs({{ a }}), abs({{ b }}))

@@ -59,6 +59,8 @@ sources:
           - {name: planned_steps, data_type: bigint, description: The steps that training was to take.}
           - {name: size_bytes, data_type: bigint, description: "The run folder's size, as stated."}
           - {name: row_digests, data_type: "bigint[]", description: "For a snapshot of a history, a hash of its first 1, 2, 3, ... rows."}
+          - {name: purge_step, data_type: bigint, description: The step from which its writer discarded earlier logs' points.}
+          - {name: continues_steps, data_type: boolean, description: "Whether it counts from 0, but goes on from the last log with its W&B id."}
 
       - name: series
         description: One row per stretch of one key in one log over which the step never goes backwards.
@@ -77,6 +79,9 @@ sources:
           - {name: n_steps, data_type: bigint, description: Distinct steps.}
           - {name: first_value, data_type: double, description: Its first value.}
           - {name: higher_is_better, data_type: boolean, description: "The direction, where the source states one."}
+          - {name: last_value, data_type: double, description: Its last value.}
+          - {name: n_repeated_steps, data_type: bigint, description: Steps with several values.}
+          - {name: clock, data_type: varchar, description: "If its steps are not the log's own, a key that counts as it does."}
 
       - name: points
         description: One row per logged value.
@@ -97,6 +102,17 @@ sources:
           - {name: line, data_type: bigint, description: Where it was stated.}
           - {name: key, data_type: varchar, description: Nested names joined by dots.}
           - {name: value, data_type: varchar, description: "Text as it is, and anything else as JSON."}
+          - {name: parsed_from, data_type: varchar, description: "For a field of a printed object, the key of that text."}
+
+      - name: evaluation_settings
+        description: One row per task of an evaluation, and setting that can change its scores.
+        config: {meta: {parquet: true}}
+        columns:
+          - {name: load_id, data_type: bigint, description: Its load.}
+          - {name: log_number, data_type: integer, description: Its log.}
+          - {name: task, data_type: varchar, description: What the keys of the task's scores start with.}
+          - {name: setting, data_type: varchar, description: Its name.}
+          - {name: value, data_type: varchar, description: NULL where it was not set.}
 
       - name: checkpoints
         description: One row per saved step that a log tells of.

@@ -13,6 +13,9 @@ models:
   - name: stg_checkpoints
     description: One row per checkpoint that a log states.
 
+  - name: stg_evaluation_settings
+    description: "One row per evaluation, task and setting."
+
   - name: stg_issues
     description: One row per problem that a reader reported.
 

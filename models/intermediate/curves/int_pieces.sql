@@ -160,6 +160,7 @@ select
     -- Micro-batch rows repeat step after step. A lone repeat is more likely a restart, and a console's a reprint.
     first_step is not null and not is_clock and (
         is_timer
+        or (n_steps > 1 and coalesce(n_repeated_steps, n_points - n_steps) * 2 > n_steps)
         or (
             not is_evaluation and (n_points - n_steps) * 3 >= n_steps
             and log_kind in ('wandb', 'wandb_export', 'tensorboard', 'mlflow', 'trainer_state', 'jsonl')

@@ -7,6 +7,8 @@ segments as (select * from {{ ref('int_segments') }}),
 
 settings as (select * from {{ ref('int_config') }} where is_setting),
 
+id_texts as (select * from {{ ref('int_config') }} where id_text is not null),
+
 excluded as (select name from {{ ref('stg_settings') }} where kind = 'excluded_run'),
 
 grouped as (
@@ -29,7 +31,9 @@ grouped as (
 configured as (
     select *
     from grouped
-    where log_kind = 'inventory' or log_id in (select settings.log_id from settings)
+    where
+        log_kind = 'inventory' or log_id in (select settings.log_id from settings)
+        or log_id in (select id_texts.log_id from id_texts)
     qualify config_precedence = min(config_precedence) over (partition by group_id)
 ),
 
@@ -95,13 +99,22 @@ variants as (
     group by group_id, signature
 ),
 
+-- An id hashes a frozen list of keys. Variants that differ only in other keys add those, to get ids of their own.
 fingerprints as (
     select
-        variants.founder_id,
-        md5(string_agg(settings.key || '=' || settings.comparable, chr(10) order by settings.key)) as fingerprint
-    from variants
-    inner join settings on variants.founder_id = settings.log_id
-    group by variants.founder_id
+        founder_id,
+        concat(digest, case when count(*) over (partition by group_id, digest) > 1 then signature::varchar end)
+            as fingerprint
+    from (
+        select
+            variants.group_id,
+            variants.founder_id,
+            variants.signature,
+            md5(string_agg(id_texts.id_text, chr(10) order by id_texts.key)) as digest
+        from variants
+        left join id_texts on variants.founder_id = id_texts.log_id
+        group by variants.group_id, variants.founder_id, variants.signature
+    )
 ),
 
 -- A unit goes to the variant that it founded, else the one that it agrees with most, else the last one before it.

@@ -73,7 +73,7 @@ extents as (
         max(last_step) filter (where ends_here and is_training) as last_training_step,
         min((last_step - first_step) / (n_steps - 1)) filter (where is_training and n_steps > 1) as logging_interval,
         min(first_value) filter (where starts_here and key = '_timestamp' and isfinite(first_value)) as first_logged_at,
-        list(distinct plain_key) filter (where is_training) as training_keys
+        list(distinct plain_key order by plain_key) filter (where is_training) as training_keys
     from overlapping
     group by log_id, segment
 )

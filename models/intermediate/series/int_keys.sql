@@ -10,10 +10,10 @@ keys as (
         key,
         regexp_replace(regexp_replace(key, '^train/', ''), '^eval/', 'eval_') as plain_key,
         key in ('_timestamp', '_runtime') as is_clock,
-        regexp_matches(lower(key), '(^|[/_.-])(eval|val|valid|validation|test)($|[/_.-])') as is_evaluation,
-        regexp_matches(
-            lower(key), '(^|[/_.-])(time|timing|timer|profiling|duration|elapsed|runtime|seconds)($|[/_. -])|^step_avg$'
-        ) as is_timer
+        {{ is_held_out('key') }} as is_evaluation,
+        {{ has_word('key', 'timer') }} as is_timer,
+        len(list_filter({{ metric_words('training') }}, lambda word: contains(lower(key), word))) > 0
+            as has_training_word
     from (select distinct key from series)
 ),
 
@@ -36,13 +36,13 @@ candidates as (
 )
 
 select distinct on (keys.key)
-    keys.*,
+    keys.* exclude (has_training_word),
     candidates.metric as shared_metric,
     candidates.priority,
     candidates.unless_logged,
     coalesce(
         {{ is_training_metric('candidates.metric') }},
-        not keys.is_evaluation and not keys.is_timer and regexp_matches(lower(keys.key), 'loss|reward|grad_norm')
+        not keys.is_evaluation and not keys.is_timer and keys.has_training_word
     ) as is_training
 from keys
 left join candidates on keys.key = candidates.key

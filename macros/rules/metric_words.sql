@@ -1,0 +1,26 @@
+{# What kind of quantity a name stands for, from seeds/metric_words.csv. ingest/words.py reads the same list. #}
+
+{# The words of one meaning, as a list. #}
+{% macro metric_words(meaning) -%}
+    (select list(word order by word) from {{ ref('metric_words') }} where meaning = '{{ meaning }}')
+{%- endmacro %}
+
+{# Whether a name has a whole word of one meaning: `val` is in `val/loss` and `best_val`, but not in `value`. #}
+{% macro has_word(name, meaning) -%}
+    (len(list_filter(
+        (
+            select list(case when only_at_start then '^' else '' end || '_' || word || '_')
+            from {{ ref('metric_words') }} where meaning = '{{ meaning }}'
+        ),
+        lambda listed_word: contains('^_' || translate(lower({{ name }}), '/.- ', '____') || '_', listed_word)
+    )) > 0)
+{%- endmacro %}
+
+{% macro is_held_out(name) -%}
+    {{ has_word(name, 'held_out') }}
+{%- endmacro %}
+
+{# Whether a shared name is one of those that every training step logs. #}
+{% macro is_training_metric(metric) -%}
+    list_contains({{ metric_words('training') }}, {{ metric }})
+{%- endmacro %}

@@ -1,0 +1,21 @@
+seeds:
+  - name: config_keys
+    description: >-
+      One row per group of config keys, which says whether they can make two runs different arms. `bookkeeping` never
+      does. `hyperparameter` always does, and so does `set`, a list whose order means nothing. A key that no row
+      lists is `unknown`. `keys` holds globs, separated by spaces. One with no dot is tried on the last part of a key,
+      one with a dot on its end, and one that starts with a dot on the whole key. The longest glob that matches wins.
+      `trainer` says whose keys they are; every row applies to every log.
+
+  - name: metric_words
+    description: >-
+      One row per word that says what kind of quantity a name stands for. The readers use this list too. A `held_out`
+      word marks an evaluation, and a `timer` word a duration; both must be whole words, and `dev` must come first,
+      since `std_dev` is no split. A `training` word may be part of a longer one, as in `rewards`.
+    config:
+      column_types: {only_at_start: boolean}
+
+  - name: secret_texts
+    description: >-
+      One row per secret that older versions let into the lake, so that the models must hide it too. The pattern's
+      group is the label, which stays. A W&B key is 40 hexadecimal digits, as a commit is, so only its label tells.
