@@ -33,9 +33,11 @@ class BuildInputs:
 
     @classmethod
     def of(cls, layout: Layout, manifest: Manifest, settings: Settings) -> "BuildInputs":
+        # [display] only names things in tables and figures.
+        built_from = {name: value for name, value in settings.values.items() if name != "display"}
         return cls(
             lake=manifest.digest(),
-            settings=xxhash.xxh3_128_hexdigest(json.dumps(settings.values).encode()),
+            settings=xxhash.xxh3_128_hexdigest(json.dumps(built_from).encode()),
             project=project_digest(layout.models),
             root=str(layout.root),
         )
