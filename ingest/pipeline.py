@@ -29,11 +29,12 @@ def ingest(
     run_elsewhere: Runner | None = None,
     is_preview: bool = False,
     keeps_text: bool = True,
+    is_watched: bool = False,
     progress: Progress = lambda done, total: None,
 ) -> Report:
     listing = walk(roots)
     listing.entries = list(filter(is_included, listing.entries))
-    work = plan(manifest, listing, columns_for, is_preview, keeps_text)
+    work = plan(manifest, listing, columns_for, is_preview=is_preview, keeps_text=keeps_text, is_watched=is_watched)
     report = Report(n_passed_over=listing.n_passed_over)
     for load in work.unchanged:
         report.add_unchanged(load)

@@ -17,8 +17,9 @@ class Reader:
         read: States what the source holds. It reports a broken line with `facts.issue` and goes on, and raises
             `UnreadableError` only if nothing can be read.
         order: Readers are asked from low to high, so a format with a signature goes before a catch-all.
-        is_append_only: Whether the writer only ever appends. If such a file changes in any other way, a restart
-            overwrote it, and the rows that landed earlier are kept as an earlier attempt.
+        is_append_only: Whether the writer only ever appends. If such a file's last values change, a restart
+            overwrote it, and the rows that had landed are kept as an earlier attempt. In other files, they were
+            corrected.
         reads_folders: Whether it is offered the folders that `walk` yields whole, in place of files.
     """
 

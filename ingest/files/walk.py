@@ -11,8 +11,8 @@ from warehouse.ingest.errors import UnreadableError
 from warehouse.ingest.files.entry import Entry
 from warehouse.ingest.files.remote import is_url
 from warehouse.ingest.files.trees import LocalTree, Node, Tree
+from warehouse.ingest.spellings import CHECKPOINT_FOLDER, WANDB_FOLDER
 
-CHECKPOINT_FOLDER = re.compile(r"(?:checkpoint|global_step|step)[-_](\d{1,15})")
 # Weights and pickles are never opened; the rest are files that models, tokenizers and W&B keep beside them.
 _NEVER_READ = re.compile(
     r".*\.(?:safetensors|bin|pt|pth|ckpt|distcp|gguf|onnx|h5|msgpack|npy|npz|pkl|pickle|model|tiktoken|pyc)"
@@ -24,7 +24,6 @@ _PICKLED_GENERATIONS = re.compile(
     r".*(?:rollout|generation|completion|prediction|sample(?!r))[^/]*(?:/(?:eval_)?\d+)?\.(?:pt|pkl|pickle)"
 )
 _NEVER_ENTERED = {".git", ".cache", ".trash", ".venv", ".ipynb_checkpoints", "__pycache__", "node_modules"}
-_WANDB_FOLDER = re.compile(r"wandb|(?:offline-)?run-\d{8}_\d{6}-\w+")
 
 
 @dataclass
@@ -133,7 +132,9 @@ class _Walker:
         name = os.path.basename(path)
         if CHECKPOINT_FOLDER.fullmatch(name):
             self.entries[path] = folder_entry(path, tree.files_under(path, lambda _: True), tree.commit)
-        is_quiet = is_quiet or bool(CHECKPOINT_FOLDER.fullmatch(name) or _WANDB_FOLDER.fullmatch(name))
+        is_quiet = (
+            is_quiet or name == "wandb" or bool(CHECKPOINT_FOLDER.fullmatch(name) or WANDB_FOLDER.fullmatch(name))
+        )
         for child in sorted(names - _NEVER_ENTERED):
             child_path = f"{'' if path == '/' else path}/{child}"
             self.visit(child_path, is_named=False, is_quiet=is_quiet, has_journal=f"{child}-wal" in names)

@@ -4,7 +4,6 @@ import time
 from collections import defaultdict
 
 from warehouse.ingest.jobs.job import Landing
-from warehouse.ingest.jobs.plan import READERS_VERSION
 from warehouse.ingest.lake.disk import flush_to_disk
 from warehouse.ingest.lake.manifest import LakeFile, Load, Manifest
 
@@ -21,15 +20,20 @@ class Committer:
 
     def add(self, landing: Landing) -> None:
         load = landing.load
-        if load["status"] != "landed":
-            load["readers_version"] = READERS_VERSION
-        if attempt := self._unread.get(load["path"]):
-            if _outcome(attempt) == _outcome(load):
+        if unread := self._unread.get(load["path"]):
+            if _outcome(unread) == _outcome(load) and not load["replaces"]:
                 return
-            load["replaces"] = [*load["replaces"], attempt["load_id"]]
-        self._pending.append(landing)
+            load["replaces"] = [*load["replaces"], unread["load_id"]]
+        # In this order, a crash between the manifest's lines leaves a log there twice, and never loses it.
+        self._pending += [landing, *(self._without(*part) for part in landing.replaces_logs.items())]
         if time.monotonic() >= self._due:
             self.commit()
+
+    def _without(self, load_id: int, log_numbers: list[int]) -> Landing:
+        from warehouse.ingest.lake.reading import Reading
+
+        rest = Reading(self._manifest.lake, self._manifest.loads[load_id]).without(log_numbers, self._manifest.new_id())
+        return Landing({**rest.load, "replaces": [load_id]})
 
     def commit(self) -> None:
         pending, self._pending = self._pending, []

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from warehouse.ingest.files.entry import Entry
 from warehouse.ingest.lake.manifest import Load
@@ -10,25 +10,47 @@ from warehouse.ingest.lake.manifest import Load
 if TYPE_CHECKING:
     import pyarrow as pa
 
+# Raise this when readers change what they land. The next ingest then reads again all that older ones read or skipped.
+READERS_VERSION = 2
+# Except tokens, which can be terabytes. Raise this too when their readers change what they land.
+_TOKEN_READERS_VERSION = 1
+
+ChangeKind = Literal["new", "grew", "corrected", "restarted", "cut", "lacks_runs", "read_again", "no_longer_read"]
+
 
 @dataclass(frozen=True)
 class Job:
     """Attributes:
     stamp: The entry's stamp, extended by whatever else decides how it is read.
-    earlier: What last landed from this path.
+    history: The loads that stand from this path, oldest first.
     rollup_sql: For `tokens.rollup.land_together`: SQL that sums a step's tokens once they have landed.
     keeps_text: Whether the text of generations lands, or only their scores.
+    is_watched: Whether to mark the logs that have grown, so that their runs count as running.
     """
 
     entry: Entry
     lake: Path
     load_id: int
     stamp: str
-    earlier: Load | None = None
+    history: tuple[Load, ...] = ()
     columns: dict[str, Any] = field(default_factory=dict)
     is_preview: bool = False
     rollup_sql: str | None = None
     keeps_text: bool = True
+    is_watched: bool = False
+
+    @property
+    def earlier(self) -> Load | None:
+        """What last landed from this path."""
+        return self.history[-1] if self.history else None
+
+    @property
+    def is_for_newer_readers(self) -> bool:
+        """Whether the source last landed through readers that have changed since."""
+        if self.earlier is None:
+            return False
+        has_tokens = self.earlier["format"] in ("token_shard", "token_parquet")
+        return self.earlier.get("readers_version", 1) < (_TOKEN_READERS_VERSION if has_tokens else READERS_VERSION)
 
     @property
     def wants_missing_text(self) -> bool:
@@ -49,6 +71,7 @@ class Job:
             "rows": 0,
             "files": [],
             "replaces": [],
+            "readers_version": READERS_VERSION,
         }
         load.update(fields)  # type: ignore[typeddict-item]
         return load
@@ -56,7 +79,15 @@ class Job:
 
 @dataclass(frozen=True)
 class Landing:
-    """A load that is ready to commit, with the small tables that the caller has yet to write."""
+    """A load that is ready to commit.
+
+    Attributes:
+        tables: Its small tables, which the caller has yet to write.
+        changes: What has happened to the source. None of them, if it was not read.
+        replaces_logs: By load id, the numbers of the logs that it replaces in loads whose other logs stay.
+    """
 
     load: Load
     tables: "dict[str, pa.Table]" = field(default_factory=dict)
+    changes: tuple[ChangeKind, ...] = ()
+    replaces_logs: dict[int, list[int]] = field(default_factory=dict)

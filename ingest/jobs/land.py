@@ -1,15 +1,21 @@
 """The work on one source: recognise it, read it, write its bulk data. It runs in any process, and commits nothing."""
 
 import tempfile
+import time
+from dataclasses import replace
 
 from warehouse.ingest.errors import NO_ROOM, StoreError, UnreadableError, write_failure
 from warehouse.ingest.facts import Facts
-from warehouse.ingest.jobs.job import Job, Landing
+from warehouse.ingest.jobs.history import growing_keys, with_history
+from warehouse.ingest.jobs.job import READERS_VERSION, ChangeKind, Job, Landing
 from warehouse.ingest.lake.files import LakeFiles
+from warehouse.ingest.lake.reading import Reading
 from warehouse.ingest.lake.secrets import redact
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.readers.registry import recognise
 from warehouse.ingest.source import Source
+
+_NO_FORMAT = "it is in no format that warehouse reads; docs/formats.md lists them"
 
 
 def land(job: Job) -> Landing:
@@ -18,11 +24,15 @@ def land(job: Job) -> Landing:
     prefix_size = job.earlier["size"] if job.earlier else 0
     try:
         with Source(job.entry, columns=job.columns, is_preview=job.is_preview, prefix_size=prefix_size) as source:
-            if _is_only_touched(job, source):
-                assert job.earlier is not None
-                return Landing({**job.earlier, "stamp": job.stamp})
-            reader = recognise(source)
-            return _read(job, source, reader, files) if reader else _unrecognised(job, source)
+            if unchanged := _if_only_touched(job, source):
+                return unchanged
+            try:
+                reader = recognise(source)
+                return _read(job, source, reader, files) if reader else _unrecognised(job, source)
+            except (UnreadableError, ValueError) as error:
+                if source.size >= prefix_size:
+                    raise
+                return _cut(job, files, f"it has become shorter, and now {_cause(error)}")
     except BaseException as error:
         files.discard()
         if not isinstance(error, Exception) or isinstance(error, StoreError):
@@ -32,16 +42,22 @@ def land(job: Job) -> Landing:
         if isinstance(error, FileNotFoundError) and error.filename == job.entry.path and not job.entry.is_named:
             # A trainer deleted it after it was listed, as they do old checkpoints.
             return Landing(job.load(status="skipped", cause=None))
-        cause = redact(_cause(error)).encode(errors="replace").decode()
-        return Landing(job.load(status="failed", format=reader and reader.format, cause=cause))
+        return Landing(job.load(status="failed", format=reader and reader.format, cause=_cause(error)))
 
 
-def _is_only_touched(job: Job, source: Source) -> bool:
+def _if_only_touched(job: Job, source: Source) -> Landing | None:
+    """The earlier load with a new stamp, if reading the source again would add nothing."""
     earlier = job.earlier
     if earlier is None or source.is_folder or job.entry.has_journal or earlier["size"] != source.size:
-        return False
-    is_read_alike = earlier["stamp"].partition("#")[2] == job.stamp.partition("#")[2]
-    return is_read_alike and not job.wants_missing_text and source.digest()[0] == earlier["hash"]
+        return None
+    if earlier["stamp"].partition("#")[2] != job.stamp.partition("#")[2] or job.wants_missing_text:
+        return None
+    if job.is_for_newer_readers:
+        # Reading it again would bring back the runs that were removed from it.
+        if not Reading(job.lake, earlier).is_partial():
+            return None
+        earlier = {**earlier, "is_partial": True, "readers_version": READERS_VERSION}
+    return Landing({**earlier, "stamp": job.stamp}) if source.digest()[0] == earlier["hash"] else None
 
 
 def _read(job: Job, source: Source, reader: Reader, files: LakeFiles) -> Landing:
@@ -50,7 +66,7 @@ def _read(job: Job, source: Source, reader: Reader, files: LakeFiles) -> Landing
     if source.damage:
         facts.issue(f"the archive is cut or damaged, and only its start was read ({source.damage})")
     tables = facts.finish()
-    digest, prefix_digest, size = (None, None, source.size) if job.is_preview else source.digest()
+    digest, _, size = (None, None, source.size) if job.is_preview else source.digest()
     load = job.load(format=reader.format, hash=digest, size=size, is_append_only=reader.is_append_only)
     load["rows"] = files.n_rows or sum(rows.num_rows for name, rows in tables.items() if name not in ("logs", "issues"))
     load["files"], load["n_issues"] = files.close(), facts.n_issues
@@ -58,33 +74,70 @@ def _read(job: Job, source: Source, reader: Reader, files: LakeFiles) -> Landing
         load["has_text"] = facts.has_text
     if source.content_hash:
         load["content_hash"] = source.content_hash
-    if earlier := job.earlier:
-        is_overwritten = bool(earlier.get("is_append_only")) and not job.is_preview and prefix_digest != earlier["hash"]
-        load["generation"] = earlier["generation"] + is_overwritten
-        load["replaces"] = [] if is_overwritten else [earlier["load_id"]]
-    return Landing(load, tables)
+    if not job.earlier:
+        return Landing(load, tables, ("new",))
+    reading, known = Reading(job.lake, load, tables), _change_in_bytes(job, source)
+    if job.is_watched and known != "read_again":
+        keys = growing_keys(Reading(job.lake, job.earlier), reading)
+        still = [mark for mark in job.earlier.get("growing", []) if mark["key"] not in keys]
+        load["growing"] = [*still, *({"key": key, "at": time.time()} for key in sorted(keys))]
+    landing = with_history(job, source, reading, known)
+    return landing or _cut(job, files, "it has lost rows that had landed, and has no new ones")
+
+
+def _change_in_bytes(job: Job, source: Source) -> ChangeKind | None:
+    """What has happened to a source that still starts with all that was last read from it. None for any other."""
+    earlier = job.earlier
+    assert earlier is not None
+    if source.is_folder or job.entry.has_journal or not earlier["size"]:
+        # Their bytes are not all of their content.
+        return "read_again" if earlier["stamp"].partition("#")[0] == job.entry.stamp else None
+    if source.size < earlier["size"] or source.digest()[1] != earlier["hash"]:
+        return None
+    return "grew" if source.size > earlier["size"] else "read_again"
+
+
+def _cut(job: Job, files: LakeFiles, cause: str) -> Landing:
+    """A warning in place of the source's rows. It stands until the source changes again."""
+    files.discard()
+    facts = Facts(job.load_id, files)
+    facts.issue(
+        f"{cause}, so the store keeps what it had",
+        remedy="If the file is right as it is, run `warehouse remove` on its path, and ingest it again.",
+    )
+    return Landing(job.load(status="skipped", n_issues=1), facts.finish(), ("cut",))
 
 
 def _unrecognised(job: Job, source: Source) -> Landing:
     if source.damage:
         raise UnreadableError(f"the archive is damaged ({source.damage})")
-    if source.is_folder or not (source.head_text.strip() if source.encoding else source.head):
-        return Landing(
-            job.load(status="skipped", cause=None if job.entry.is_quiet or source.is_folder else "it is empty")
-        )
-    if job.entry.is_named or job.earlier:
-        raise UnreadableError(source.obstacle or "it is in no format that warehouse reads; docs/formats.md lists them")
-    cause = redact(source.obstacle or "it is not a recognised log")
-    return Landing(job.load(status="skipped", cause=None if job.entry.is_quiet else cause))
+    is_empty = not source.is_folder and not (source.head_text.strip() if source.encoding else source.head)
+    if job.earlier and _change_in_bytes(job, source) == "read_again":
+        # The file is as it was, so the readers or the settings have changed their mind about it.
+        landing = _unrecognised(replace(job, history=(), entry=replace(job.entry, is_named=False)), source)
+        return Landing({**landing.load, "replaces": [job.earlier["load_id"]]}, changes=("no_longer_read",))
+    if source.is_folder:
+        return Landing(job.load(status="skipped", cause=None))
+    cause = "it is empty" if is_empty else redact(source.obstacle or "it is not a recognised log")
+    remedy = getattr(source, "remedy", None)
+    if job.earlier or (job.entry.is_named and not is_empty):
+        cause = cause if is_empty or source.obstacle else _NO_FORMAT
+        raise UnreadableError(f"{cause}. {remedy.rstrip('.')}" if remedy else cause)
+    load = job.load(status="skipped", cause=None if job.entry.is_quiet else cause)
+    if source.obstacle:
+        load["has_obstacle"], load["remedy"] = True, remedy
+    return Landing(load)
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, UnreadableError):
-        return str(error)
-    if isinstance(error, OSError) and error.strerror:
-        return error.strerror
-    if isinstance(error, MemoryError):
-        return "there is not enough memory to read it"
-    if isinstance(error, RecursionError):
-        return "it is nested too deeply"
-    return f"it is not laid out as its format should be ({type(error).__name__}: {str(error)[:200]})"
+        cause = str(error)
+    elif isinstance(error, OSError) and error.strerror:
+        cause = error.strerror
+    elif isinstance(error, MemoryError):
+        cause = "there is not enough memory to read it"
+    elif isinstance(error, RecursionError):
+        cause = "it is nested too deeply"
+    else:
+        cause = f"it is not laid out as its format should be ({type(error).__name__}: {str(error)[:200]})"
+    return redact(cause).encode(errors="replace").decode()

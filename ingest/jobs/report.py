@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from warehouse.ingest.jobs.job import Landing
+from warehouse.ingest.jobs.job import ChangeKind, Landing
 from warehouse.ingest.lake.manifest import Load
 
 if TYPE_CHECKING:
@@ -18,12 +18,18 @@ class Problem(NamedTuple):
     remedy: str | None = None
 
 
+class Change(NamedTuple):
+    file: str
+    kind: ChangeKind
+
+
 @dataclass
 class Report:
     """The outcome of one ingest.
 
     Attributes:
         files, rows: What landed, by format.
+        changes: What happened to each source that was read, and to what had landed from it.
         n_with_text, n_without_text: Files of generations that landed with their text, and with scores alone.
         n_passed_over: Weights, and other files that are not expected to be logs.
         skipped: Files that are empty, out of reach or in no known format.
@@ -36,6 +42,7 @@ class Report:
     files: Counter[str] = field(default_factory=Counter)
     rows: Counter[str] = field(default_factory=Counter)
     n_bytes: int = 0
+    changes: list[Change] = field(default_factory=list)
     n_with_text: int = 0
     n_without_text: int = 0
     n_unchanged: int = 0
@@ -51,7 +58,7 @@ class Report:
         return not (self.failed or self.skipped or self.warnings or self.n_earlier_warnings)
 
     def add_unchanged(self, load: Load) -> None:
-        if load["status"] == "landed":
+        if load["status"] == "landed" or load.get("n_issues"):
             self.n_unchanged += 1
             self.n_earlier_warnings += load.get("n_issues", 0)
         else:
@@ -59,6 +66,10 @@ class Report:
 
     def add_landing(self, landing: Landing) -> None:
         load = landing.load
+        self.changes += [Change(load["path"], kind) for kind in landing.changes]
+        if "issues" in landing.tables:
+            issues = landing.tables["issues"].to_pylist()
+            self.warnings += [Problem(load["path"], row["line"], row["cause"], row["remedy"]) for row in issues]
         if load["status"] != "landed":
             self._add_unread(load)
             return
@@ -67,12 +78,10 @@ class Report:
         self.n_bytes += load["size"]
         self.n_with_text += load.get("has_text") is True
         self.n_without_text += load.get("has_text") is False
-        if "issues" in landing.tables:
-            issues = landing.tables["issues"].to_pylist()
-            self.warnings += [Problem(load["path"], row["line"], row["cause"], row["remedy"]) for row in issues]
 
     def _add_unread(self, load: Load) -> None:
         if cause := load.get("cause"):
-            (self.failed if load["status"] == "failed" else self.skipped).append(Problem(load["path"], None, cause))
-        else:
+            problems = self.failed if load["status"] == "failed" else self.skipped
+            problems.append(Problem(load["path"], None, cause, load.get("remedy")))
+        elif not load.get("n_issues"):
             self.n_passed_over += 1

@@ -29,10 +29,15 @@ class LakeFile(TypedDict):
     hash: NotRequired[str]  # XXH3-128
 
 
+class Growth(TypedDict):
+    key: str  # a log's
+    at: float  # when a watching ingest last saw it grow, in Unix seconds
+
+
 class Load(TypedDict):
     load_id: int  # Unix nanoseconds, and unique
     path: str
-    generation: int  # how often a restart had overwritten this path
+    generation: int  # orders the loads of one path, where earlier ones were kept
     status: Literal["landed", "skipped", "failed"]
     format: str | None
     size: int
@@ -46,6 +51,10 @@ class Load(TypedDict):
     has_text: NotRequired[bool]  # for a source of generations: false if only their scores landed
     n_issues: NotRequired[int]
     readers_version: NotRequired[int]
+    is_partial: NotRequired[bool]  # it lacks some of its source's runs: they were removed, or are in another load
+    growing: NotRequired[list[Growth]]
+    has_obstacle: NotRequired[bool]  # it was skipped, though a reader saw results in it
+    remedy: NotRequired[str | None]  # how to have it read
     cause: NotRequired[str | None]  # why it failed or was skipped; none for a file that was expected to be unrelated
 
 
@@ -164,7 +173,9 @@ class Manifest:
 
     def visible(self) -> list[Load]:
         """The loads that a build sees: all but the files that were expected to be unrelated."""
-        return [load for load in self.loads.values() if load["status"] == "landed" or load.get("cause")]
+        return [
+            load for load in self.loads.values() if load["status"] == "landed" or load.get("cause") or load["files"]
+        ]
 
     def digest(self) -> str:
         """Changes when, and only when, a build would see something different."""

@@ -17,6 +17,7 @@ from warehouse.ingest.files.remote import is_url
 from warehouse.ingest.jobs.job import Job, Landing
 from warehouse.ingest.jobs.token_steps import land_together
 from warehouse.ingest.lake.disk import flush_to_disk
+from warehouse.ingest.words import PROJECT
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,9 @@ class Outcome:
 
 @cache
 def code_version() -> str:
-    """The release, with a digest of the ingest's code, since two checkouts can share a release's number."""
+    """The release, with a digest of the ingest's code and word lists, since two checkouts can share a release."""
     digest = xxhash.xxh32()
-    for path in sorted(Path(__file__).parents[2].rglob("*.py")):
+    for path in (*sorted(Path(__file__).parents[2].rglob("*.py")), *sorted((PROJECT / "seeds").glob("*.csv"))):
         digest.update(path.read_bytes())
     try:
         release = metadata.version("warehouse")

@@ -255,7 +255,8 @@ def test_an_unfit_worker(dask, layout, one_log, tmp_path, fault, message):
     other = tmp_path / "other"
     shutil.copytree(ROOT / "warehouse", other / "warehouse")
     shutil.copytree(ROOT / "ingest", other / "warehouse" / "ingest", dirs_exist_ok=True)
-    write(other / "warehouse/ingest/readers/newer.py", "# Another checkout has another reader.\n")
+    shutil.copytree(ROOT / "seeds", other / "warehouse" / "project" / "seeds")
+    write(other / "warehouse/project/seeds/newer.csv", "word\nanother checkout's\n")
     preloads = {
         "store": hiding(layout.root),
         "logs": hiding(one_log.parent),

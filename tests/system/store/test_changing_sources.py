@@ -114,7 +114,7 @@ def test_many_small_ingests_and_builds_give_the_tables_of_one(demo_store, store,
     at_once = tmp_path / "at_once"
     for number in range(3):
         write_log(grown, [1.0, 2.0, 3.0][: number + 1])
-        write(table, f"step,reward\n{number},{number}\n")
+        write(table, f"step,reward\n1,{number}\n")
         write_log(overwritten, *([[40.0, 50.0, 60.0], 4] if number else [[1.0, 2.0, 3.0, 4.0, 5.0]]))
         land(at_once, overwritten)
         warehouse.open(store).ingest(files[number::3], logs)

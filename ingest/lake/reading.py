@@ -1,0 +1,91 @@
+"""Reads one load's rows back from the lake, and copies a load without some of its logs."""
+
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from warehouse.ingest.lake.files import LakeFiles
+from warehouse.ingest.lake.manifest import LakeFile, Load
+
+_NOT_COUNTED = ("logs", "issues")
+
+
+class Reading:
+    """What one load holds.
+
+    Args:
+        tables: Its small tables, if they are not yet in the lake.
+    """
+
+    def __init__(self, lake: Path, load: Load, tables: Mapping[str, pa.Table] | None = None) -> None:
+        self.lake, self.load, self.tables = lake, load, dict(tables or {})
+
+    def batches(self, table: str, columns: Collection[str] | None = None) -> Iterator[pa.Table]:
+        """A table's rows, with those of `columns` that it had when it was written."""
+        if table in self.tables:
+            yield self.tables[table]
+        for file in self.load["files"]:
+            if file["table"] == table:
+                yield from self._own_rows(file, columns)
+
+    def rows(self, table: str, *columns: str) -> list[dict[str, Any]]:
+        return [row for batch in self.batches(table, columns) for row in batch.select(columns).to_pylist()]
+
+    def _own_rows(self, file: LakeFile, columns: Collection[str] | None = None) -> Iterator[pa.Table]:
+        for rows in row_groups(self.lake, file, columns):
+            is_own = rows["load_id"].to_numpy() == self.load["load_id"]
+            yield rows if is_own.all() else rows.filter(is_own)
+
+    def without(self, log_numbers: Collection[int], load_id: int) -> "Reading":
+        """A copy that lacks some logs, in new files. It is marked as partial, since it is not all of its source."""
+        series = self.rows("series", "log_number", "series_number")
+        unwanted = set(log_numbers)
+        dropped = {
+            "log_number": list(unwanted),
+            "series_number": [row["series_number"] for row in series if row["log_number"] in unwanted],
+        }
+
+        def kept(rows: pa.Table) -> pa.Table:
+            if column := next((name for name in dropped if name in rows.column_names), None):
+                rows = rows.filter(~np.isin(rows[column].to_numpy(), dropped[column]))
+            place = rows.column_names.index("load_id")
+            return rows.set_column(place, "load_id", pa.array(np.full(rows.num_rows, load_id)))
+
+        tables = {name: kept(rows) for name, rows in self.tables.items()}
+        n_rows = {name: rows.num_rows for name, rows in tables.items()}
+        files = LakeFiles(self.lake)
+        for file in self.load["files"]:
+            for rows in filter(len, map(kept, self._own_rows(file))):
+                files.write(file["table"], rows, partition_of(file))
+                n_rows[file["table"]] = n_rows.get(file["table"], 0) + rows.num_rows
+        load: Load = {**self.load, "load_id": load_id, "files": files.close(), "is_partial": True}
+        load["rows"] = n_rows.get("points") or sum(n for name, n in n_rows.items() if name not in _NOT_COUNTED)
+        return Reading(self.lake, load, tables)
+
+    def is_partial(self) -> bool:
+        """Whether it lacks runs that its source had, as it does after `remove`."""
+        if self.load.get("is_partial") or "readers_version" in self.load:
+            return bool(self.load.get("is_partial"))
+        # Release 1.0 left no mark. Its `remove` left gaps in the logs' numbers, and saved points in another encoding.
+        numbers = [row["log_number"] for row in self.rows("logs", "log_number")]
+        points = (pq.read_metadata(self.lake / f["path"]) for f in self.load["files"] if f["table"] == "points")
+        return sorted(numbers) != list(range(len(numbers))) or any(
+            "DELTA_BINARY_PACKED" not in file.row_group(0).column(file.schema.names.index("line")).encodings
+            for file in points
+        )
+
+
+def row_groups(lake: Path, file: LakeFile, columns: Collection[str] | None = None) -> Iterator[pa.Table]:
+    """A file's rows, whichever loads they belong to."""
+    with pq.ParquetFile(lake / file["path"]) as parquet:
+        names = [name for name in parquet.schema_arrow.names if columns is None or name in ("load_id", *columns)]
+        for group in range(parquet.num_row_groups):
+            yield parquet.read_row_group(group, names, use_threads=False)
+
+
+def partition_of(file: LakeFile) -> str:
+    return "/".join(file["path"].split("/")[1:-1])
