@@ -27,22 +27,24 @@ def ingest(
     is_included: Callable[[Entry], bool] = lambda _: True,
     workers: int | None = None,
     run_elsewhere: Runner | None = None,
-    is_preview: bool = False,
-    keeps_text: bool = True,
-    is_watched: bool = False,
     progress: Progress = lambda done, total: None,
+    **job_options: bool,
 ) -> Report:
+    """`job_options` are attributes of every `Job`."""
     listing = walk(roots)
     listing.entries = list(filter(is_included, listing.entries))
-    work = plan(manifest, listing, columns_for, is_preview=is_preview, keeps_text=keeps_text, is_watched=is_watched)
+    work = plan(manifest, listing, columns_for, **job_options)
+    if work.forgotten:
+        manifest.rewrite(load for load in manifest.loads.values() if load["load_id"] not in work.forgotten)
     report = Report(n_passed_over=listing.n_passed_over)
+    report.add_not_opened(listing.not_opened)
     for load in work.unchanged:
         report.add_unchanged(load)
 
     committer = Committer(manifest)
     for path, cause in listing.unreadable.items():
         job = Job(Entry(path, 0, ""), manifest.lake, manifest.new_id(), "")
-        landing = Landing(job.load(status="failed" if path in roots else "skipped", cause=cause))
+        landing = Landing(job.load(status="failed" if path in roots else "skipped", cause=cause, has_obstacle=True))
         report.add_landing(landing)
         # A service that is out of reach says nothing about a source, so the store keeps no record of that.
         if not is_url(path):

@@ -1,7 +1,7 @@
 """The Python API. The command line calls the same methods."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from warehouse.ingest.jobs.report import Problem, Report
+    from warehouse.operations.remove.plan import Removal
+    from warehouse.operations.status import Status
+    from warehouse.operations.watch import Pass
     from warehouse.outputs.check import Checked
     from warehouse.outputs.export import Exported
     from warehouse.outputs.report.write import WrittenReport
@@ -61,12 +64,12 @@ class Store:
         A file that cannot be read raises nothing: it is in the report's `failed`, and everything else lands.
         A `dry_run` changes nothing, and the report's `preview` has each file's format and names.
         """
-        from warehouse.operations import workflow
         from warehouse.operations.dry_run import preview, scratch_store
+        from warehouse.operations.ingest import ingest
 
-        flat = [path for each in paths for path in ([each] if isinstance(each, str | os.PathLike) else each)]
+        flat = _flat(paths)
         with scratch_store(self.layout) if dry_run else nullcontext(self.layout) as layout:
-            report = workflow.ingest(
+            report = ingest(
                 layout,
                 flat,
                 project=project,
@@ -84,11 +87,51 @@ class Store:
                 report.preview = preview(layout, flat, watcher)
         return report
 
+    def watch(
+        self,
+        *paths: PathLike | Iterable[PathLike],
+        interval: float = 10,
+        idle: float = 900,
+        watcher: "Watcher | None" = None,
+        **options: Any,
+    ) -> "Iterator[Pass]":
+        """Ingest every `interval` seconds until the loop is left: `for found in store.watch("runs/"): ...`.
+
+        A run is `running` from when its log is seen to grow until it has not for `idle` seconds.
+        The `options` are those of `ingest`, apart from `dry_run`.
+        """
+        from warehouse.operations.watch import watch
+
+        return watch(self.layout, _flat(paths), interval, idle, watcher, **options)
+
     def build(self, *, full: bool = False, watcher: "Watcher | None" = None) -> "list[Problem]":
         """Build the database from the lake and the settings. Returns what the models found in doubt."""
-        from warehouse.operations import workflow
+        from warehouse.operations.build import build
 
-        return workflow.build(self.layout, full=full, watcher=watcher)
+        return build(self.layout, full=full, watcher=watcher)
+
+    def status(self, *, verify: bool = False) -> "Status":
+        """What the store holds, its size and its open problems. `verify` checks every lake file's checksum."""
+        from warehouse.operations.status import status
+
+        return status(self.layout, verify=verify)
+
+    def remove(
+        self,
+        *targets: PathLike | Iterable[PathLike],
+        damaged: bool = False,
+        build: bool = True,
+        confirm: "Callable[[Removal], bool] | None" = None,
+        watcher: "Watcher | None" = None,
+    ) -> "Removal | None":
+        """Delete runs (by id, or the start of it) and sources (by path) from the store, for good.
+
+        `confirm` is shown what would go. If it returns False, nothing does, and the result is None.
+        """
+        from warehouse.operations.remove import remove
+
+        names = [os.fspath(target) for target in _flat(targets)]
+        return remove(self.layout, names, damaged=damaged, build=build, confirm=confirm, watcher=watcher)
 
     def queries(self) -> "list[Query]":
         """The questions that `query` takes, each with its `name`, `question` and `parameters`."""
@@ -241,6 +284,10 @@ class Store:
         if watcher:
             watcher.note(f"Wrote a simulated study to {logs}")
         return self.ingest(logs, watcher=watcher)
+
+
+def _flat(paths: Iterable[PathLike | Iterable[PathLike]]) -> list[PathLike]:
+    return [path for each in paths for path in ([each] if isinstance(each, str | os.PathLike) else each)]
 
 
 def _table_with_warnings(result: "Result") -> "pa.Table":

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from warehouse.ingest.jobs.report import Problem, Report
+from warehouse.ingest.jobs.report import Overview, Problem, Report
 
 if TYPE_CHECKING:
     from warehouse.query.result import Result
@@ -15,8 +15,16 @@ class Watcher:
 
     def progress(self, done_bytes: int, total_bytes: int) -> None: ...
 
-    def landed(self, report: Report) -> None: ...
+    def landed(self, report: Report) -> None:
+        """The files have been read, and the build has yet to start."""
+
+    def building(self) -> None:
+        self.note("Building...")
 
     def built(self, findings: list[Problem], contents: dict[str, int]) -> None: ...
 
-    def previewed(self, sources: "Result") -> None: ...
+    def summed_up(self, report: Report | None, overview: Overview | None) -> None:
+        """The work is over. A plain build has no report, and an ingest that built nothing has no overview."""
+
+    def previewed(self, sources: "Result") -> None:
+        """A dry run's table of files."""

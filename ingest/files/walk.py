@@ -32,6 +32,13 @@ class Listing:
     unreadable: dict[str, str] = field(default_factory=dict)  # cause by path
     n_passed_over: int = 0
     trees: dict[str, Tree] = field(default_factory=dict)  # by root
+    folders: set[str] = field(default_factory=set)  # those that were listed
+    entry_paths: set[str] = field(default_factory=set)
+    not_opened: list[str] = field(default_factory=list)  # files that are never read, outside tools' own folders
+
+    def is_gone(self, path: str) -> bool:
+        """Whether it is certain that nothing is at a path under one of the roots."""
+        return any(tree.is_gone(path) for root, tree in self.trees.items() if path.startswith(f"{root.rstrip('/')}/"))
 
 
 def is_never_read(name: str) -> bool:
@@ -58,6 +65,7 @@ def walk(roots: list[str]) -> Listing:
     for root in roots:
         walker.start_at(root if is_url(root) else os.path.realpath(root))
     walker.listing.entries = sorted(walker.entries.values(), key=lambda entry: entry.path)
+    walker.listing.entry_paths = set(walker.entries)
     return walker.listing
 
 
@@ -73,7 +81,6 @@ class _Walker:
     def __init__(self) -> None:
         self.listing = Listing()
         self.entries: dict[str, Entry] = {}
-        self._entered: set[str] = set()
         self._tree: Tree = LocalTree()
 
     def start_at(self, root: str) -> None:
@@ -100,6 +107,7 @@ class _Walker:
                 self.listing.unreadable[path] = "weights, pickles, pipes and devices are never read"
             else:
                 self.listing.n_passed_over += 1
+                self.listing.not_opened += [] if is_quiet else [path]
         except UnicodeEncodeError:
             self.listing.unreadable[os.fsencode(path).decode(errors="replace")] = "its name is not UTF-8; rename it"
         except OSError as error:
@@ -117,11 +125,11 @@ class _Walker:
             self.entries[path] = Entry(path, file.size, stamp, None, is_named, is_quiet, has_journal, tree.commit)
 
     def _enter(self, path: str, is_quiet: bool) -> None:
-        if path in self._entered:
+        if path in self.listing.folders:
             return
-        self._entered.add(path)
         tree = self._tree
         names = tree.names_in(path)
+        self.listing.folders.add(path)
         if "pyvenv.cfg" in names or ("lake" in names and tree.exists(f"{path}/lake/format.json")):
             return
         if is_mlflow_run(names):

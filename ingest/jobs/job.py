@@ -26,6 +26,7 @@ class Job:
     rollup_sql: For `tokens.rollup.land_together`: SQL that sums a step's tokens once they have landed.
     keeps_text: Whether the text of generations lands, or only their scores.
     is_watched: Whether to mark the logs that have grown, so that their runs count as running.
+    tries_again: Whether to read a local file that failed last time, even if it has not changed.
     """
 
     entry: Entry
@@ -38,6 +39,7 @@ class Job:
     rollup_sql: str | None = None
     keeps_text: bool = True
     is_watched: bool = False
+    tries_again: bool = True
 
     @property
     def earlier(self) -> Load | None:

@@ -1,7 +1,9 @@
 """The work on one source: recognise it, read it, write its bulk data. It runs in any process, and commits nothing."""
 
+import os
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from warehouse.ingest.errors import NO_ROOM, StoreError, UnreadableError, write_failure
@@ -77,12 +79,20 @@ def _read(job: Job, source: Source, reader: Reader, files: LakeFiles) -> Landing
     if not job.earlier:
         return Landing(load, tables, ("new",))
     reading, known = Reading(job.lake, load, tables), _change_in_bytes(job, source)
-    if job.is_watched and known != "read_again":
-        keys = growing_keys(Reading(job.lake, job.earlier), reading)
+    if job.is_watched:
+        keys = set() if known == "read_again" else growing_keys(Reading(job.lake, job.earlier), reading)
         still = [mark for mark in job.earlier.get("growing", []) if mark["key"] not in keys]
-        load["growing"] = [*still, *({"key": key, "at": time.time()} for key in sorted(keys))]
+        load["growing"] = [*still, *({"key": key, "at": _last_written(source)} for key in sorted(keys))]
     landing = with_history(job, source, reading, known)
     return landing or _cut(job, files, "it has lost rows that had landed, and has no new ones")
+
+
+def _last_written(source: Source) -> float:
+    """A log that grew last week, before the watching began, is not running."""
+    now = time.time()
+    with suppress(OSError):
+        return now if source.is_folder or source.entry.has_journal else min(now, os.stat(source.path).st_mtime)
+    return now  # It is a URL, or it has just gone.
 
 
 def _change_in_bytes(job: Job, source: Source) -> ChangeKind | None:

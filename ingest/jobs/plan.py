@@ -10,6 +10,7 @@ import orjson
 import xxhash
 
 from warehouse.ingest.files.entry import Entry
+from warehouse.ingest.files.remote import is_url
 from warehouse.ingest.files.walk import Listing, folder_entry
 from warehouse.ingest.jobs.job import READERS_VERSION, Job
 from warehouse.ingest.lake.manifest import Load, Manifest
@@ -20,6 +21,7 @@ from warehouse.ingest.spellings import CHECKPOINT_FOLDER
 class Plan:
     jobs: list[Job] = field(default_factory=list)
     unchanged: list[Load] = field(default_factory=list)
+    forgotten: set[int] = field(default_factory=set)  # the loads that tell of a problem which is no more
 
 
 def plan(manifest: Manifest, listing: Listing, columns_for: Callable[[str], dict[str, Any]], **options: Any) -> Plan:
@@ -41,21 +43,33 @@ def plan(manifest: Manifest, listing: Listing, columns_for: Callable[[str], dict
             result.unchanged.append(last)
         else:
             result.jobs.append(job)
+    is_watched = bool(options.get("is_watched"))
+    result.forgotten = {load["load_id"] for load in unread.values() if _is_moot(load, listing, is_watched)}
     return result
+
+
+def _is_moot(unread: Load, listing: Listing, is_watched: bool) -> bool:
+    """A folder that could not be listed now can. Or, while watching, a skipped file such as a draft has gone."""
+    path = unread["path"]
+    if path in listing.folders:
+        return path not in listing.entry_paths
+    is_skipped = unread["status"] == "skipped" and not unread["files"]
+    return is_watched and is_skipped and path not in listing.entry_paths and listing.is_gone(path)
 
 
 def _is_worth_another_look(last: Load, job: Job) -> bool:
     """Whether to read a source that has not changed since `last`."""
     if last["status"] == "landed":
         return job.wants_missing_text or job.is_for_newer_readers
-    # Mending a file's permissions, or installing what it needs, can leave its stamp as it was.
-    return last["status"] == "failed" or job.entry.is_named or last.get("readers_version") != READERS_VERSION
+    if last.get("readers_version") != READERS_VERSION:
+        return True
+    # What was wrong may have been the network, or a package that has been installed since.
+    is_worth_retry = job.tries_again or is_url(last["path"])
+    return is_worth_retry and (last["status"] == "failed" or job.entry.is_named)
 
 
 def _deleted_checkpoints(landed: set[str], listing: Listing) -> Iterator[Entry]:
     """Checkpoint folders that are gone from a tree that is still there, as empty ones: their weights are no more."""
-    for path in landed - {entry.path for entry in listing.entries}:
-        if CHECKPOINT_FOLDER.fullmatch(os.path.basename(path)):
-            trees = (tree for root, tree in listing.trees.items() if path.startswith(f"{root.rstrip('/')}/"))
-            if any(tree.is_gone(path) for tree in trees):
-                yield folder_entry(path, {})
+    for path in landed - listing.entry_paths:
+        if CHECKPOINT_FOLDER.fullmatch(os.path.basename(path)) and listing.is_gone(path):
+            yield folder_entry(path, {})

@@ -1,10 +1,12 @@
 """What an ingest found, skipped and could not read."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from warehouse.ingest.jobs.job import ChangeKind, Landing
+from warehouse.ingest.jobs.unread import looks_like_results, usual_remedy
 from warehouse.ingest.lake.manifest import Load
 
 if TYPE_CHECKING:
@@ -17,10 +19,52 @@ class Problem(NamedTuple):
     cause: str
     remedy: str | None = None
 
+    @property
+    def kind(self) -> str:
+        """The cause without its numbers and quoted names. Readers give no codes, so this tells which are alike."""
+        return re.sub(r"""\d[\d,.]*|(?<!\w)(['"`]).*?\1""", "", self.cause)
+
 
 class Change(NamedTuple):
     file: str
     kind: ChangeKind
+
+
+class Arm(NamedTuple):
+    name: str
+    seeds: list[int | None]  # one for each run
+
+
+class Project(NamedTuple):
+    name: str
+    arms: list[Arm]
+    metrics: list[str]  # the main ones first
+
+
+class Doubt(NamedTuple):
+    code: str
+    could_change_number: bool
+    problem: Problem
+
+
+@dataclass
+class Overview:
+    """What a build made of the files.
+
+    Attributes:
+        contents: The numbers of projects, arms and runs in the whole store.
+        doubts: Worst first.
+        copies: Files that have the bytes of another in their project, and so are not counted again.
+    """
+
+    contents: dict[str, int]
+    projects: list[Project]
+    doubts: list[Doubt]
+    copies: list[str]
+
+    @property
+    def problems(self) -> list[Problem]:
+        return list(dict.fromkeys(doubt.problem for doubt in self.doubts))
 
 
 @dataclass
@@ -33,16 +77,17 @@ class Report:
         n_with_text, n_without_text: Files of generations that landed with their text, and with scores alone.
         n_passed_over: Weights, and other files that are not expected to be logs.
         skipped: Files that are empty, out of reach or in no known format.
+        unread_results: Files that were skipped or passed over, and yet look like results.
         failed: Files of which nothing could be read.
         warnings: Problems that cost part of a file, or that leave its meaning in doubt.
         n_earlier_warnings: Warnings that unchanged files had when they were read.
+        overview: After a build, the projects that these files belong to, and the doubts about them.
         preview: After a dry run in which anything could be read, each file's format and names.
     """
 
     files: Counter[str] = field(default_factory=Counter)
     rows: Counter[str] = field(default_factory=Counter)
     n_bytes: int = 0
-    changes: list[Change] = field(default_factory=list)
     n_with_text: int = 0
     n_without_text: int = 0
     n_unchanged: int = 0
@@ -52,6 +97,9 @@ class Report:
     warnings: list[Problem] = field(default_factory=list)
     n_earlier_warnings: int = 0
     preview: "pa.Table | None" = None
+    changes: list[Change] = field(default_factory=list)
+    unread_results: list[Problem] = field(default_factory=list)
+    overview: Overview | None = None
 
     @property
     def is_clean(self) -> bool:
@@ -79,9 +127,21 @@ class Report:
         self.n_with_text += load.get("has_text") is True
         self.n_without_text += load.get("has_text") is False
 
+    def add_not_opened(self, paths: list[str]) -> None:
+        cause = "pickles and files of arrays are never opened"
+        self.unread_results += [
+            Problem(path, None, cause, usual_remedy(path)) for path in filter(looks_like_results, paths)
+        ]
+
     def _add_unread(self, load: Load) -> None:
-        if cause := load.get("cause"):
-            problems = self.failed if load["status"] == "failed" else self.skipped
-            problems.append(Problem(load["path"], None, cause, load.get("remedy")))
-        elif not load.get("n_issues"):
-            self.n_passed_over += 1
+        path, cause = load["path"], load.get("cause")
+        if not cause:
+            self.n_passed_over += not load.get("n_issues")
+        elif load["status"] == "failed":
+            self.failed.append(Problem(path, None, cause))
+        else:
+            self.skipped.append(problem := Problem(path, None, cause, load.get("remedy")))
+            if load.get("has_obstacle"):
+                self.unread_results.append(problem)
+            elif load["size"] and looks_like_results(path):
+                self.unread_results.append(problem._replace(remedy=usual_remedy(path)))

@@ -141,8 +141,22 @@ class Manifest:
             self._apply(load)
 
     def rewrite(self, loads: Iterable[Load]) -> None:
-        """Make these the loads that stand, in one step. A last line, of no source, names all those that are gone."""
+        """Make these the loads that stand, in one step. Of two with one id, the later stands."""
         kept = {load["load_id"]: load for load in loads}
+        self._keep_only(kept.values(), gone=(self.replaced | self.loads.keys()) - kept.keys())
+
+    @property
+    def has_spent_lines(self) -> bool:
+        return self._n_lines > len(self.loads)
+
+    def compact(self, last_built: Iterable[Load] = ()) -> None:
+        """Drop the lines that no longer stand. Unless a build has just been made, give the loads of the last one."""
+        if self.replaced or self.has_spent_lines:
+            self._keep_only(self.loads.values(), gone=self.replaced & {load["load_id"] for load in last_built})
+
+    def _keep_only(self, loads: Iterable[Load], gone: set[int]) -> None:
+        """A last line, of no source, names the loads that are gone, or a build's copy would be used to restore them."""
+        lines: list[Load] = [{**load, "replaces": []} for load in loads if load["path"]]
         note: Load = {
             "load_id": self.new_id(),
             "path": "",
@@ -154,14 +168,9 @@ class Manifest:
             "hash": None,
             "rows": 0,
             "files": [],
-            "replaces": sorted((self.replaced | self.loads.keys()) - kept.keys()),
+            "replaces": sorted(gone),
         }
-        self._replace_journal([*kept.values(), note])
-
-    def compact(self) -> None:
-        """Drop the lines that no longer stand. Only just after a build, which then needs no word of them."""
-        if self.replaced or self._n_lines > len(self.loads):
-            self._replace_journal([{**load, "replaces": []} for load in self.loads.values() if load["path"]])
+        self._replace_journal([*lines, note] if gone else lines)
 
     def _replace_journal(self, loads: list[Load]) -> None:
         lines = as_lines(loads)
@@ -180,7 +189,8 @@ class Manifest:
     def digest(self) -> str:
         """Changes when, and only when, a build would see something different."""
         seen = ((load["load_id"], [file["path"] for file in load["files"]]) for load in self.visible())
-        return xxhash.xxh3_128_hexdigest(orjson.dumps(sorted(seen)))
+        growing = [(load["load_id"], mark["key"]) for load in self.loads.values() for mark in load.get("growing", ())]
+        return xxhash.xxh3_128_hexdigest(orjson.dumps([*sorted(seen), *sorted(growing)]))
 
 
 def files_of(loads: Iterable[Load]) -> dict[str, LakeFile]:

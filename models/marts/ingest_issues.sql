@@ -9,6 +9,7 @@ together as (
         path as file,
         case status when 'failed' then 'error' else 'skipped' end as severity,
         cause,
+        remedy,
         'ingest' as found_by
     from loads
     where cause is not null

@@ -93,6 +93,7 @@ select
     runs.base_model,
     case
         when stated.status = 'finished' or (counted.is_finished and stated.status is null) then 'finished'
+        when runs.run_id in (select growing.run_id from {{ ref('int_growing_runs') }} as growing) then 'running'
         when coalesce(stated.status, counted.status) is not null then coalesce(stated.status, counted.status)
         when coalesce(extents.last_step, saved.last_step) < stated.planned_steps then 'partial'
         else 'unknown'

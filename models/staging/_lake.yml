@@ -7,7 +7,7 @@ sources:
         columns:
           - {name: load_id, data_type: bigint, description: "When it was read, in Unix nanoseconds; unique."}
           - {name: path, data_type: varchar, description: The source's absolute path or URL.}
-          - {name: generation, data_type: integer, description: How often a restart had overwritten the path.}
+          - {name: generation, data_type: integer, description: "Orders the loads of one path, where earlier ones were kept."}
           - {name: status, data_type: varchar, description: "landed, failed or skipped."}
           - {name: format, data_type: varchar, description: The reader that recognised it.}
           - {name: size, data_type: bigint, description: Bytes read.}
@@ -15,6 +15,8 @@ sources:
           - {name: content_hash, data_type: varchar, description: "For a compressed file, the same of its content."}
           - {name: rows, data_type: bigint, description: Rows landed.}
           - {name: cause, data_type: varchar, description: Why it failed or was skipped.}
+          - {name: remedy, data_type: varchar, description: How to have a skipped file read.}
+          - {name: growing, data_type: "struct(key varchar)[]", description: Its logs that a watching ingest has lately seen grow.}
           - {name: files, data_type: "struct(\"table\" varchar, path varchar)[]", description: The Parquet files that hold its rows.}
           - {name: replaces, data_type: "bigint[]", description: The loads that it takes the place of.}
 

@@ -3,6 +3,7 @@
     'int_grouping_findings',
     'int_curve_findings',
     'int_settings_findings',
+    'int_history_findings',
 ] %}
 
 with runs as (select * from {{ ref('int_runs') }}),

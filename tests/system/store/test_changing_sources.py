@@ -101,7 +101,7 @@ def test_an_ingest_with_nothing_new_imports_nothing_heavy(demo_store):
     arguments = command(demo_store.path, "ingest", demo_store.path.parent / "logs")[1:]
     said = subprocess.run([sys.executable, "-X", "importtime", *arguments], capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in said.stderr.splitlines()}
-    assert "warehouse.operations.workflow" in imported
+    assert "warehouse.operations.ingest" in imported
     assert not imported & {"pyarrow", "duckdb", "dbt", "numpy", "sqlglot"}
     assert "Building" not in said.stderr
 

@@ -155,7 +155,7 @@ def test_a_config_is_replaced_unless_it_is_cut(store, logs):
         (text.rpartition("warm")[0], "cut"),
         (text.replace("0.1", "0.2"), "corrected"),
     ]:
-        write(logs / "config.yaml", content)
+        write(logs / "args.yaml", content)
         assert changes(store, logs) == [kind]
     assert len(loads(store)) == 1
 
@@ -206,12 +206,12 @@ def test_newer_readers_do_not_bring_back_a_removed_run(store, logs, removed):
 @pytest.fixture(scope="module")
 def rewritten(built_store):
     def populate(logs, layout):
-        save(logs / "resumed/grpo_seed1/progress.csv", as_csv(curve(1, 50)))
+        save(logs / "math/grpo_seed1/progress.csv", as_csv(curve(1, 50)))
         save(logs / "cut/grpo_seed1/progress.csv", as_csv(curve(1, 50, 1)))
         save(logs / "cut/grpo_seed2/trainer_state.json", state := as_trainer_state(curve(1, 50, 2)))
         write(logs / "arms/results.csv", "method,seed,accuracy\nA,1,0.25\nA,2,0.75\n")
         land(layout.root, logs)
-        save(logs / "resumed/grpo_seed1/progress.csv", as_csv(curve(51, 60)))
+        save(logs / "math/grpo_seed1/progress.csv", as_csv(curve(51, 60)))
         save(logs / "cut/grpo_seed1/progress.csv", as_csv([]))
         save(logs / "cut/grpo_seed2/trainer_state.json", state[: state.index(b'"step": 7')])
         write(logs / "arms/results.csv", "method,seed,accuracy\nB,1,0.5\nB,2,0.6\n")
@@ -230,8 +230,8 @@ def warnings_of(store, project):
 
 
 def test_a_table_that_a_resume_rewrote_is_one_curve_of_two_attempts(rewritten):
-    assert points_and_attempts(rewritten, "resumed") == [(60, 2)]
-    assert warnings_of(rewritten, "resumed") == []
+    assert points_and_attempts(rewritten, "math") == [(60, 2)]
+    assert warnings_of(rewritten, "math") == []
 
 
 def test_cut_files_keep_their_curves_with_a_warning(rewritten):

@@ -9,9 +9,7 @@ from warehouse.cli.messages import say
 from warehouse.cli.options import store_option
 from warehouse.cli.watcher import TerminalWatcher
 from warehouse.errors import UsageError
-from warehouse.operations import workflow
-from warehouse.storage.builds.published import Build
-from warehouse.storage.layout import Layout
+from warehouse.store import Store
 from warehouse.text import count
 
 if TYPE_CHECKING:
@@ -48,15 +46,14 @@ def remove(targets: tuple[str, ...], damaged: bool, yes: bool, no_build: bool, s
         print("Remove? [y/N] ", end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
-    layout = Layout.find(store)
-    removal = workflow.remove(
-        layout, list(targets), damaged=damaged, confirm=confirm, build=not no_build, watcher=TerminalWatcher()
+    removal = Store(store).remove(
+        targets, damaged=damaged, confirm=confirm, build=not no_build, watcher=TerminalWatcher()
     )
     if removal is None:
         say("Nothing was removed.")
         sys.exit(1)
     if removal:
-        _say_what_follows(layout, removal, no_build, damaged and not targets)
+        _say_what_follows(removal, damaged and not targets)
     else:
         say("No lake file is damaged.")
 
@@ -78,7 +75,7 @@ def _list(heading: str, paths: list[str]) -> None:
         say("\n  ".join([heading, *paths[:_MOST_NAMED], *more]))
 
 
-def _say_what_follows(layout: Layout, removal: "Removal", is_unbuilt: bool, is_repair: bool) -> None:
+def _say_what_follows(removal: "Removal", is_repair: bool) -> None:
     if removal.paths:
         say(
             "Ingest those sources again to read back the ones that still exist."
@@ -88,8 +85,8 @@ def _say_what_follows(layout: Layout, removal: "Removal", is_unbuilt: bool, is_r
         )
     if removal.shared:
         say("A shared source is read again only when it changes, and then brings back any such rows that it still has.")
-    current = Build.current(layout)
-    if is_unbuilt and current:
+    if removal.needs_build:
         say("Queries show the removed rows until you run `warehouse build`.")
-    if held := [str(build.folder) for build in Build.all(layout) if build != current]:
-        say(f"Builds that are open, or that you changed, may still hold the rows: {', '.join(held)}")
+    if removal.builds_left:
+        folders = ", ".join(map(str, removal.builds_left))
+        say(f"Builds that are open, or that you changed, may still hold the rows: {folders}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from warehouse.cli.options import store_option
-from warehouse.storage.layout import Layout
+from warehouse.store import Store
 from warehouse.text import count, printable, size
 
 if TYPE_CHECKING:
@@ -27,12 +27,10 @@ def status(verify: bool, store: Path | None) -> None:
     Example:
       warehouse status --verify
     """
-    from warehouse.operations.status import status as read_status
-
-    layout = Layout.find(store)
-    found = read_status(layout, verify=verify)
+    opened = Store(store)
+    found = opened.status(verify=verify)
     sections = {
-        "Store": [str(layout.root)],
+        "Store": [str(opened.path)],
         "Holds": [", ".join(count(n, noun) for noun, n in found.contents.items())] if found.contents else [],
         "Sources": list(_sources(found)) or ["none"],
         "On disk": [", ".join(f"{part} {size(n)}" for part, n in found.sizes.items() if n or part == "lake")],

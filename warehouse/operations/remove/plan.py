@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from warehouse.errors import UsageError
@@ -57,11 +58,15 @@ class Removal:
     """Attributes:
     whole: The loads that go.
     shared: The loads that hold other runs too, each with the numbers of the logs that go from it.
+    needs_build: Afterwards, whether queries still show the rows.
+    builds_left: Afterwards, the older builds that are open or were changed, and so may still hold the rows.
     """
 
     runs: list[Run] = field(default_factory=list)
     whole: dict[int, Load] = field(default_factory=dict)
     shared: dict[int, tuple[Load, list[int]]] = field(default_factory=dict)
+    needs_build: bool = False
+    builds_left: list[Path] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return bool(self.whole or self.shared)

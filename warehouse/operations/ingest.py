@@ -1,0 +1,117 @@
+"""Lands the sources under some paths, and builds if anything changed."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from warehouse.errors import UsageError, WarehouseError
+from warehouse.ingest import pipeline
+from warehouse.ingest.jobs.report import Problem, Report
+from warehouse.ingest.lake.manifest import Load, Manifest
+from warehouse.operations.build import build_under_lock, needs_build
+from warehouse.operations.reclaim import reclaiming_after
+from warehouse.operations.restore import open_manifest
+from warehouse.operations.roots import Include, PathLike, is_under, resolve_roots
+from warehouse.storage.builds.published import Build
+from warehouse.storage.layout import Layout
+from warehouse.storage.lock import writer_lock
+from warehouse.storage.settings.file import Settings
+from warehouse.watcher import Watcher
+
+
+def ingest(
+    layout: Layout,
+    paths: Sequence[PathLike],
+    *,
+    project: str | None = None,
+    arm: str | None = None,
+    seed: int | None = None,
+    pattern: str | None = None,
+    include: Sequence[str] = (),
+    text: bool = True,
+    build: bool = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    is_preview: bool = False,
+    idle: float | None = None,
+    tries_again: bool = True,
+    watcher: Watcher | None = None,
+) -> Report:
+    """The labels (`project`, `arm`, `seed` and `pattern`) are saved in `warehouse.toml`.
+
+    Args:
+        idle: Given by `watch`. A run is `running` for so many seconds after its log is seen to grow.
+        tries_again: Whether to read the files that failed last time, even if they have not changed.
+    """
+    watcher = watcher or Watcher()
+    roots = resolve_roots(paths)
+    picked = Include(include, roots)
+    on_cluster = None if scheduler is None else _cluster_runner(scheduler, workers, watcher)
+    labels = {"project": project, "arm": arm, "seed": seed, "pattern": pattern}
+    _labelled_settings(layout, roots, labels)  # A wrong label is refused before any store is made.
+    with writer_lock(layout, watcher.note):
+        manifest = open_manifest(layout, watcher.note)
+        # Read again, since an ingest that this one waited for may have saved labels.
+        settings = _labelled_settings(layout, roots, labels)
+        settings.save()
+        with reclaiming_after(layout, manifest):
+            report = pipeline.ingest(
+                manifest,
+                roots,
+                columns_for=settings.columns_for,
+                is_included=picked,
+                workers=workers,
+                # A dry run's store is private to this machine, and it reads no tokens.
+                run_elsewhere=None if is_preview else on_cluster,
+                progress=watcher.progress,
+                is_preview=is_preview,
+                keeps_text=text,
+                is_watched=idle is not None,
+                tries_again=tries_again,
+            )
+        _forget_old_growth(manifest, roots, idle or 0)
+        report.warnings += [Problem(None, None, f"--include {glob!r} matches no file") for glob in picked.unmatched]
+        watcher.landed(report)
+        if build and (manifest.visible() or layout.database.exists()) and needs_build(layout, manifest):
+            from warehouse.operations.overview import read_overview
+
+            build_under_lock(layout, manifest, watcher)
+            report.overview = read_overview(layout, roots)
+            report.warnings += report.overview.problems
+            watcher.built(report.overview.problems, report.overview.contents)
+        elif idle is not None and manifest.has_spent_lines:
+            newest = Build.newest(layout)
+            manifest.compact(last_built=(newest and newest.loads()) or [])
+    watcher.summed_up(report, report.overview)
+    return report
+
+
+def _forget_old_growth(manifest: Manifest, roots: list[str], idle: float) -> None:
+    """Stop counting as running the logs that have not grown for `idle` seconds."""
+    since = time.time() - idle
+    quieter: list[Load] = [
+        {**load, "growing": [mark for mark in load["growing"] if mark["at"] > since]}
+        for load in manifest.loads.values()
+        if any(mark["at"] <= since for mark in load.get("growing", ())) and is_under(load["path"], roots)
+    ]
+    if quieter:
+        manifest.rewrite([*manifest.loads.values(), *quieter])
+
+
+def _labelled_settings(layout: Layout, roots: list[str], labels: dict[str, Any]) -> Settings:
+    settings = Settings(layout.settings)
+    if given := {name: value for name, value in labels.items() if value is not None}:
+        try:
+            settings.label(roots, given)
+        except WarehouseError as error:
+            raise UsageError(str(error)) from None
+    return settings
+
+
+def _cluster_runner(scheduler: str, workers: int | None, watcher: Watcher) -> pipeline.Runner:
+    from warehouse.ingest.jobs.cluster.dispatch import Cluster
+    from warehouse.operations.rollup import rollup_sql
+
+    if workers is not None:
+        raise UsageError("Give --workers or --scheduler, not both: a cluster has its own workers.")
+    return Cluster(scheduler, rollup_sql, watcher.note).run
