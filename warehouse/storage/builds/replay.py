@@ -14,11 +14,11 @@ from warehouse.storage.layout import LAKE_VARIABLE, Layout
 
 # What the macro `store_sql` leaves: the lake table that it depends on, its query, and the empty store's answer.
 _STORE_SQL = re.compile(r"/\*store_sql (\w+): (.*?) \*/.*?/\*end\*/", re.DOTALL)
-_DIGEST = "sum(hash(hash(rows))::hugeint)"
+_DIGEST = "sum(hash(hash(whole_row))::hugeint)"
 _LAKE_DIGESTS = f"""
-    select 'lake.' || table_name, {_DIGEST} from lake.files as rows group by table_name
-    union all select 'lake.loads', {_DIGEST} from lake.loads as rows
-    union all select 'lake.settings', {_DIGEST} from lake.settings as rows
+    select 'lake.' || table_name, {_DIGEST} from lake.files as whole_row group by table_name
+    union all select 'lake.loads', {_DIGEST} from lake.loads as whole_row
+    union all select 'lake.settings', {_DIGEST} from lake.settings as whole_row
 """
 
 
@@ -72,7 +72,9 @@ def _run(connection: Connection, step: Step, changed: set[str]) -> set[str]:
             _execute(connection, step["sql"])
         return {step["relation"]}
     # An incremental table is too large to hash, so it counts as unchanged only if it stays empty.
-    digest = f"select {_DIGEST if step['kind'] == 'table' else 'nullif(count(*), 0)'} from {step['relation']} as rows"
+    digest = (
+        f"select {_DIGEST if step['kind'] == 'table' else 'nullif(count(*), 0)'} from {step['relation']} as whole_row"
+    )
     [(before,)] = connection.execute(digest).fetchall()
     _execute(connection, f"begin; {step['sql']}\n; commit")
     [(after,)] = connection.execute(digest).fetchall()
