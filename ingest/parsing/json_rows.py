@@ -82,12 +82,19 @@ def document_rows(document: Any) -> list[Any] | None:
     if isinstance(names, list) and isinstance(data, list) and all(isinstance(row, list) for row in data):
         return [dict(zip(map(str, names), row, strict=False)) for row in data]
     columns = list(document.values())
+    cells = (column.values() if isinstance(column, dict) else column for column in columns)
+    if not all(isinstance(column, dict | list) for column in columns) or any(map(_starts_with_a_structure, cells)):
+        return None
     if all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
         return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
-    if all(isinstance(column, dict) and all(map(str.isdigit, column)) for column in columns):
+    if all(isinstance(column, dict) and "0" in column and all(map(str.isdigit, column)) for column in columns):
         rows: dict[str, dict[str, Any]] = {}
         for name, column in document.items():
             for index, value in column.items():
                 rows.setdefault(index, {})[name] = value
         return list(rows.values())
     return None
+
+
+def _starts_with_a_structure(cells: Iterable[Any]) -> bool:
+    return isinstance(next(iter(cells), None), dict | list)

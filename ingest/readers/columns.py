@@ -6,8 +6,14 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from warehouse.ingest.log import RUNTIME, TIMESTAMP
+from warehouse.ingest.spellings import CHECKPOINT_FOLDER
 
 WANDB_STEP = "_step"
+# A step in a key or a cell: a checkpoint's folder, `step 10` or `epoch3`. One of its two groups is the number.
+NAMED_STEP = re.compile(
+    rf"(?:{CHECKPOINT_FOLDER.pattern}|(?:checkpoint|ckpt|step|epoch|iter(?:ation)?)[-_= ]?([0-9]{{1,15}}))",
+    re.IGNORECASE,
+)
 
 # Names for the optimizer step, the most trusted first. slime keeps a clock for each of its three namespaces.
 _STEPS = (

@@ -44,7 +44,7 @@ def are_examples(rows: Rows) -> bool:
         return True
     seeds = [name for name in names if plain(name) in vocabulary.ROLES["seed"]]
     arms = [name for name in names if plain(name) in _ARM_NAMES]
-    words = [name for name in names if any(_is_text(row.get(name)) for row in rows)]
+    words = [name for name in names if _is_mostly_text([row.get(name) for row in rows])]
     has_score = any(vocabulary.is_metric(name) for name in names if name not in words)
     asks, answers = _named(words, _QUESTION), _named(words, _ANSWER)
     if asks or answers:
@@ -68,10 +68,10 @@ def _named(names: list[str], pattern: re.Pattern[str]) -> list[str]:
     return [name for name in names if pattern.fullmatch(plain(name))]
 
 
-def _is_text(cell: Any) -> bool:
-    if isinstance(cell, str):
-        return not (is_missing(cell.strip()) or is_number(cell.strip()))
-    return isinstance(cell, list | dict)
+def _is_mostly_text(cells: list[Any]) -> bool:
+    filled = [cell for cell in cells if cell is not None and not (isinstance(cell, str) and is_missing(cell.strip()))]
+    texts = [c for c in filled if isinstance(c, list | dict) or (isinstance(c, str) and not is_number(c.strip()))]
+    return len(texts) * 2 > len(filled)
 
 
 def _is_verdict(cell: Any) -> bool:

@@ -13,12 +13,13 @@ from warehouse.ingest.log import Log
 from warehouse.ingest.parsing.frame import Ints
 from warehouse.ingest.parsing.numbers import is_missing, whole_number
 from warehouse.ingest.readers.tables import grouping
+from warehouse.ingest.readers.tables.document_rows import KEY
 from warehouse.ingest.readers.tables.roles import Roles
 from warehouse.ingest.readers.tables.table import Labels, Table, relabelled
+from warehouse.ingest.spellings import REPEAT, SEED
 
-_WORDED_SEED = re.compile(r"(?:(?:seed|run|trial|rep|s)[ _=#-]?)?(-?\d{1,18})", re.IGNORECASE | re.ASCII)
-_SEED_IN_NAME = re.compile(r"[_ -]?(?:seed|run|s)?[_=-]?\d{1,18}$", re.IGNORECASE)
-_STATED_SEED = re.compile(r"(?<![a-z])seed[-_= ]?\d", re.IGNORECASE)
+_WORDED_SEED = re.compile(rf"(-?[0-9]{{1,18}})|{SEED.pattern}|{REPEAT.pattern}", SEED.flags)
+_SEED_IN_NAME = re.compile(rf"[_ =-]?(?:{_WORDED_SEED.pattern})$", SEED.flags)
 _TOTALS = {"total", "totals", "grand total", "subtotal"}
 _SUMMARIES = {*_TOTALS, "sum", "mean", "avg", "average", "median", "std", "stdev", "sd", "sem", "all", "overall"}
 _SUMMARY_REMEDY = "Nothing is lost if it was worked out from the other rows."
@@ -47,7 +48,7 @@ class Identity:
     def read_seeds_in_arms(self) -> None:
         """Cells such as `grpo_seed1` name runs, whatever their column is called."""
         arms = self.names.get("arm")
-        if arms is None or self.names.keys() & {"seed", "run"} or not any(map(_STATED_SEED.search, arms.texts)):
+        if arms is None or self.names.keys() & {"seed", "run"} or not any(map(SEED.search, arms.texts)):
             return
         self.names = {role: labels for role, labels in self.names.items() if labels is not arms} | {"run": arms}
 
@@ -71,7 +72,7 @@ class Identity:
 def whole_seed(text: str) -> int | None:
     """42, from `42`, `42.0`, `seed42` or `1,337`."""
     if worded := _WORDED_SEED.fullmatch(text):
-        return int(worded[1])
+        return int(worded[1] or worded[2] or worded[3])
     return whole_number(text)
 
 
@@ -88,7 +89,9 @@ def read_identity(table: Table, roles: Roles, has_steps: bool) -> Identity:
     identity.config = {key: table.labels(column, as_numbers=True) for column, key in roles.config.items()}
     if table.file.syntax == "jsonl":
         _spread_over_one_run(identity)
-    _choose_arm(identity, has_steps)
+    _choose_arm(identity, is_one_result=not has_steps and table.file.syntax != "object")
+    if KEY in roles.free and not identity.names.keys() & {"arm", "run"}:
+        identity.names["arm"] = table.labels(roles.take(KEY))
     identity.is_by_name = not {"arm", "seed"} <= identity.names.keys()
     return identity
 
@@ -107,15 +110,17 @@ def _spread_over_one_run(identity: Identity) -> None:
             labels.codes[:] = 0
 
 
-def _choose_arm(identity: Identity, has_steps: bool) -> None:
+def _choose_arm(identity: Identity, is_one_result: bool) -> None:
     names = identity.names
+    if "arm" in names and "algorithm" in names and len(names["arm"].texts) == 1 < len(names["algorithm"].texts):
+        identity.config["group"] = names.pop("arm")  # it tells no rows apart, and the algorithm does
     if "model" in names and len(names["model"].texts) > 1 and names.keys() & {"arm", "algorithm"}:
         identity.config["model"] = names["model"]
     if "arm" in names:
         return
     if "algorithm" in names and not _names_say_more(identity):
         names["arm"] = names["algorithm"]
-    elif "model" in names and "run" not in names and (len(names["model"].texts) > 1 or not has_steps):
+    elif "model" in names and "run" not in names and (len(names["model"].texts) > 1 or is_one_result):
         names["arm"] = names["model"]
 
 
@@ -134,7 +139,7 @@ def _names_say_more(identity: Identity) -> bool:
 
 def rows_of_runs(table: Table, roles: Roles, identity: Identity) -> NDArray[np.bool_]:
     """Which rows belong to a run. The others are reported: a mean among the seeds would count as one more seed."""
-    is_kept = np.ones(len(table), bool)
+    is_kept = table.has_results.copy()
 
     def leave_out(is_left: NDArray[np.bool_], cause: str, remedy: str) -> None:
         if len(rows := np.flatnonzero(is_left & is_kept)):
@@ -151,6 +156,8 @@ def rows_of_runs(table: Table, roles: Roles, identity: Identity) -> NDArray[np.b
     if naming := [role for role in ("run", "arm") if role in identity.names]:
         is_nameless = np.all([identity.names[role].codes < 0 for role in naming], axis=0)
         remedy = "Fill in the cell on every row; saving as CSV leaves a merged cell on its first only."
+        if table.file.syntax == "object":
+            is_kept &= ~is_nameless  # a document's own numbers sum up the runs that it lists
         leave_out(is_nameless, f"it names no {naming[-1]}", remedy)
     if metric := roles.single.get("metric"):
         leave_out(table.labels(metric).codes < 0, "it names no metric", "Fill in the cell on every row.")

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 
 from warehouse.ingest.facts import Facts
-from warehouse.ingest.files.walk import CHECKPOINT_FOLDER
 from warehouse.ingest.log import Log
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.readers import columns
@@ -14,6 +13,7 @@ from warehouse.ingest.readers.tables.records import Record, listed, records, sta
 from warehouse.ingest.readers.tables.table import Table, find, mapped_names, table_file
 from warehouse.ingest.readers.tables.vocabulary import ROLES
 from warehouse.ingest.source import Source
+from warehouse.ingest.spellings import CHECKPOINT_FOLDER, WANDB_FOLDER
 
 # The columns that mark a table as an inventory.
 MARKS = {
@@ -110,7 +110,7 @@ def _wandb_ids(row: Record) -> list[str]:
     """From ids, `project/id`, links or folders. An id that is given twice was two attempts."""
     entries = listed(row.text("wandb_ids")) or listed(row.text("wandb_folders"))
     ends = [entry.partition("?")[0].removesuffix("/overview").rstrip("/").rpartition("/")[2] for entry in entries]
-    return [re.sub(r"^(?:offline-)?run-\d{8}_\d{6}-", "", end) for end in ends if end]
+    return [folder[1] if (folder := WANDB_FOLDER.fullmatch(end)) else end for end in ends if end]
 
 
 def _size(row: Record) -> int | None:

@@ -12,6 +12,7 @@ from warehouse.ingest.parsing.frame import Cells, Ints
 from warehouse.ingest.parsing.workbook import SHEET
 from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.tables import grouping, vocabulary
+from warehouse.ingest.readers.tables.document_rows import KEY, PLACE
 from warehouse.ingest.readers.tables.layout import Layout
 
 # Unix seconds lie between these; above, a clock counts in smaller units, and below, from the start of the run.
@@ -51,9 +52,10 @@ def _logs(layout: Layout, facts: Facts, kind: Kind) -> dict[int, Log]:
     kept = np.flatnonzero(layout.is_kept)
     runs = [kept[places] for _, places in grouping.places_by_group(layout.groups[kept])]
     identity, logs = layout.identity, {}
-    is_table_row = len(runs) > 1 or (kind == "table" and bool(identity.names.keys() & {"arm", "run"}))
+    is_table = kind in ("table", "summary")
+    is_table_row = len(runs) > 1 or (is_table and bool(identity.names.keys() & {"arm", "run"}))
     for rows in sorted(runs, key=lambda rows: rows[0]):
-        log = Log(kind, is_append_order=kind != "table", is_table_row=is_table_row, step_basis=layout.step_basis)
+        log = Log(kind, is_append_order=not is_table, is_table_row=is_table_row, step_basis=layout.step_basis)
         identity.describe(log, int(rows[0]), int(layout.table.lines[rows[0]]))
         if "run" in identity.names and len(np.unique(identity.names["run"].codes[rows])) > 1:
             log.name = None
@@ -89,7 +91,7 @@ def _columns(layout: Layout) -> Iterator[tuple[str, Cells, bool]]:
 
 def _spelling(names: list[str]) -> Callable[[str], str]:
     """Keys land as logged, unless the whole header was restyled, as `STEP, LOSS` or `Step, Loss` was."""
-    names = [name for name in names if name != SHEET]
+    names = [name for name in names if name not in (SHEET, KEY, PLACE)]
     is_restyled = any(
         all(name == style(name) for name in names) for style in (str.upper, str.title, str.capitalize)
     ) and any(vocabulary.is_known(name) and name != name.lower() for name in names)

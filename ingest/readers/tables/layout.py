@@ -9,6 +9,7 @@ from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
 from warehouse.ingest.readers.tables import grouping, separation, vocabulary
 from warehouse.ingest.readers.tables.identity import read_identity, rows_of_runs
+from warehouse.ingest.readers.tables.json_table import Document
 from warehouse.ingest.readers.tables.roles import assign_roles
 from warehouse.ingest.readers.tables.seed_columns import stack_seeds
 from warehouse.ingest.readers.tables.steps import is_stand_in, no_steps, read_steps
@@ -32,7 +33,10 @@ class Layout:
         self.table = table = Table(source, lambda name: vocabulary.is_label(name) or plain(name) in named)
         is_stacked = stack_seeds(table, source)
         self.roles = roles = assign_roles(table, source)
-        self.step_basis = "logged"
+        is_document = isinstance(table.file, Document)
+        self.step_basis = (
+            "row_order" if isinstance(table.file, Document) and table.file.rows.has_guessed_steps else "logged"
+        )
         self.steps = read_steps(table, roles)
         self.identity = read_identity(table, roles, self.steps.column is not None)
         self.is_kept = self.steps.is_readable & rows_of_runs(table, roles, self.identity)
@@ -42,19 +46,26 @@ class Layout:
         self._take_loose_tasks()
         self._settle_step_column()
         separation.take_opening_settings(self)
+        separation.take_keys(self)
         separation.take_settings(self)
         separation.tell_duplicates_apart(self)
-        separation.report_unnamed_arms(self)
+        separation.take_columns_that_group_seeds(self)
+        if is_document:
+            separation.drop_config_of_single_runs(self)
         self.identity.read_seeds_in_arms()
         self.groups = self.identity.groups()
         if self.steps.column is None:
             self._number_rows_if_curves()
-        if is_stacked:
+        if is_stacked or is_document:
             self._drop_empty_runs()
 
     @property
     def n_runs(self) -> int:
         return int(np.count_nonzero(np.bincount(self.groups[self.is_kept])))
+
+    def n_runs_now(self) -> int:
+        """By the columns that have been given a role so far."""
+        return len(np.unique(self.identity.groups()[self.is_kept]))
 
     @property
     def is_long(self) -> bool:
@@ -68,7 +79,7 @@ class Layout:
     def measures(self) -> list[str]:
         value = self.roles.single.get("value")
         free = [name for name in self.roles.free if not columns.is_bookkeeping(name) and self.table.holds_numbers(name)]
-        return [value, *free] if value else free
+        return [*filter(None, [value, self.steps.column if self.steps.is_numbered else None]), *free]
 
     def words(self) -> list[str]:
         """The text columns that have no role."""
@@ -77,7 +88,7 @@ class Layout:
     def is_one_rising_curve(self) -> bool:
         """The common case, in which no two rows can collide."""
         steps = self.steps.values
-        return not self.identity.parts() and bool((steps[1:] > steps[:-1]).all())
+        return self.steps.column is not None and not self.identity.parts() and bool((steps[1:] > steps[:-1]).all())
 
     def places(self, runs: Ints) -> Ints:
         """A number for each (run, step, key prefix). Rows that were left out share theirs with no other."""
@@ -139,12 +150,18 @@ class Layout:
 
     def _number_rows_if_curves(self) -> None:
         places = self.places(self.groups)
-        n_places, n_rows = grouping.count(places), len(places)
+        n_places, n_rows = len(np.unique(places[self.is_kept])), int(self.is_kept.sum())
+        if not n_rows:
+            return
         is_one_run = self.n_runs == 1 and not self.identity.names.keys() & {"arm"}
         is_by_run = self.n_runs == 1 or bool(self.identity.names.keys() & {"seed", "run"})
+        if isinstance(self.table.file, Document) and self.n_runs > 1:
+            is_by_run = False  # the walker has found its curves
         if (is_one_run and n_rows >= 2 * n_places) or (is_by_run and n_rows >= _SHORTEST_CURVE * n_places):
             self.step_basis = "row_order"
             for _, rows in grouping.places_by_group(places):
+                if not self.is_kept[rows].any():
+                    continue
                 lines = self.table.lines[rows]
                 # In a single curve, a row that could not be read still took its step.
                 n_lost = np.searchsorted(sorted(self.table.frame.lost_lines), lines) if n_places == 1 else 0

@@ -5,11 +5,13 @@ from warehouse.ingest.reader import Reader
 from warehouse.ingest.readers.tables.landing import land_layout
 from warehouse.ingest.readers.tables.layout import layout_of
 from warehouse.ingest.readers.tables.recognition import holds_metrics
+from warehouse.ingest.readers.tables.summaries import sums_up_runs
 from warehouse.ingest.source import Source
 
 
 def read(source: Source, facts: Facts) -> None:
-    land_layout(layout_of(source), facts, "table")
+    layout = layout_of(source)
+    land_layout(layout, facts, "summary" if sums_up_runs(layout, source) else "table")
 
 
 READER = Reader("table", holds_metrics, read, order=90)

@@ -8,6 +8,7 @@ from warehouse.ingest.log import TIMESTAMP
 from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
 from warehouse.ingest.readers.tables import vocabulary
+from warehouse.ingest.readers.tables.document_rows import PLACE
 from warehouse.ingest.readers.tables.table import Table, find, mapped_names
 from warehouse.ingest.readers.tables.vocabulary import ROLES
 from warehouse.ingest.source import Source
@@ -40,6 +41,9 @@ def assign_roles(table: Table, source: Source) -> Roles:
     roles = Roles([name for name in table.names if _has_cells(table, name)])
     _take_mapped(roles, table, source)
     _drop_media(roles)
+    roles.free = [name for name in roles.free if vocabulary.setting_key(name) or not table.holds_structures(name)]
+    if PLACE in roles.free:
+        roles.tasks.append(roles.take(PLACE))
     _take_long_form(roles, table)
     for role in ("project", "arm", "algorithm", "run", "seed", "model"):
         _take_name(roles, table, role)

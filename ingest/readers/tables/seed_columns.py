@@ -13,14 +13,15 @@ from warehouse.ingest.readers.columns import plain
 from warehouse.ingest.readers.tables import vocabulary
 from warehouse.ingest.readers.tables.table import Table, find, mapped_names
 from warehouse.ingest.source import Source
+from warehouse.ingest.spellings import REPEAT, SEED
 
+# `s1` is a seed only as a whole name: `reward_s1` is as often a stage.
 _SEED = re.compile(
-    r"\(?(?<![a-z])(?:seed|run|trial|^s(?=\d+$))[ _=#-]?(\d{1,18})(?![\da-z]|\.\d)\)?", re.IGNORECASE | re.ASCII
+    rf"\(?(?:{SEED.pattern}|(?:(?=run|trial|rep)|^(?=s\d+$)){REPEAT.pattern})(?![\da-z]|\.\d)\)?", SEED.flags
 )
 _SUMMARY = re.compile(
     r"(?:^|[^a-z])(?:mean|avg|average|median|std|stdev|stddev|sd|se|sem|stderr|ci|min|max|n)(?![a-z])"
 )
-_ARM_WORD = re.compile(r"(?<![a-z])(?:[a-z]{0,3}po|sft|kto|rloo|base(?:line)?|ours|control)(?![a-z])", re.IGNORECASE)
 _NAMING = [name for role in ("arm", "algorithm", "run", "model") for name in vocabulary.ROLES[role]]
 _SEPARATORS = " _./-:"
 _MOST_SEEDS = 1000
@@ -47,14 +48,17 @@ def seeds_in(names: Iterable[str]) -> dict[str, Heading]:
     found = {}
     for name in names:
         if match := _SEED.search(name):
-            found[name] = Heading(name[: match.start()].rstrip(_SEPARATORS), str(int(match[1])), name[match.end() :])
+            found[name] = Heading(
+                name[: match.start()].rstrip(_SEPARATORS), str(int(match[1] or match[2])), name[match.end() :]
+            )
     return found if 1 < len({heading.seed for heading in found.values()}) <= _MOST_SEEDS else {}
 
 
 def stack_seeds(table: Table, source: Source) -> bool:
     """Reshape the table if its seeds are columns, and say whether they were. A log is one run's, and is left alone."""
     mapped = {plain(name) for name in mapped_names(source)}
-    if table.file.syntax == "jsonl" or find(table.names, vocabulary.ROLES["seed"]) or source.columns.get("seed"):
+    has_seeds = find(table.names, vocabulary.ROLES["seed"]) or source.columns.get("seed")
+    if table.file.syntax in ("jsonl", "object") or has_seeds:
         return False
     seeded = seeds_in(name for name in table.names if plain(name) not in mapped)
     if not any(map(table.holds_numbers, seeded)):
@@ -94,7 +98,7 @@ def _name_arms(headings: Iterable[Heading]) -> bool:
     """An arm may be named for a metric, as `no_kl` is, but then another is usually plain."""
     names = {heading.as_arm_and_metric()[0] for heading in headings}
     others = [name for name in names if not vocabulary.is_metric(name) and plain(name) not in vocabulary.SPLITS]
-    return len(names) > 1 and all(names) and (len(others) == len(names) or any(map(_ARM_WORD.search, others)))
+    return len(names) > 1 and all(names) and (len(others) == len(names) or any(map(vocabulary.is_arm_word, others)))
 
 
 def _runs(table: Table, seeded: dict[str, Heading], has_arms: bool) -> dict[tuple[str, str], dict[str, str]]:

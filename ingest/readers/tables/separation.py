@@ -9,6 +9,7 @@ from warehouse.ingest.parsing.frame import Ints
 from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
 from warehouse.ingest.readers.tables import grouping, vocabulary
+from warehouse.ingest.readers.tables.document_rows import KEY
 from warehouse.ingest.readers.tables.table import Labels, find
 
 if TYPE_CHECKING:
@@ -32,19 +33,38 @@ def take_opening_settings(layout: "Layout") -> None:
         layout.identity.config[name] = Labels(np.zeros(len(table), np.int64), [stated[name]])
 
 
+def take_keys(layout: "Layout") -> None:
+    """Where a document's rows name their arm, the key above them still parts it, if several seeds lie under each."""
+    if KEY not in layout.roles.free:
+        return
+    identity, keys = layout.identity, layout.table.labels(KEY)
+    is_finer = not grouping.is_constant_within(
+        grouping.numbered(_arms(layout)[layout.is_kept]), keys.codes[layout.is_kept]
+    )
+    if is_finer and _is_shared_by_seeds(layout, keys):
+        layout.roles.take(KEY)
+        if "arm" in layout.roles.single:
+            identity.config["label"] = keys
+        else:
+            identity.names["arm"] = keys
+
+
 def take_settings(layout: "Layout") -> None:
     """A column named like a hyperparameter is one, unless it changes along a curve as a schedule does."""
     names = [name for name in layout.roles.free if vocabulary.is_setting(name) and name not in layout.identity.config]
-    runs = layout.identity.groups()
-    n_runs, is_curve = grouping.count(runs), layout.steps.column is not None
     if not names or layout.is_one_rising_curve():
         return
+    runs = layout.identity.groups()
+    n_runs, is_curve = grouping.count(runs), layout.steps.column is not None
     has_duplicates = grouping.count(layout.places(runs)) < len(runs)
     for name in names:
         labels = layout.table.labels(name, as_numbers=True)
         n_settings = grouping.count(grouping.combined(runs, labels.codes))
         if n_settings == n_runs:
-            is_setting = n_runs > 1 or (not is_curve and bool(layout.identity.names))
+            # A fitted temperature is another long number in every run.
+            is_fitted = 1 < n_runs == len(labels.texts) and "seed" in layout.identity.names
+            is_setting = (n_runs > 1 or not is_curve) and not (is_fitted and not _is_round(layout, name))
+            is_setting &= is_curve or bool(layout.identity.names) or len(runs) == 1
         elif is_curve:
             is_setting = has_duplicates and _is_steady(layout, runs, labels)
         else:
@@ -62,51 +82,145 @@ def tell_duplicates_apart(layout: "Layout") -> None:
     if grouping.count(places) == len(places):
         return
     indexes = [name for name in layout.roles.free if plain(name) in vocabulary.ROLES["seed"]]
-    names = [
-        *filter(_may_tell_rows_apart, layout.words()),
-        *indexes,
-        *([run] if run and not identity.is_by_name else []),
-    ]
+    names = [*filter(_may_tell_rows_apart, layout.words()), *indexes]
+    names += [run] if run and not identity.is_by_name else []
     measures = [table.numbers(name) for name in layout.measures() if name not in names]
     n_conflicts = grouping.n_conflicts(places, measures)
-    candidates = {name: table.labels(name) for name in names} if n_conflicts else {}
-    for name, labels in sorted(candidates.items(), key=lambda pair: (pair[0] == run, len(pair[1].texts))):
-        if n_conflicts and (name == run or _is_category(layout, labels)):
-            finer = grouping.combined(places, labels.codes)
-            if (n_left := grouping.n_conflicts(finer, measures)) < n_conflicts:
-                places, n_conflicts = finer, n_left
-                _split_by(layout, name, labels)
-    if n_conflicts and identity.names.keys() & {"seed", "run"}:
-        _split_by_a_grid(layout, places)
-
-
-def report_unnamed_arms(layout: "Layout") -> None:
-    """Arms with different seeds never collide, so under a column of no known name they would be averaged together."""
-    identity = layout.identity
-    if "seed" not in identity.names or identity.names.keys() & {"arm", "run"}:
+    if not n_conflicts:
         return
-    runs = identity.groups()
-    for name in filter(_may_tell_rows_apart, layout.words()):
-        labels = layout.table.labels(name)
-        if 1 < len(labels.texts) < grouping.count(runs) and grouping.is_constant_within(runs, labels.codes):
-            cause = f"no column names the arm, so the seeds count as one arm, though they differ in column {name!r}"
-            layout.table.report(cause, remedy=_MAPPING_REMEDY)
+    every = {name: table.labels(name) for name in names}
+    candidates = {name: labels for name, labels in every.items() if name == run or _is_category(layout, labels)}
 
+    def n_left(name: str) -> int:
+        return grouping.n_conflicts(grouping.combined(places, candidates[name].codes), measures)
 
-def _split_by_a_grid(layout: "Layout", places: Ints) -> None:
-    """A hyperparameter of any name shows as a few values, at each of which the runs were repeated."""
-    names = [name for name in layout.measures() if name in layout.roles.free and not vocabulary.is_metric(name)]
-    if len(layout.measures()) < 2 or len(names) > _LARGEST_SWEEP:
-        return
-    runs = layout.identity.groups()
-    for name in names:
-        labels = layout.table.labels(name, as_numbers=True)
-        is_grid = len(labels.texts) <= min(_LARGEST_UNNAMED_SWEEP, len(places) // 2) and (labels.codes >= 0).all()
-        if not is_grid or vocabulary.is_remark(name) or not _is_steady(layout, runs, labels):
-            continue
-        if grouping.count(grouping.combined(places, labels.codes)) == len(places):
+    # One column that settles everything is the arm's name, and those with fewer values only describe it.
+    shared = {name for name, labels in candidates.items() if _is_shared_by_seeds(layout, labels)}
+    by_names = layout.places(
+        grouping.combined(np.zeros_like(places), *(each.codes for each in identity.names.values()))
+    )
+
+    def rank(name: str) -> tuple[bool, bool, int]:
+        labels = candidates[name]
+        return (
+            name == run,
+            grouping.n_conflicts(grouping.combined(by_names, labels.codes), measures) > 0,
+            len(labels.texts),
+        )
+
+    order = sorted(candidates, key=rank)
+    for name in [*(name for name in order if name in shared), None, *(name for name in order if name not in shared)]:
+        if name is None:
+            places = _split_by_swept_numbers(layout, places) if n_conflicts else places
+            n_conflicts = grouping.n_conflicts(places, measures)
+        elif n_conflicts and (left := n_left(name)) < n_conflicts:
+            labels = candidates[name]
+            if name not in shared and {"seed", "arm"} <= identity.names.keys():
+                # A note that is new on each row parts only the rows that clash, and leaves the other seeds together.
+                labels = Labels(np.where(np.bincount(places)[places] > 1, labels.codes, -1), labels.texts)
+            places, n_conflicts = grouping.combined(places, labels.codes), left
             _split_by(layout, name, labels)
-            return
+
+
+def take_columns_that_group_seeds(layout: "Layout") -> None:
+    """Arms with different seeds never collide. A column with several seeds under each value parts them all the same."""
+    table, identity = layout.table, layout.identity
+    if "seed" not in identity.names or len(identity.names["seed"].texts) < 4:
+        return
+    first_score = next((place for place, name in enumerate(table.names) if vocabulary.is_metric(name)), 0)
+    numbers = [name for name in layout.measures() if name in table.names[:first_score] and _is_round(layout, name)]
+    runs = grouping.numbered(identity.groups()[layout.is_kept])
+    words = [name for name in layout.words() if vocabulary.may_be_swept(name, is_text=True)]
+    for name in [*words, *filter(vocabulary.may_be_swept, numbers)]:
+        labels = table.labels(name, as_numbers=name in numbers)
+        codes, arms = labels.codes[layout.is_kept], _arms(layout)[layout.is_kept]
+        if name not in layout.roles.free or (codes < 0).any() or not grouping.is_constant_within(runs, codes):
+            continue
+        finer = grouping.combined(arms, codes)
+        n_seeds = np.bincount(finer[grouping.first_rows(runs)])
+        # Rows of one setting are written together. An outcome with few values, such as a count, comes and goes.
+        is_in_blocks = np.count_nonzero(np.diff(finer)) + 1 == grouping.count(finer)
+        if len(n_seeds) > len(np.unique(arms)) and n_seeds.min() > 1 and (is_in_blocks or name not in numbers):
+            _split_by(layout, name, labels, "several seeds share each value of")
+
+
+def drop_config_of_single_runs(layout: "Layout") -> None:
+    """Where each run of a document brings its whole config, a text that no two share is a folder or a time."""
+    identity = layout.identity
+    if "seed" not in identity.names or len(identity.names["seed"].texts) < 2:
+        return
+    for key, labels in list(identity.config.items()):
+        if "seed" in plain(key) or not (vocabulary.is_setting(key) or _is_shared_by_seeds(layout, labels)):
+            n_runs = layout.n_runs_now()
+            del identity.config[key]
+            if layout.n_runs_now() < n_runs:
+                identity.config[key] = labels
+
+
+def _arms(layout: "Layout") -> Ints:
+    parts = [labels.codes for role, labels in layout.identity.parts().items() if role not in ("seed", "run")]
+    return grouping.combined(np.zeros(len(layout.table), np.int64), *parts)
+
+
+def _is_shared_by_seeds(layout: "Layout", labels: Labels) -> bool:
+    """Whether most of a column's values come with more than one seed. With one seed or none, nothing speaks against."""
+    seeds = layout.identity.names.get("seed")
+    if seeds is None or len(seeds.texts) < 2:
+        return True
+    is_filled = (labels.codes >= 0) & layout.is_kept
+    pairs = np.unique(labels.codes[is_filled] * (len(seeds.texts) + 1) + seeds.codes[is_filled] + 1)
+    n_seeds = np.unique(pairs // (len(seeds.texts) + 1), return_counts=True)[1]
+    return bool(np.count_nonzero(n_seeds > 1) * 2 >= len(n_seeds))
+
+
+def _split_by_swept_numbers(layout: "Layout", places: Ints) -> Ints:
+    """A hyperparameter of any name shows as a few round values, which together tell the rows of one seed apart."""
+    measures = layout.measures()
+    names = [name for name in measures if name in layout.roles.free and vocabulary.may_be_swept(name)]
+    runs, finer = layout.identity.groups(), places
+    swept: dict[str, Labels] = {}
+    for name in names[:_LARGEST_SWEEP]:
+        if len(swept) + 1 == len(measures) or not _is_round(layout, name):
+            continue
+        labels = layout.table.labels(name, as_numbers=True)
+        split = grouping.combined(finer, labels.codes)
+        if grouping.count(split) > grouping.count(finer) and _looks_swept(layout, runs, name, labels):
+            swept[name], finer = labels, split
+    # A few rows may have been run twice. If many still clash, these columns are not what parts the rows.
+    if (len(places) - grouping.count(finer)) * 10 > len(places) - grouping.count(places):
+        return places
+    for name, labels in swept.items():
+        layout.identity.config[layout.roles.take(name)] = labels
+    return finer
+
+
+def _looks_swept(layout: "Layout", runs: Ints, name: str, labels: Labels) -> bool:
+    codes = labels.codes[layout.is_kept]
+    if len(labels.texts) > _LARGEST_UNNAMED_SWEEP or (codes < 0).mean() > 0.5:
+        return False
+    values = np.unique(layout.table.numbers(name).values)
+    is_counting = len(values) > 1 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+    if layout.steps.column is not None:
+        # Micro-batches are numbered within each step, while the curves of a sweep come one after another.
+        changes_within_steps = np.count_nonzero(np.diff(codes)) * 2 > len(codes) > len(values) * grouping.count(runs)
+        return _is_steady(layout, runs, labels) and not (is_counting and changes_within_steps)
+    if _is_stepless_training(layout) and "seed" not in layout.identity.names:
+        return False
+    if len(labels.texts) * 2 <= len(codes):
+        return _is_shared_by_seeds(layout, labels) and not (
+            is_counting and len(values) > 4 and layout.n_runs_now() == 1
+        )
+    # With no repeats to go by, only a first column whose values are not evenly spaced is a sweep and not an axis.
+    is_uneven = len(values) > 2 and not np.allclose(np.diff(values, 2), 0)
+    is_first = name == layout.measures()[0] and list(labels.codes) == sorted(labels.codes)
+    return is_first and is_uneven and values[-1] < 1000
+
+
+def _is_round(layout: "Layout", name: str) -> bool:
+    if not layout.table.holds_numbers(name):
+        return True
+    values = np.unique(layout.table.numbers(name).values)
+    return all(map(vocabulary.is_round, values[:_LARGEST_SWEEP].tolist()))
 
 
 def _is_steady(layout: "Layout", runs: Ints, labels: Labels) -> bool:
@@ -136,14 +250,15 @@ def _is_category(layout: "Layout", labels: Labels) -> bool:
     return n_filled >= len(labels.texts) * (1 if is_one_step else 2) and n_filled * 2 >= len(layout.table)
 
 
-def _split_by(layout: "Layout", name: str, labels: Labels) -> None:
+def _split_by(layout: "Layout", name: str, labels: Labels, reason: str = "rows differ only in") -> None:
     identity = layout.identity
     if layout.roles.take(name) == layout.roles.single.get("run"):
         identity.is_by_name = True
         return
     if identity.names.keys() & {"arm", "run"}:
-        identity.config[name or "label"], role = labels, "config"
+        identity.config["label" if name in ("", KEY) else name], role = labels, "config"
     else:
         identity.names["arm"], role = labels, "the arm"
-    shown = f"column {name!r}" if plain(name) else "the unnamed column"
-    layout.table.report(f"rows differ only in {shown}, so it was read as {role}", remedy=_MAPPING_REMEDY)
+    if name != KEY:
+        shown = f"column {name!r}" if plain(name) else "the unnamed column"
+        layout.table.report(f"{reason} {shown}, so it was read as {role}", remedy=_MAPPING_REMEDY)

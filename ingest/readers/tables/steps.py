@@ -14,7 +14,7 @@ from warehouse.ingest.readers.tables.table import Table, dense
 
 # ms-swift's `10/500`, a checkpoint's folder, and `5k`.
 _WORDED_STEP = re.compile(
-    r"(\d{1,15})/\d+|(?:.*[/_-])?(?:checkpoint|ckpt|step|iter|epoch)[-_ ]?(\d{1,15})/?|(\d{1,9}(?:\.\d{1,3})?)k",
+    rf"(\d{{1,15}})/\d+|(?:.*[/_-])?{columns.NAMED_STEP.pattern}/?|(\d{{1,9}}(?:\.\d{{1,3}})?)k",
     re.IGNORECASE,
 )
 _FINAL = {"final", "last", "end"}
@@ -25,9 +25,15 @@ class Steps(NamedTuple):
     values: Ints  # NO_STEP where a row has none
     is_readable: NDArray[np.bool_]
     column: str | None = None
+    is_numbered: bool = False  # the column holds fractions, and `values` their places in rising order
 
 
 def read_steps(table: Table, roles: Roles) -> Steps:
+    steps = _own_steps(table, roles)
+    return steps._replace(values=table.inherited(steps.values, NO_STEP))
+
+
+def _own_steps(table: Table, roles: Roles) -> Steps:
     """The step column's values. A row that lacks one may have it under another of the step's names."""
     if mapped := roles.single.get("step"):
         return _column_steps(table, mapped)
@@ -76,7 +82,16 @@ def _column_steps(table: Table, name: str) -> Steps:
         is_readable[column.text.rows] = np.array([not isinstance(value, str) for value in values])[column.text.values]
     numbers = dense(table.converted(name, values), len(table))
     is_whole = _is_whole(numbers)
-    if len(odd := np.flatnonzero(~is_whole & ~np.isnan(numbers))):
+    odd = np.flatnonzero(~is_whole & ~np.isnan(numbers))
+    is_finite = np.isfinite(numbers)
+    if len(odd) > 1 and np.count_nonzero(is_finite[odd]) * 3 >= np.count_nonzero(is_finite) > 0:
+        # An axis such as a sparsity: its values are numbered in rising order, and land as a metric too.
+        places = np.full(len(table), NO_STEP)
+        places[is_finite] = np.unique(numbers[is_finite], return_inverse=True)[1]
+        cause = f"column {name!r} holds fractions, so its values were numbered from 0 to give the steps"
+        table.report(cause, remedy=f"To plot against its own values, give --x {name}.")
+        return Steps(places, is_readable, name, is_numbered=True)
+    if len(odd):
         is_readable[odd] = False
         cause = f"{numbers[odd[0]]:g} in column {name!r} is not a whole step; such rows ({len(odd):,}) were left out"
         table.report(cause, int(table.lines[odd[0]]), "Map `step` to another column in warehouse.toml.")
@@ -91,7 +106,7 @@ def _text_steps(table: Table, name: str) -> list[float | str | None]:
         if not isinstance(values[place], str):
             continue
         if worded := _WORDED_STEP.fullmatch(text[-300:]):
-            values[place] = float(worded[1] or worded[2] or round(float(worded[3]) * 1000))
+            values[place] = float(worded[1] or worded[2] or worded[3] or round(float(worded[4]) * 1000))
         else:
             values[place] = None if text.lower() in _FINAL else "is not a step, so its row was left out"
     return values

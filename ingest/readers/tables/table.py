@@ -19,11 +19,13 @@ from warehouse.ingest.parsing.numbers import Readings, is_missing, is_number, re
 from warehouse.ingest.parsing.table_file import TableFile, open_table
 from warehouse.ingest.readers.columns import clock_of, plain
 from warehouse.ingest.readers.tables import vocabulary
-from warehouse.ingest.readers.tables.json_table import open_json
+from warehouse.ingest.readers.tables.json_table import Document, open_json, open_yaml
 from warehouse.ingest.source import Source
 
 _DECIMAL_REMEDY = 'Set decimal = "." or decimal = "," among this file\'s columns in warehouse.toml.'
 _LISTED_PER_COLUMN = 10
+_STRUCTURE = re.compile(r"""\[\s*(?:[\d"'{\[\]-]|true|false|null|NaN).*(?<=\])$|\{\s*["'}]""", re.DOTALL)
+_SHORT_LIST = re.compile(r"\d{1,2}(?:,\d{1,2})+")
 _LEADING_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:\s*(?:±|\+/?-).*| ?[a-zA-Zµ]{1,6}| \(.*\))")
 
 
@@ -41,6 +43,8 @@ def table_file(source: Source) -> TableFile | None:
 
 
 def _open(source: Source) -> TableFile | None:
+    if source.name.endswith((".yaml", ".yml")):
+        return open_yaml(source)
     mapped = {plain(name) for name in mapped_names(source)}
     return open_table(source, lambda name: vocabulary.is_known(name) or plain(name) in mapped, open_json)
 
@@ -67,11 +71,30 @@ class Table:
             raise UnreadableError(f'its decimal in warehouse.toml is {self._stated_mark!r}; give "." or ","')
         self.frame: Frame = file.read(is_label)
         self.names, self.lines, self.report = list(self.frame.columns), self.frame.lines, self.frame.report
+        self._parents = np.array(file.rows.parents) if isinstance(file, Document) else None
         self._readings: dict[str, list[Readings]] = {}
         self._numbers: dict[str, Cells] = {}
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    @property
+    def has_results(self) -> NDArray[np.bool_]:
+        """False for the rows of a JSON document that only name the rows below them."""
+        return np.array(self.file.rows.has_results) if isinstance(self.file, Document) else np.ones(len(self), bool)
+
+    def inherited(self, values: Ints, missing: int) -> Ints:
+        """A value for each row. In a JSON document, a row that has none takes that of the row it lies in."""
+        while self._parents is not None:
+            filled = np.where(values == missing, values[self._parents], values)
+            if (filled == values).all():
+                break
+            values = filled
+        return values
+
+    def holds_structures(self, name: str) -> bool:
+        """Whether a column's cells are arrays or objects, which are never names."""
+        return any(map(_STRUCTURE.match, self.frame.columns[name].texts[:20]))
 
     def reshape(self, frame: Frame) -> None:
         """Take another frame's cells, and keep the problems found so far."""
@@ -90,19 +113,37 @@ class Table:
         column = self.frame.columns[name]
         if not column.texts:
             return len(column.typed.rows) > 0
+        if self._lists_whole_numbers(column):
+            return False
         counts = np.bincount(column.text.values, minlength=len(column.texts))
         n_numbers = len(column.typed.rows) + counts[[each != (None, None) for each in self._read(column)]].sum()
         n_words = len(column.typed.rows) + counts[[not is_missing(text) for text in column.texts]].sum() - n_numbers
         return bool(n_numbers and n_numbers >= n_words)
 
+    def _lists_whole_numbers(self, column: Column) -> bool:
+        """In a file that commas separate, `"0,1"` under `gpus` is a list. Under a metric's name it is a number."""
+        if self.file.delimiter != "," or self._stated_mark or vocabulary.is_metric(column.name):
+            return False
+        is_listed = [bool(_SHORT_LIST.fullmatch(text)) for text in column.texts if "," in text]
+        return bool(is_listed) and all(is_listed) and not self._has_decimal_commas
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        metrics = (column for name, column in self.frame.columns.items() if vocabulary.is_metric(name))
+        return any("," in self._marks(column) for column in metrics)
+
     def holds_only_numbers(self, name: str) -> bool:
         column = self.frame.columns[name]
+        if self._lists_whole_numbers(column):
+            return False
         pairs = zip(column.texts, self._read(column), strict=True)
         return all(each != (None, None) or is_missing(text) for text, each in pairs)
 
     def report_if_nearly_numbers(self, name: str) -> None:
         """A column such as `0.56 ± 0.02` or `3 s` holds results, so it is not passed over in silence."""
         column = self.frame.columns[name]
+        if self._lists_whole_numbers(column):
+            return
         if column.texts and sum(bool(_LEADING_NUMBER.fullmatch(text)) for text in column.texts) * 2 > len(column.texts):
             cause = f"column {name!r} was not read: its cells, such as {column.texts[0][:40]!r}, are more than a number"
             self.report(cause, int(self.lines[column.text.rows[0]]), "Keep one number in a cell, with no unit.")
@@ -166,13 +207,13 @@ class Table:
         """A column as names. With `as_numbers`, `1e-6` and `0,000001` are one name."""
         column = self.frame.columns[name]
         texts = column.texts
-        if as_numbers:
+        if as_numbers and not self._lists_whole_numbers(column):
             values = self._as_numbers(column, is_whole=False)
             texts = [number_text(v) if isinstance(v, float) else t for t, v in zip(texts, values, strict=True)]
         distinct, places = np.unique(column.typed.values, return_inverse=True)
         codes = np.full(len(self), -1)
         codes[column.text.rows], codes[column.typed.rows] = column.text.values, places + len(texts)
-        return relabelled(Labels(codes, []), [*texts, *map(number_text, distinct.tolist())])
+        return relabelled(Labels(self.inherited(codes, -1), []), [*texts, *map(number_text, distinct.tolist())])
 
     def first_cell(self, name: str) -> str | None:
         column = self.frame.columns[name]

@@ -24,7 +24,9 @@ COLUMNS = {
 
 def recognises(source: Source) -> bool:
     file = table_file(source)
-    if file is None or not find(file.names, COLUMNS["stage"]) or find(file.names, ["step", "global_step", "_step"]):
+    if file is None or file.syntax == "object":
+        return False
+    if not find(file.names, COLUMNS["stage"]) or find(file.names, ["step", "global_step", "_step"]):
         return False
     has_config = any(map(_is_config, file.names)) and bool(find(file.names, ["stage_name", "stage_type"]))
     return has_config or bool(find(file.names, COLUMNS["output_model"]))

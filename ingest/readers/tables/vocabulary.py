@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
+from warehouse.ingest.words import metric_words
 
 SEEDS = ("seed", "random_seed", "seed_id", "train_seed", "training_seed", "run_seed", "rng_seed")
 # Where a table has several names of one role, the first listed takes it.
@@ -28,26 +29,41 @@ TASKS_IF_VARIED = (
     *("dataset", "data_source", "env", "env_id", "env_name", "environment", "game", "suite", "subset", "subject"),
     *("category", "domain", "difficulty", "phase", "mode"),
 )
-SPLITS = {"train", "training", "eval", "evaluation", "val", "valid", "validation", "test", "dev"}
+SPLITS = {*metric_words("training_split"), *metric_words("held_out")}
 PLANNED_STEPS = ("total_steps", "max_steps")
 
 _ROLE_NAMES = {name for names in (*ROLES.values(), TASKS, TASKS_IF_VARIED) for name in names}
 _SETTING_PREFIX = re.compile(r"(?:config|cfg|params?|hparams?|hyperparameters|args)[./]|param_", re.IGNORECASE)
 _SETTING = re.compile(
-    r"(?:.*[_.])?(?:lr|learning_rate|(?:batch|group|model|hidden)_size|bs|beta\d?|alpha|gamma|lambda|lam|tau|"
+    r"(?:.*[_.])?(?:lr|learning_rate|(?:batch|group|model|hidden|buffer)_size|bs|beta\d?|alpha|gamma|lambda|lam|tau|"
     r"eps(?:ilon)?|temp(?:erature)?|top_[pk]|weight_decay|wd|dropout|momentum|optimizer|scheduler|lora_r(?:ank)?|"
-    r"warmup(?:_steps|_ratio)?|clip_(?:range|eps|low|high)|cliprange|max_grad_norm|loss_type|rollout_n|"
-    r"(?:n|num)_(?:train_)?(?:epochs|generations|layers|heads)|max_(?:\w+_)?(?:len|length|tokens))"
-    r"|(?:.*[_.])?coef(?:f|ficient)?(?:_.*)?"
+    r"warmup(?:_steps|_ratio)?|clip_(?:range|eps|low|high)|cliprange|max_grad_norm|loss_type|rollout_n|patience|"
+    r"(?:n|num)_(?:train_)?(?:epochs|generations|layers|heads)|max_(?:\w+_)?(?:len|length|tokens)|"
+    r"max_(?:train_)?(?:steps|epochs|iters|iterations)|(?:eval|save|log|logging)_(?:interval|every|freq)|"
+    r"(?:save|logging|accumulation)_steps)"
+    r"|(?:.*[_.])?coef(?:f|ficient)?(?:_.*)?|epochs|lambda_\w+|\w*(?:loss|kl|pg|reward|entropy)_weight"
 )
+_BENCHMARKS = r"gsm8k|mmlu|aime|amc|math500|humaneval|mbpp|gpqa|ifeval|hellaswag"
 _METRIC = re.compile(
-    r"loss|reward|eprew|accura|entropy|perplexity|grad_?norm|(?:^|[^a-z])(?:acc|kl|ppl|bpb|f1|em|auc|bleu|rouge\w?|"
-    r"scores?|returns?|pass|maj|win_?rate|success|exact_match|precision|recall|mse|mae|rmse|wer|hns|elo|"
-    r"eval|val|gsm8k|mmlu|aime|amc|math500|humaneval|mbpp|gpqa|ifeval|hellaswag)(?:[^a-z]|$)"
+    r"loss|reward|eprew|accura|entropy|perplexity|grad_?norm|(?:^|[^a-z])(?:accs?|kl|ppl|bpb|f1|em|auc|bleu|rouge\w?|"
+    r"scores?|returns?|pass|maj|(?:win|solve|error)_?rate|success|exact|precision|recall|mse|mae|rmse|wer|hns|elo|"
+    rf"auroc|auprc|mcc|ndcg|mrr|m?iou|dice|psnr|ssim|fid|ece|nll|regret|top[15]|eval|val|{_BENCHMARKS})(?:[^a-z]|$)"
+)
+_BENCHMARK = re.compile(rf"(?:^|[^a-z])(?:{_BENCHMARKS})(?:[^a-z]|$)")
+_ARM_WORD = re.compile(
+    r"(?<![a-z])(?:(?!(?:re|ty|tem|hip|ex)po)[a-z]{1,3}po|sft|kto|rloo|dqn|sac|td3|a2c|base(?:line)?|ours|proposed|"
+    r"vanilla|control)(?![a-z])",
+    re.IGNORECASE,
 )
 _REMARK = re.compile(
     r"(?:.*[_/])?(?:host(?:name)?|node|job(?:_id)?|pid|message|msg|level|notes?|comments?|remarks?|status|state|"
-    r"segment|attempt|rank|epoch|path|dir|file|url|time|date)"
+    r"segment|attempt|epoch|path|dir|file|url|time|date|timestamp|utc|at|device|gpu|sha\d*|hash|commit|"
+    r"description|title|error|reason|verdict|outcome|checkpoint|ckpt|output)"
+)
+# How a run turned out, or a statistic of it: never what it was run with.
+_OUTCOME = re.compile(
+    r"(?:^|[^a-z])(?:best|final|last|mean|avg|std|sem|ci\d*|total|count|correct|converged|diverged|stopped|passed|"
+    r"failed|solved|significant|wins?|winner|time|seconds|secs?|duration)(?:[^a-z]|$)"
 )
 
 
@@ -81,8 +97,36 @@ def is_setting(name: str) -> bool:
     return "/" not in name and bool(_SETTING.fullmatch(plain(name)))
 
 
+@lru_cache(maxsize=4096)
 def is_metric(name: str) -> bool:
     return bool(_METRIC.search(plain(name))) and not is_setting(name)
+
+
+def is_task(name: str) -> bool:
+    """Whether a key names a split or a well-known benchmark."""
+    return plain(name).partition("_")[0] in SPLITS or bool(_BENCHMARK.search(plain(name)))
+
+
+def is_arm_word(name: str) -> bool:
+    """Whether a name holds a word that is nearly always an arm's, such as `baseline` or `grpo`."""
+    return bool(_ARM_WORD.search(name))
+
+
+@lru_cache(maxsize=4096)
+def may_be_measure(name: str) -> bool:
+    """Whether numbers under this name may be results: it is no step, clock or name of a run."""
+    return (plain(name) in ROLES["value"] or not is_known(name)) and not columns.is_bookkeeping(name)
+
+
+def may_be_swept(name: str, is_text: bool = False) -> bool:
+    """Whether a column of this name may say what runs were run with. Text under `reward_fn` may."""
+    is_result = (is_metric(name) and not is_text) or _OUTCOME.search(plain(name)) or is_remark(name)
+    return not (is_result or columns.is_bookkeeping(name) or "seed" in plain(name))
+
+
+def is_round(value: float) -> bool:
+    """People choose numbers like 8 or 0.0003. A measurement has more digits."""
+    return type(value) is int or value.is_integer() or float(f"{value:.4g}") == value
 
 
 def is_remark(name: str) -> bool:

@@ -170,7 +170,7 @@ def test_a_parquet_dataset_is_refused_from_its_schema(tmp_path, monkeypatch):
     rows = [{"prompt": [{"role": "user"}], "reward_model": {"style": "rule"}, "extra_info": {"index": 1}, "score": 1}]
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "train.parquet")
     monkeypatch.delattr(pq.ParquetFile, "iter_batches")
-    assert "no format" in Landed(tmp_path / "train.parquet").cause
+    assert "a row for each example" in Landed(tmp_path / "train.parquet").cause
 
 
 def test_the_docs_list_every_column_name():

@@ -1,0 +1,75 @@
+"""Columns of any name that part a table's rows into arms, and those that must not."""
+
+import pytest
+
+from table_helpers import causes, curves, land, runs
+
+
+def configs(landed):
+    return [landed.config(place) for place in range(len(landed.logs))]
+
+
+@pytest.mark.parametrize(("column", "values"), [("reward_fn", ("binary", "shaped")), ("rank", ("8", "16"))])
+def test_a_column_with_several_seeds_under_each_value_parts_the_arm(tmp_path, column, values):
+    rows = "".join(f"grpo,{values[seed > 2]},{seed},0.{seed}\n" for seed in (1, 2, 3, 4))
+    landed = land(tmp_path, f"method,{column},seed,accuracy\n{rows}")
+    assert configs(landed) == [{column: values[0]}] * 2 + [{column: values[1]}] * 2
+    assert landed.keys() == {"accuracy"}
+
+
+@pytest.mark.parametrize("column", ["status", "best_epoch", "host"])
+def test_how_a_run_turned_out_does_not(tmp_path, column):
+    rows = "".join(f"grpo,{1 + (seed > 2)},{seed},0.{seed}\n" for seed in (1, 2, 3, 4))
+    assert configs(land(tmp_path, f"method,{column},seed,accuracy\n{rows}")) == [{}] * 4
+
+
+def test_two_swept_numbers_are_config_and_not_steps(tmp_path):
+    grid = [(n, rank, seed) for n in (100, 200) for rank in (2, 4, 8) for seed in (1, 2)]
+    rows = "".join(f"{n},{rank},{seed},{rank * 50},0.{n}{rank}{seed}\n" for n, rank, seed in grid)
+    landed = land(tmp_path, f"n,rank,seed,weights,accuracy\n{rows}")
+    assert configs(landed) == [{"n": str(n), "rank": str(rank)} for n, rank, _ in grid]
+    assert curves(landed) == {"weights": [(None, 100)], "accuracy": [(None, 0.10021)]}
+
+
+def test_a_note_parts_only_the_rows_that_clash(tmp_path):
+    rows = "one,a,1,0.4,Fine\none,a,2,0.5,Better\none,b,1,0.1,First try\none,b,1,0.2,Second try\n"
+    landed = land(tmp_path, f"group,method,seed,reward,finding\n{rows}")
+    assert runs(landed) == [("a", 1), ("a", 2), ("b", 1), ("b", 1)]
+    assert [config.get("finding") for config in configs(landed)] == [None, None, "First try", "Second try"]
+
+
+def test_numbered_micro_batches_stay_one_run(tmp_path):
+    rows = "".join(f"1,{step},{part},0.{step}{part}\n" for step in (1, 2, 3) for part in (0, 1))
+    landed = land(tmp_path, f"seed,step,part,gain\n{rows}")
+    assert (len(landed.logs), [step for step, _ in landed.points("gain")]) == (1, [1, 1, 2, 2, 3, 3])
+
+
+def test_curves_one_after_another_are_a_sweep(tmp_path):
+    rows = "".join(f"1,{step},{depth},0.{step}{depth}\n" for depth in (1, 2) for step in (1, 2, 3))
+    assert configs(land(tmp_path, f"seed,step,depth,gain\n{rows}")) == [{"depth": "1"}, {"depth": "2"}]
+
+
+def test_an_array_is_never_a_name(tmp_path):
+    rows = '{"step": 1, "acc": 0.5, "name": [0.0, 1.0], "task": {"id": 1}}\n{"step": 1, "acc": 0.7, "name": [1.0]}\n'
+    landed = land(tmp_path, rows, "log.jsonl")
+    assert (runs(landed, "arm", "name"), landed.keys()) == ([(None, None)], {"acc"})
+
+
+def test_a_list_of_gpus_is_text(tmp_path):
+    landed = land(tmp_path, 'method,seed,gpus,accuracy\na,1,"0,1",0.5\na,2,"2,3",0.6\n')
+    assert (landed.keys(), configs(landed), causes(landed)) == ({"accuracy"}, [{}, {}], "")
+    landed = land(tmp_path, 'method,seed,gap,accuracy\na,1,"0,1","0,5"\n')
+    assert curves(landed) == {"gap": [(None, 0.1)], "accuracy": [(None, 0.5)]}
+
+
+def test_a_step_column_of_fractions_loses_no_row(tmp_path):
+    landed = land(tmp_path, "step,acc\n0,9\n0.5,7\n0.3,8\n0.95,1\n")
+    assert curves(landed) == {
+        "acc": [(0, 9), (1, 8), (2, 7), (3, 1)],
+        "step": [(0, 0), (1, 0.3), (2, 0.5), (3, 0.95)],
+    }
+    assert "--x step" in landed.issues[0]["remedy"]
+
+
+def test_means_over_seeds_are_marked_as_a_summary(tmp_path):
+    assert runs(land(tmp_path, "method,acc_mean,acc_std\na,0.5,0.1\nb,0.6,0.1\n"), "kind") == [("summary",)] * 2
