@@ -40,9 +40,11 @@ class Source:
     Attributes:
         access: Reaches the files around it, whether it is local or remote.
         columns: The user's mapping from a role (`step`, `seed`, ...) to this file's column names.
+        line_patterns: The user's `[[lines]]` patterns for this file.
         is_preview: Only names are wanted (a dry run), so a reader may skip bulk data.
         ends_mid_line: The line that `lines` last gave has no line ending, so it may still be being written.
         obstacle: What kept a reader from judging the source, such as a limit. It is told if no reader takes it.
+        remedy: What would let a reader take it, told with the obstacle.
     """
 
     def __init__(
@@ -50,10 +52,12 @@ class Source:
     ) -> None:
         self.entry = entry
         self.path, self.size = entry.path, entry.size
-        self.columns = columns or {}
+        self.columns = dict(columns or {})
+        self.line_patterns: list[str] = self.columns.pop("lines", [])
         self.is_preview = is_preview
         self.ends_mid_line = False
         self.obstacle: str | None = None
+        self.remedy: str | None = None
         self._prefix_size = prefix_size
         self._hashing: HashingStream | None = None
         self._decompressing: DecompressingStream | None = None

@@ -5,9 +5,15 @@ import unicodedata
 from decimal import Decimal
 from typing import NamedTuple
 
-_PLAIN = re.compile(r"[+-]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[+-]?\d{1,4})?|nan|inf|infinity)", re.ASCII | re.IGNORECASE)
+_UNSIGNED = r"(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][+-]?[0-9]{1,4})?|(?ai:nan|inf(?:inity)?)"
+_PLAIN = re.compile(rf"[+-]?(?:{_UNSIGNED})")
+_WRAPPER = r"(?:np\.|numpy\.)?(?:float[0-9]*|int[0-9]*|tensor)"
+_SIGNED = rf"[+−-]?(?:[1-9][0-9]{{0,2}}(?:,[0-9]{{3}})++(?:\.[0-9]++)?|{_UNSIGNED})"
+# Finds a number inside a line of text, where a comma can only group digits. `from_text` gives its value.
+NUMBER_IN_TEXT = rf"{_WRAPPER}\({_SIGNED}(?:, [^()]{{0,200}})?\)|{_SIGNED}(?: ?%)?"
 _MAY_BE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}", re.ASCII)
-_WRAPPED = re.compile(r"(?:np\.(?:float|int)\d+|tensor)\(([^,()]+)(?:, [^()]*)?\)|\*\*(.+)\*\*|'(.+)")
+_WRAPPED = re.compile(rf"{_WRAPPER}\(([^,()]+)(?:, [^()]*)?\)|\*\*(.+)\*\*|'(.+)")
+_LETTERS_OF_A_NUMBER = re.compile(rf"{_WRAPPER}\(|nan|inf", re.IGNORECASE)
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nil", "nat", "-", "--", "–", "—", "?", "tbd"}
 _LONGEST = 400
 
@@ -41,11 +47,19 @@ def whole_number(text: str) -> int | None:
     return int(whole[0]) if whole else None
 
 
+def from_text(text: str) -> float | None:
+    """A number as a program prints it, with a decimal point."""
+    try:
+        return float(text)
+    except ValueError:
+        return readings(text).point
+
+
 def readings(text: str) -> Readings:
     if _PLAIN.fullmatch(text) and not _MAY_BE_GROUPED.fullmatch(text):
         value = float(text)
         return Readings(value, None if "." in text else value)
-    if len(text) > _LONGEST or (text[:1].isalpha() and not text.lower().startswith(("np.", "tensor(", "nan", "inf"))):
+    if len(text) > _LONGEST or (text[:1].isalpha() and not _LETTERS_OF_A_NUMBER.match(text)):
         return Readings(None, None)
     text = unicodedata.normalize("NFKC", text).strip().lower().replace("−", "-").replace("∞", "inf")
     if wrapped := _WRAPPED.fullmatch(text):

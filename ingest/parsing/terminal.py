@@ -18,9 +18,11 @@ _BAR = re.compile(
 )
 _LOGGER_PART = (
     r"\[[^\[\]]{0,200}\]"
-    r"|(?:\d{2,4}[-/]\d\d(?:[-/]\d{2,4})?[ T_])?\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
+    r"|(?:[A-Z][a-z]{2},? {1,2}|[IWE]?\d{1,8}[-/., T_]{1,2}){0,4}\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
+    r"(?:Z|[+-]\d\d:?\d\d| [AP]M)?"
     r"|(?:DEBUG|INFO|WARNING|SUCCESS)(?::[\w.]{1,100}:)?"
-    r"|[\w.-]{1,100}\.py:\d+\]?|[\w.]{1,100}:[\w<>]{1,100}:\d+(?= - )|[\w.]{1,100}(?= - )"
+    r"|(?:\d{1,20} )?[\w.-]{1,100}\.py(?::\d+\]?)?|[\w.]{1,100}:[\w<>]{1,100}:\d+(?= - )"
+    r"|[\w.]{1,100}(?= - | {1,12}INFO)"
 )
 _LOGGER = re.compile(rf"(?:(?:{_LOGGER_PART})[ \t|:>-]{{0,12}}){{1,8}}")
 
@@ -50,8 +52,7 @@ def pieces(line: str) -> Iterator[Bar | Erasure | Text]:
     drawings = line.split("\r")
     for place, drawing in enumerate(drawings):
         is_nested = drawing.endswith(_CURSOR_UP)
-        if "\x1b" in drawing:
-            drawing = _ESCAPE.sub("", drawing)
+        drawing = without_escapes(drawing)
         if prefix := _PROCESS.match(drawing):
             process, drawing = prefix[0].strip(), drawing[prefix.end() :]
         if "%|" in drawing and (bar := _BAR.match(drawing)):
@@ -67,6 +68,10 @@ def pieces(line: str) -> Iterator[Bar | Erasure | Text]:
             drawing = drawing[: repeats.start()]
         if drawing := drawing.rstrip():
             yield Text(process, drawing)
+
+
+def without_escapes(text: str) -> str:
+    return _ESCAPE.sub("", text) if "\x1b" in text else text
 
 
 def _to_bar(bar: re.Match[str], is_nested: bool) -> Bar:

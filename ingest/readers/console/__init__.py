@@ -1,13 +1,16 @@
-"""What a trainer printed: verl's and plain step lines, Hugging Face's dicts, settings before them and scores after."""
+"""What a trainer printed: lines with a step, Hugging Face's dicts, the settings before them and the scores after."""
 
 import re
 from itertools import chain, pairwise
 
+from warehouse.ingest import limits
 from warehouse.ingest.facts import Facts
 from warehouse.ingest.log import Log
 from warehouse.ingest.parsing.terminal import Bar, Erasure, Text, pieces, split_logger_prefix
 from warehouse.ingest.reader import Reader
-from warehouse.ingest.readers.console import lines
+from warehouse.ingest.readers.console import dicts, lines, words
+from warehouse.ingest.readers.console.lines import Pair, StepLine
+from warehouse.ingest.readers.console.patterns import Patterns
 from warehouse.ingest.readers.console.recognition import recognises
 from warehouse.ingest.readers.console.run import Run
 from warehouse.ingest.readers.console.settings import Settings
@@ -24,6 +27,8 @@ def read(source: Source, facts: Facts) -> None:
         _, hole, text = line.rpartition("\0")
         if hole:
             facts.issue(f"{HOLE}, and only what follows them was read", number)
+        if source.line_patterns and console.take_described(number, text):
+            continue
         for piece, following in pairwise(chain(pieces(text), [None])):
             if piece is not None:
                 console.take(number, piece, is_unfinished=source.ends_mid_line and following is None)
@@ -36,6 +41,31 @@ class _Console:
         self._settings = Settings(facts)
         self._run = self._new_run(Timeline())
         self._has_started = False
+        self._patterns = Patterns(source.line_patterns)
+        # A line such as `Epoch 3/10` gives its step to the results below it, and its epoch to the steps below it.
+        self._heading: StepLine | None = None
+        self._epoch: int | None = None
+        # Scores before the first step are final ones only if no step ever follows.
+        self._early_scores: list[tuple[int, dict[str, float]]] = []
+
+    def take_described(self, line: int, text: str) -> bool:
+        """Read a line by the user's patterns, and say whether any matched it."""
+        if self._source.ends_mid_line and self._patterns.values_in(text):
+            self._report_unfinished(line)
+            text = _LAST_WORD.sub("", text)
+        found = self._patterns.values_in(text)
+        for values in found:
+            step, seed = values.pop("step", None), values.pop("seed", None)
+            if step is not None and not (step % 1 == 0 and abs(step) < limits.STEP):
+                self._facts.issue(f"{step:g} is not a whole step, so this line was left out", line)
+                continue
+            self._start_step(line, None if seed is None or seed % 1 else int(seed))
+            if step is None:
+                self._run.add_at_last_step(line, values)
+            else:
+                pairs = [Pair(*item) for item in values.items()]
+                self._run.add_step_line(line, StepLine(int(step), None, pairs, outer=values.get("epoch")))
+        return bool(found)
 
     def take(self, line: int, piece: Bar | Erasure | Text, is_unfinished: bool) -> None:
         if isinstance(piece, Bar):
@@ -44,7 +74,7 @@ class _Console:
             self._run.timeline.add_erasure()
         elif not self._settings.take_config(line, piece):
             prefix, message = split_logger_prefix(piece.text)
-            if lines.is_trainer_dict(message):
+            if dicts.is_trainer_dict(message):
                 self._take_dict(line, message)
             else:
                 self._take_message(line, prefix, self._whole_part(line, prefix, message) if is_unfinished else message)
@@ -52,12 +82,21 @@ class _Console:
     def finish(self) -> None:
         if not self._has_started:
             self._start_step()
-            self._facts.issue("it holds no training step yet")
+            for line, scores in self._early_scores:
+                self._run.add_closing_line(line, scores)
+            if not self._early_scores:
+                self._facts.issue("it holds no training step yet")
+        for pattern in self._patterns.unmatched():
+            self._facts.issue(
+                f"no line matches the [[lines]] pattern {pattern!r}",
+                remedy="Correct the pattern, or narrow its path to the logs that have such lines.",
+            )
         self._end_run()
 
     def _take_dict(self, line: int, message: str) -> None:
-        with_step, values = lines.trainer_dict(message)
+        with_step, values = dicts.trainer_dict(message)
         self._start_step()
+        self._heading = None
         if with_step:
             self._run.add_step_line(line, with_step)
             return
@@ -67,28 +106,54 @@ class _Console:
         self._run.forget_closing_lines()
 
     def _take_message(self, line: int, prefix: str, message: str) -> None:
-        if found := lines.step_line(prefix, message):
+        if not words.may_hold_results(prefix + message):
+            self._settings.take(line, message)
+        elif found := dicts.dict_after_step(prefix, message) or lines.step_line(prefix, message):
+            self._take_step_line(line, found)
+        elif self._heading and (pairs := lines.scores_under_heading(prefix, message)):
             self._start_step()
-            self._run.add_step_line(line, found)
-        elif self._has_started and (scores := lines.labelled_scores(message)):
+            self._run.add_step_line(line, self._heading._replace(pairs=pairs))
+        elif (scores := lines.closing_scores(message)) and self._has_started:
             self._run.add_closing_line(line, scores)
         else:
             self._settings.take(line, message)
+            if lines.are_evaluation_scores(scores):
+                self._early_scores.append((line, scores))
+
+    def _take_step_line(self, line: int, found: StepLine) -> None:
+        if not found.pairs:
+            if found.seed is not None:
+                self._settings.take(line, f"seed:{found.seed}")
+            self._heading = found
+            self._epoch = found.step if found.counter == "epoch" else self._epoch
+        elif self._run.takes(found):
+            self._start_step(line, found.seed)
+            self._heading = None
+            self._run.add_step_line(line, found._replace(outer=self._epoch) if found.outer is None else found)
 
     def _whole_part(self, line: int, prefix: str, message: str) -> str:
         """A line with no line ending may stop inside a number."""
         if message.endswith("}"):
             return message
-        if lines.step_line(prefix, message) or lines.labelled_scores(message):
-            self._facts.issue(
-                "the last line has no line ending, so its last number may be cut and was left out",
-                line,
-                "Ingest again once the line is finished, or end the file with a newline.",
-            )
+        if (
+            lines.step_line(prefix, message)
+            or lines.closing_scores(message)
+            or lines.scores_under_heading(prefix, message)
+        ):
+            self._report_unfinished(line)
         return _LAST_WORD.sub("", message).rstrip()
 
-    def _start_step(self) -> None:
-        """Settle which run the settings printed since the last step belong to."""
+    def _report_unfinished(self, line: int) -> None:
+        self._facts.issue(
+            "the last line has no line ending, so its last number may be cut and was left out",
+            line,
+            "Ingest again once the line is finished, or end the file with a newline.",
+        )
+
+    def _start_step(self, line: int = 0, seed: int | None = None) -> None:
+        """Settle which run the settings printed since the last step belong to. A line may name its own seed."""
+        if seed is not None:
+            self._settings.take(line, f"seed:{seed}")
         if self._has_started and self._settings.is_another_run(self._run.log):
             timeline = self._run.timeline.split()
             self._end_run()

@@ -1,50 +1,90 @@
 """Tells a training log from source code, notes and other text that may quote one."""
 
 import re
-from itertools import islice
+from collections.abc import Iterator
 
 from warehouse.ingest import limits
 from warehouse.ingest.parsing.terminal import Text, pieces, split_logger_prefix
-from warehouse.ingest.readers.console.lines import is_trainer_dict, step_line
+from warehouse.ingest.readers.console import dicts, lines, words
+from warehouse.ingest.readers.console.patterns import Patterns
 from warehouse.ingest.readers.console.settings import VERL_CONFIG
-from warehouse.ingest.source import HEAD_BYTES, Source
+from warehouse.ingest.source import Source
 
 _NEVER = re.compile(
     r".*\.(?:py|pyi|ipynb|sh|bash|sbatch|slurm|js|ts|c|cc|cpp|cu|h|rs|go|java|sql|r|lua|md|markdown|mdx|rst|tex|html?"
     r"|xml|svg|json|jsonl|ndjson|ya?ml|toml|ini|cfg|csv|tsv|patch|diff)|readme.*|debug(?:-internal|-core)?\.log",
     re.IGNORECASE,
 )
-_LOG_NAME = re.compile(r"\.(?:log|out|err|[oe]\d+)(?:\.\d+)?$|(?<![a-z])(?:log|stdout|stderr|console)(?![a-z])", re.I)
-_MAYBE_NUMBERS = re.compile(r"step|iter|\{['\"]", re.IGNORECASE)
-# Start-up messages can run to megabytes before the first step.
-_MOST_LINES_SEARCHED = 200_000
+_LOG_NAME = re.compile(r"\.(?:log|out|err|[oe]\d+)(?:\.\d+)?$|(?<![a-z])(?:logs?|stdout|stderr|console)(?![a-z])", re.I)
 _ENOUGH_LINES = 10
 
 
 def recognises(source: Source) -> bool:
-    if not source.encoding or _NEVER.fullmatch(source.name):
+    """The whole file is searched if need be, since start-up messages can run to megabytes before the first step."""
+    if not source.encoding:
         return False
-    head = source.head_text
-    lines = [line for line in head.split("\n") if line.strip()]
-    if _LOG_NAME.search(source.name) or "\x1b[" in head or "%|" in head:
-        if len(source.head) < HEAD_BYTES:
-            return any(map(_is_logged, lines))
-        whole = islice(source.lines(lambda cause, line: None), _MOST_LINES_SEARCHED)
-        return any(_is_logged(line[: limits.MIB]) for _, line in whole)
-    if any(line.startswith("```") for line in lines):
+    if source.line_patterns and _matches_a_pattern(source):
+        return True
+    if _NEVER.fullmatch(source.name):
         return False
-    n_logged = len(list(islice(filter(_is_logged, lines), _ENOUGH_LINES)))
-    return n_logged == _ENOUGH_LINES or (n_logged > 1 and 3 * n_logged >= len(lines))
+    search = _Search(is_named_as_log=bool(_LOG_NAME.search(source.name)))
+    return any(map(search.is_log_given, _lines(source))) or search.is_mostly_results()
 
 
-def _is_logged(line: str) -> bool:
-    if not _MAYBE_NUMBERS.search(line):
-        return False
-    for piece in pieces(line):
-        if isinstance(piece, Text):
-            prefix, message = split_logger_prefix(piece.text)
-            if is_trainer_dict(message) or ("actor_rollout_ref" in message and VERL_CONFIG.match(message)):
-                return True
-            if (found := step_line(prefix, message)) and found.pairs:
-                return True
+def _matches_a_pattern(source: Source) -> bool:
+    if any(map(Patterns(source.line_patterns).values_in, _lines(source))):
+        return True
+    source.obstacle = f"no line in it matches the [[lines]] pattern {source.line_patterns[0]!r}"
     return False
+
+
+def _lines(source: Source) -> Iterator[str]:
+    return (line[: limits.MIB] for _, line in source.lines(lambda cause, line: None))
+
+
+class _Search:
+    """One line of results is enough in a file that is named as a log, or has a terminal's codes in it.
+
+    Any other file needs ten lines whose steps go up, or two that make up a third of it.
+    """
+
+    def __init__(self, is_named_as_log: bool) -> None:
+        self._is_terminal_output = is_named_as_log
+        self._is_in_code_block = False
+        self._heading: lines.StepLine | None = None
+        self._last_steps: dict[str, int] = {}
+        self._n_lines = self._n_results = 0
+
+    def is_log_given(self, line: str) -> bool:
+        self._n_lines += bool(line.strip())
+        self._is_terminal_output = self._is_terminal_output or "\x1b[" in line or "%|" in line
+        self._is_in_code_block ^= line.startswith("```")
+        if self._is_in_code_block and not self._is_terminal_output:
+            return False
+        if words.may_hold_results(line):
+            texts = (piece.text for piece in pieces(line) if isinstance(piece, Text))
+            self._n_results += any(self._holds_results(*split_logger_prefix(text)) for text in texts)
+        return self._n_results >= (1 if self._is_terminal_output else _ENOUGH_LINES)
+
+    def is_mostly_results(self) -> bool:
+        return self._n_results > 1 and 3 * self._n_results >= self._n_lines
+
+    def _holds_results(self, prefix: str, message: str) -> bool:
+        if dicts.is_trainer_dict(message) or ("actor_rollout_ref" in message and VERL_CONFIG.match(message)):
+            return True
+        found = dicts.dict_after_step(prefix, message) or lines.step_line(prefix, message)
+        if found and not found.pairs:
+            self._heading = found
+            return False
+        if not found and self._heading and (pairs := lines.scores_under_heading(prefix, message)):
+            found = self._heading._replace(pairs=pairs)
+        if not found:
+            return self._is_terminal_output and lines.are_evaluation_scores(lines.closing_scores(message))
+        keys = [pair.key for pair in found.pairs]
+        if found.counter == "fraction" and (found.is_evaluation or not any(map(words.is_objective, keys))):
+            return False
+        shape = " ".join(keys)
+        is_new_or_later = found.step > self._last_steps.get(shape, -1)
+        is_evidence = is_new_or_later and (shape in self._last_steps or len(self._last_steps) < 3)
+        self._last_steps[shape] = found.step
+        return is_evidence

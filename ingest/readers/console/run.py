@@ -2,6 +2,8 @@
 
 from warehouse.ingest.facts import Facts
 from warehouse.ingest.log import Log
+from warehouse.ingest.readers.console import words
+from warehouse.ingest.readers.console.curves import Curves, Kind
 from warehouse.ingest.readers.console.inferred_steps import infer_steps
 from warehouse.ingest.readers.console.lines import StepLine
 from warehouse.ingest.readers.console.timeline import Attempt, Timeline
@@ -12,24 +14,58 @@ class Run:
         self.log, self.timeline = log, timeline
         self.logging_steps: float | None = None
         self._facts = facts
+        self._curves = Curves()
         self._units: dict[str, str] = {}
         self._last_step: int | None = None
+        self._last_printed: int | None = None  # the last step, or the last epoch in a log with no steps
+        self._has_named_steps = False
+        self._totals: set[int] = set()
         self._epoch: float | None = None
         self._epoch_starts: dict[float, int] = {}
         self._closing: list[tuple[int, dict[str, float]]] = []
         self._unplaced: dict[str, int] = {}
 
+    def takes(self, found: StepLine) -> bool:
+        """Whether a line counts training, and not the batches of an evaluation, as `Test: [10/79]` does."""
+        if not found.planned_steps or found.planned_steps in self._totals:
+            return True
+        if found.counter == "step":
+            return not found.is_evaluation or not self._totals
+        if found.counter == "fraction":
+            has_objective = any(words.is_objective(pair.key) for pair in found.pairs)
+            return has_objective and not found.is_evaluation and not self._has_named_steps
+        return True
+
     def add_step_line(self, line: int, found: StepLine) -> None:
-        values: dict[str, float] = {}
-        for key, value, unit in found.pairs:
+        is_step = found.counter in ("step", "fraction")
+        step = self._advance(found) if is_step else found.step
+        self._last_printed = step if is_step or self._last_step is None else self._last_step
+        seen = set()
+        for key, value, unit, section in found.pairs:
             # 950ms and 1.2s must not share a curve.
-            is_usual_unit = self._units.setdefault(key, unit) == unit
-            values.setdefault(key if is_usual_unit or not unit else f"{key}_{unit}", value)
-        self._last_step = found.step + self._steps_before_epoch(found, values.get("epoch"))
-        self.log.add_row(line, self._last_step, values)
+            if self._units.setdefault(key, unit) != unit and unit:
+                key = f"{key}_{unit}"
+            if (key, section) not in seen:
+                seen.add((key, section))
+                label = f"{found.label}/{section}" if found.label and section else found.label or section
+                kind = Kind("step" if is_step else found.counter, label)
+                self._curves.add(key, kind, line, step, value, self._last_step or 0)
+        self.forget_closing_lines()
+
+    def add_at_last_step(self, line: int, values: dict[str, float]) -> None:
+        """Numbers that the user's pattern gave no step. With no step above them, they are final scores."""
+        self.log.add_row(line, self._last_printed, values)
+
+    def _advance(self, found: StepLine) -> int:
+        """The line's step, counted from the start of the run."""
+        self._last_step = found.step + self._steps_before_epoch(found, found.outer)
+        if not found.is_evaluation:
+            self._has_named_steps = self._has_named_steps or found.counter == "step"
+            if found.planned_steps:
+                self._totals.add(found.planned_steps)
         if self.log.step_basis == "logged":
             self.log.planned_steps = found.planned_steps or self.log.planned_steps
-        self.forget_closing_lines()
+        return self._last_step
 
     def _steps_before_epoch(self, found: StepLine, epoch: float | None) -> int:
         """A count that starts again as the epoch goes up is not a restart, so the epochs are laid end to end."""
@@ -37,8 +73,8 @@ class Run:
             if self._epoch is not None and epoch not in self._epoch_starts:
                 start = self._epoch_starts[self._epoch]
                 count = (self._last_step or 0) - start
-                starts_again = epoch > self._epoch and epoch.is_integer() and (found.step < count or start > 0)
-                if starts_again:
+                went_back = found.step < count or found.step == count == found.planned_steps
+                if epoch > self._epoch and epoch % 1 == 0 and (went_back or start > 0):
                     start += max(found.planned_steps or 0, count + (found.step == 0))
                     self.log.step_basis, self.log.planned_steps = "inferred", None
                 self._epoch_starts[epoch] = start
@@ -57,7 +93,9 @@ class Run:
         self._closing.clear()
 
     def finish(self, may_guess_steps: bool) -> None:
-        if attempts := self.timeline.attempts():
+        attempts = self.timeline.attempts()
+        self._curves.add_to(self.log, has_step_lines=self._last_step is not None, has_dicts=bool(attempts))
+        if attempts:
             self._add_dicts(attempts, may_guess_steps)
         self._add_closing_lines()
         if self.log.planned_steps and (self._last_step or 0) >= self.log.planned_steps:
@@ -69,7 +107,7 @@ class Run:
             self._facts.issue(
                 f"scores that are printed during training with no step, such as {key}, were left out",
                 line,
-                "Print step:N at the start of such lines.",
+                "Describe such lines under [[lines]] in warehouse.toml, and they go at the last step above them.",
             )
         for line, scores in self._closing:
             scores = {key: value for key, value in scores.items() if key not in self._unplaced}

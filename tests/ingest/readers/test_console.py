@@ -54,7 +54,7 @@ def test_verl_config_is_parsed_and_never_run(land, tmp_path):
         ("[2025-01-02 10:11:12][main][INFO] - step: 7 train loss: 2.5 val loss: 3", {"train_loss": 2.5, "val_loss": 3}),
         (
             "[rank0]: [step 7/20] loss=tensor(2.5, device='cuda:0') time=3 s acc=40%",
-            {"loss": 2.5, "time": 3, "acc": 40},
+            {"loss": 2.5, "time": 3, "acc": 0.4},
         ),
         ("epoch=1 step=7 loss=-inf", {"epoch": 1, "loss": -math.inf}),
         ("[eval] step=7 loss=2.5", {"eval/loss": 2.5}),

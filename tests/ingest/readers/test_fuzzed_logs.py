@@ -1,15 +1,21 @@
-"""Whatever the bytes, a reader lands something or refuses in its own words. An unforeseen exception fails."""
+"""Whatever the bytes, a reader soon lands something or refuses in its own words.
+
+An unforeseen exception fails, and so does a hang. Sound files are read the same way, so that a reader cannot pass by
+refusing everything.
+"""
 
 import json
 import os
+import re
+import signal
 import struct
 import tempfile
 import zlib
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from tensorboard.compat.proto.event_pb2 import Event
 from wandb.proto.wandb_internal_pb2 import Record
@@ -33,9 +39,31 @@ fuzz = settings(
 )
 
 
+@contextmanager
+def time_limit(cpu_seconds=20):
+    """Counts this process's own time, so a busy machine does not fail it. Regular expressions are interrupted too."""
+
+    def stop(*_):
+        pytest.fail(f"the reader was still at work after {cpu_seconds} s")
+
+    earlier = signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, earlier)
+
+
+def test_the_time_limit_stops_a_hang():
+    with pytest.raises(pytest.fail.Exception, match="still at work"), time_limit(0.05):
+        re.fullmatch(r"(a+)+b", "a" * 40)
+
+
 def read(format, name, data):
+    """How many points and config values landed, or 0 if the reader refused."""
     reader = next(reader for reader in all_readers() if reader.format == format)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, time_limit():
         path = Path(folder, name)
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(data)
@@ -47,6 +75,8 @@ def read(format, name, data):
             facts.files.close()
             n_points = sum(tables["series"]["n_points"].to_pylist()) if "series" in tables else 0
             assert n_points <= len(data)
+            return n_points + (len(tables["config"]) if "config" in tables else 0)
+    return 0
 
 
 @st.composite
@@ -89,13 +119,19 @@ RECORDS = st.one_of(
     ITEMS.map(lambda items: Record(run={"run_id": "a", "config": {"update": items}, "start_time": {"seconds": 1}})),
 ).flatmap(lambda record: mutated(record.SerializeToString()))
 
+WANDB_HEADER = b":W&B\xe1\xbe\0"
+
+
+def framed(records):
+    chunks = [bytes([kind]) + record for kind, record in records]
+    return b"".join(struct.pack("<IH", zlib.crc32(chunk), len(chunk) - 1) + chunk for chunk in chunks)
+
 
 @fuzz
 @given(st.lists(st.tuples(st.sampled_from([1, 1, 1, 1, 2, 3, 4]), RECORDS), max_size=6), st.data())
 def test_wandb(records, data):
-    chunks = [bytes([kind]) + record for kind, record in records]
-    framed = b"".join(struct.pack("<IH", zlib.crc32(chunk), len(chunk) - 1) + chunk for chunk in chunks)
-    read("wandb", "run-a.wandb", b":W&B\xe1\xbe\0" + data.draw(st.just(framed) | mutated(framed)))
+    body = framed(records)
+    read("wandb", "run-a.wandb", WANDB_HEADER + data.draw(st.just(body) | mutated(body)))
 
 
 LINES = [
@@ -111,6 +147,12 @@ LINES = [
     "epoch=@ step=@ epoch=@ global_step=@\n",
     "step=@ epoch=@\n",
     "final loss:@\n",
+    "Epoch @/@\n",
+    "val loss @, acc @%\n",
+    "[a] @/@ | loss=@\n",
+    "seed @ | Episode @, step @k: reward @\n",
+    "Test: [@/@] Loss @\n",
+    "rollout @: {'rollout/a': @, 'train/step': @}\n",
     "seed:@\nlogging_steps=@\n",
     "{'actor_rollout_ref': {'a': @,\n",
     " 'trainer': {'b': @}}}\n",
@@ -131,12 +173,19 @@ def test_console(data):
     read("console", "train.log", data)
 
 
-@pytest.mark.parametrize("start", ["", "step:1 ", "step:1 - ", "{'loss': ", "final ", "{'data': {'", "a=1 "])
+@fuzz
+@given(filled(LINES))
+def test_console_noise_does_not_cost_a_sound_line(data):
+    assert read("console", "train.log", b"step:1 sound:0.5\n" + data) >= 1
+
+
+@pytest.mark.parametrize(
+    "start", ["", "step:1 ", "Epoch 1 ", "step:1 - ", "{'loss': ", "final ", "{'data': {'", "a=1 "]
+)
 def test_long_console_lines_take_no_quadratic_time(start):
-    """Were any pattern quadratic, this would not end."""
-    pieces = ["1", " ", "a", "a ", "a:", "1,111", "[", "(", "'", "-", "%|", "\x1b[", "loss", "step "]
+    pieces = ["1", " ", "a", "a ", "a:", "1,111", "[", "(", "'", "-", "%|", "\x1b[", "loss", "step ", "1/", "a 1 "]
     text = "step:0 a:1\n" + "".join(f"{start}{piece * (60_000 // len(piece))}}}\n" for piece in pieces)
-    read("console", "train.log", text.encode())
+    assert read("console", "train.log", text.encode()) >= 1
 
 
 YAML = ["a: @\n", "b: ${a}\n", "a: ${b.0}\n", "c: &c [@, *c]\n", "<<: @\n", "  d: !!int @\n", "? [@]\n", "- a=@\n"]
@@ -174,12 +223,37 @@ MLFLOW_RUN = {
 
 
 @fuzz
+@example(MLFLOW_RUN)
 @given(st.fixed_dictionaries({name: mutated(data) for name, data in MLFLOW_RUN.items()}))
 def test_mlflow_folder(files):
     with tempfile.TemporaryDirectory() as folder:
         for name, data in files.items():
             Path(folder, "run", name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, "run", name).write_bytes(data)
-        landed = Landed(Path(folder, "run"))
+        with time_limit():
+            landed = Landed(Path(folder, "run"))
+    if files == MLFLOW_RUN:
+        assert len(landed.points("loss")) == 2
     assert "not laid out as its format should be" not in (landed.cause or "")
     assert len(landed.points("loss")) <= len(files["metrics/loss"].splitlines())
+
+
+HISTORY = Record(history={"item": [{"key": "_step", "value_json": "1"}, {"key": "a", "value_json": "0.5"}]})
+SOUND_FILES = [
+    ("wandb", "run-a.wandb", WANDB_HEADER + framed([(1, HISTORY.SerializeToString())])),
+    ("hydra", ".hydra/config.yaml", b"a: 1\n"),
+    ("hydra", ".hydra/overrides.yaml", b"- a=1\n"),
+    ("lm_eval", "results.json", b'{"results": {"a": {"acc,none": 0.5}}, "config": {"model_args": "pretrained=m"}}'),
+    ("lighteval", "results.json", b'{"results": {"a|b|1": {"acc": 0.5}}, "config_general": {"model_name": "m"}}'),
+    ("wandb_side_file", "wandb-summary.json", b'{"_step": 1, "a": 0.5}'),
+    ("wandb_side_file", "wandb-metadata.json", b'{"args": ["--lr", "1"]}'),
+]
+
+
+@pytest.mark.parametrize(("format", "name", "data"), SOUND_FILES, ids=[f"{f}-{name}" for f, name, _ in SOUND_FILES])
+def test_a_sound_file_lands(format, name, data):
+    assert read(format, name, data) >= 1
+
+
+def test_sound_events_land(tmp_path):
+    assert read("tensorboard", "events.out.tfevents.1", write_events(tmp_path, [EVENT]).read_bytes()) >= 1

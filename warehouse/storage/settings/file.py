@@ -10,6 +10,7 @@ from typing import Any
 
 from warehouse.errors import WarehouseError
 from warehouse.ingest.lake.disk import write_atomically
+from warehouse.ingest.parsing.line_patterns import LinePattern
 from warehouse.storage.settings.patterns import compile_pattern, path_regex
 
 _TEXTS = [str]
@@ -22,13 +23,15 @@ _SHAPE: dict[Any, Any] = {
         {"path": str, "task": _TEXTS, "config": _TEXTS, "ignore": _TEXTS, "decimal": (".", ","), "delimiter": str}
         | _COLUMN_ROLES
     ],
+    "lines": [{"path": str, "pattern": _TEXTS}],
     "metrics": {str: _TEXTS},
     "directions": {str: ("higher", "lower")},
     "config": {"ignore": _TEXTS},
     "exclude": {"runs": _TEXTS, "attempts": _TEXTS, "paths": _TEXTS},
 }
 TEMPLATE = """\
-# Settings for this store. Run `warehouse build` after a change, or `warehouse ingest` after one to [[columns]].
+# This store's settings.
+# Run `warehouse build` after a change, or `warehouse ingest` if it is to [[columns]] or [[lines]].
 #
 # patterns = ["{arm}_{seed}"]
 #
@@ -39,6 +42,10 @@ TEMPLATE = """\
 # [[columns]]
 # path = "progress.csv"
 # step = "update"
+#
+# [[lines]]
+# path = "*.log"
+# pattern = "ep {step}: R={reward}"
 #
 # [metrics]
 # reward = ["my/episode_return"]
@@ -80,9 +87,18 @@ class Settings:
             (re.compile(path_regex(rule.get("path", "**"))), {k: v for k, v in rule.items() if k != "path"})
             for rule in self.values.get("columns", [])
         ]
+        self._lines = []
+        for rule in self.values.get("lines", []):
+            if not rule.keys() >= {"path", "pattern"}:
+                raise WarehouseError("each [[lines]] needs a `path` and a `pattern`")
+            self._lines += [(re.compile(path_regex(rule["path"])), LinePattern(text)) for text in rule["pattern"]]
 
     def columns_for(self, path: str) -> dict[str, Any]:
-        return {role: name for regex, rule in self._columns if regex.search(path) for role, name in rule.items()}
+        """All that the settings say about how to read this file. If that changes, the file is read again."""
+        options = {role: name for regex, rule in self._columns if regex.search(path) for role, name in rule.items()}
+        if patterns := [pattern.text for regex, pattern in self._lines if regex.search(path)]:
+            options["lines"] = patterns
+        return options
 
     def label(self, paths: Iterable[str], labels: dict[str, Any]) -> None:
         """Give these labels to everything under the paths, keeping the user's comments and layout."""
