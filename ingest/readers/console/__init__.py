@@ -24,6 +24,8 @@ _LAST_WORD = re.compile(r"(?<!\S)\S*+\Z")
 def read(source: Source, facts: Facts) -> None:
     console = _Console(source, facts)
     for number, line in source.lines(facts.issue):
+        if not line:
+            continue
         _, hole, text = line.rpartition("\0")
         if hole:
             facts.issue(f"{HOLE}, and only what follows them was read", number)

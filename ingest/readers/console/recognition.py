@@ -39,7 +39,7 @@ def _matches_a_pattern(source: Source) -> bool:
 
 
 def _lines(source: Source) -> Iterator[str]:
-    return (line[: limits.MIB] for _, line in source.lines(lambda cause, line: None))
+    return (line[: limits.MIB] for _, line in source.lines(lambda cause, line: None) if line)
 
 
 class _Search:

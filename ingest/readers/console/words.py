@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from warehouse.ingest.readers.columns import training_step_keys
-from warehouse.ingest.words import seed_rows
+from warehouse.ingest.words import metric_words, seed_rows
 
 
 def _with_role(*roles: str) -> frozenset[str]:
@@ -15,8 +15,8 @@ def _with_role(*roles: str) -> frozenset[str]:
 COUNTER_ROLES = ("step", "iteration", "fraction", "count", "epoch")
 _COUNTERS = {word: role for role in COUNTER_ROLES for word in _with_role(role)}
 PLACES = _with_role("place")
-TRAINING = _with_role("training")
-EVALUATION = _with_role("evaluation")
+TRAINING = frozenset(metric_words("training_split"))
+EVALUATION = frozenset(metric_words("held_out"))
 CLOSING = _with_role("closing")
 FILLERS = _with_role("filler")
 PROSE = _with_role("prose")

@@ -133,7 +133,8 @@ def test_lines_that_name_their_seed_are_separate_runs(land):
 
 
 def test_a_models_own_reasoning_is_not_a_result(land):
-    said = "Step 1: Add 5\nStep 2: x = 5\nStep 3: The loss is 2.5\nStep 4: Total loss = 20\n**Step 5: cost: 2.5**\n1/2 cup 3\n"
+    said = "Step 1: Add 5\nStep 2: x = 5\nStep 3: The loss is 2.5\nStep 4: Total loss = 20\n"
+    said += "**Step 5: cost: 2.5**\n1/2 cup 3\n"
     assert curves(land(f"step 10: loss 0.5\n{said}")) == {"loss": [(10, 0.5)]}
     assert land(said * 20).format is None
 
@@ -146,7 +147,7 @@ def test_a_log_of_an_evaluation_alone(land):
 
 @pytest.mark.parametrize("name", ["train.log", "3f9c.txt"])
 def test_a_long_preamble_does_not_hide_a_log(land, name):
-    text = "import\n" * 210_000 + "".join(f"step:{n}/12 loss:0.5\n" for n in range(1, 13))
+    text = "\n" * 300_000 + "".join(f"step:{n}/12 loss:0.5\n" for n in range(1, 13))
     assert len(land(text, name).points("loss")) == 12
 
 

@@ -25,6 +25,7 @@ _SHAPE: dict[Any, Any] = {
     ],
     "lines": [{"path": str, "pattern": _TEXTS}],
     "metrics": {str: _TEXTS},
+    "display": {"arms": {str: str}, "metrics": {str: str}},
     "directions": {str: ("higher", "lower")},
     "config": {"ignore": _TEXTS},
     "exclude": {"runs": _TEXTS, "attempts": _TEXTS, "paths": _TEXTS},
@@ -52,6 +53,9 @@ TEMPLATE = """\
 #
 # [directions]
 # "my/regret*" = "lower"
+#
+# [display.arms]
+# grpo = "GRPO"
 #
 # [config]
 # ignore = ["cluster.*"]
