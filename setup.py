@@ -7,7 +7,7 @@ from setuptools import Extension, find_packages, setup
 from setuptools.command.build_py import build_py
 
 DBT_PROJECT = ["dbt_project.yml", "profiles.yml", "macros", "models", "queries", "seeds", "tests/dbt"]
-# Optional: without a compiler the install goes on, and token shards are parsed by a library instead.
+# Optional: without a compiler the install goes on, and token shards are parsed in Python, more slowly.
 KERNEL = Extension(
     "warehouse.ingest.readers.tokens._kernel", ["ingest/readers/tokens/_kernel.c"], optional=True, py_limited_api=True
 )

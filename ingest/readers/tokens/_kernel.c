@@ -1,7 +1,7 @@
 /* Parses one flat JSON array of logprobs, integers or booleans straight into a typed buffer.
  *
  * It takes only what it is sure of, and otherwise returns None so that the plain parser decides. It is optional:
- * scanners.py has a slower way to the same values.
+ * records.py has a slower way to the same values.
  */
 #define Py_LIMITED_API 0x030B0000
 #include <Python.h>

@@ -4,7 +4,6 @@ import codecs
 import os
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import orjson
 
 from warehouse.ingest import limits
 from warehouse.ingest.parsing.json_text import loads
-from warehouse.ingest.readers.tokens.scanners import Array, Scanner, Text, available_scanners
+from warehouse.ingest.readers.tokens.scanner import HAS_KERNEL, Array, Text, scan_array
 
 Record = dict[str, Any]
 
@@ -34,20 +33,12 @@ class BadRecordError(ValueError):
     """A line is cut, or its parts disagree. The message says how."""
 
 
-@cache
-def best_scanner() -> Scanner | None:
-    """The fastest that is installed. `WAREHOUSE_TOKEN_PARSER` asks for `simdjson` or `plain` instead."""
-    scanners = available_scanners()
-    wanted = os.environ.get("WAREHOUSE_TOKEN_PARSER", "")
-    return None if wanted == "plain" else scanners.get(wanted) or next(iter(scanners.values()), None)
-
-
 def parse_line(text: Text, start: int, end: int) -> Record:
-    scanner = best_scanner()
-    return (scanner and parse_fast(text, start, end, scanner)) or parse_plain(bytes(text[start:end]))
+    is_fast = HAS_KERNEL and os.environ.get("WAREHOUSE_TOKEN_PARSER") != "plain"
+    return (is_fast and parse_fast(text, start, end)) or parse_plain(bytes(text[start:end]))
 
 
-def parse_fast(text: Text, start: int, end: int, scanner: Scanner) -> Record | None:
+def parse_fast(text: Text, start: int, end: int) -> Record | None:
     """Scan the long arrays in place, and parse what is left as JSON. None if anything is out of the ordinary."""
     arrays: Record = {}
     rest = []
@@ -59,7 +50,7 @@ def parse_fast(text: Text, start: int, end: int, scanner: Scanner) -> Record | N
         if key == "token_ids" and shifted_text and text.startswith(shifted_text, match.end(), end):
             found = arrays["input_token_ids"][1:], match.end() + len(shifted_text)
         else:
-            found = scanner(text, match.end(), end, ARRAYS[key])
+            found = scan_array(text, match.end(), end, ARRAYS[key])
         if found is None or key in arrays:
             return None
         rest.append(text[start : match.end() - 1])

@@ -12,7 +12,7 @@ from warehouse.ingest.facts import Facts
 from warehouse.ingest.lake.schema import TABLES
 from warehouse.ingest.readers.tokens.names import parse_shard_name, tokens_log
 from warehouse.ingest.readers.tokens.records import Record
-from warehouse.ingest.readers.tokens.scanners import Array
+from warehouse.ingest.readers.tokens.scanner import Array
 from warehouse.ingest.readers.tokens.slices import INDEX_END, RANKS_END, Slice, to_slice
 from warehouse.ingest.source import Source
 

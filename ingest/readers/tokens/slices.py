@@ -9,7 +9,7 @@ import xxhash
 
 from warehouse.ingest.readers.tokens.names import ShardName
 from warehouse.ingest.readers.tokens.records import ARRAYS, BadRecordError, Record
-from warehouse.ingest.readers.tokens.scanners import Array
+from warehouse.ingest.readers.tokens.scanner import Array
 
 PROMPT, RESPONSE, TOOL = 0, 1, 2
 NO_TOKEN = -1

@@ -1,4 +1,4 @@
-"""The kernel, simdjson and the plain parser agree on every line that a fast one accepts."""
+"""The kernel and the plain parser agree on every line that the kernel accepts."""
 
 import io
 import json
@@ -13,27 +13,20 @@ from warehouse.demo.shards import write_step
 from warehouse.ingest import limits
 from warehouse.ingest.readers.tokens import records
 from warehouse.ingest.readers.tokens.records import ARRAYS, line_spans, parse_fast, parse_plain
-from warehouse.ingest.readers.tokens.scanners import available_scanners
+from warehouse.ingest.readers.tokens.scanner import HAS_KERNEL
 
-SCANNERS = available_scanners()
+pytestmark = pytest.mark.skipif(not HAS_KERNEL, reason="this install has no kernel")
 quick = settings(derandomize=True, deadline=None, max_examples=150, database=None)
-
-
-@pytest.fixture(scope="module", params=["kernel", "simdjson"])
-def scanner(request):
-    if request.param not in SCANNERS:
-        pytest.skip(f"this install has no {request.param}")
-    return SCANNERS[request.param]
 
 
 def comparable(record):
     return {k: (v.dtype, v.tobytes()) if isinstance(v, np.ndarray) else repr(v) for k, v in record.items()}
 
 
-def agrees(line, scanner):
+def agrees(line):
     """Whether the fast parser took the line. If it did, it must have given the plain parser's every bit."""
     # Neighbouring lines share the buffer, and must never be read.
-    fast = parse_fast(bytearray(b'[1, "' + line + b"1, 1]}"), 5, 5 + len(line), scanner)
+    fast = parse_fast(bytearray(b'[1, "' + line + b"1, 1]}"), 5, 5 + len(line))
     if fast is not None:
         assert comparable(fast) == comparable(parse_plain(line))
     return fast is not None
@@ -64,34 +57,34 @@ def lines(draw):
 
 @quick
 @given(line=lines())
-def test_parsers_agree(scanner, line):
-    agrees(line, scanner)
+def test_parsers_agree(line):
+    agrees(line)
 
 
 @quick
 @given(line=lines(), seed=st.integers(0, 2**32))
-def test_parsers_agree_on_damaged_lines(scanner, line, seed):
+def test_parsers_agree_on_damaged_lines(line, seed):
     rng = np.random.default_rng(seed)
     pieces = [b"", b"NaN", b"null", b"true", b"[1]", b"9e99", *(bytes([byte]) for byte in b'0159-+.eE, []"tf\xff')]
     for _ in range(30):
         at = rng.integers(len(line))
-        agrees(line[:at] + pieces[rng.integers(len(pieces))] + line[at + rng.integers(3) :], scanner)
-        agrees(line[:at], scanner)
+        agrees(line[:at] + pieces[rng.integers(len(pieces))] + line[at + rng.integers(3) :])
+        agrees(line[:at])
 
 
 @pytest.mark.parametrize("key", ["trainer_logprobs", "token_ids", "response_mask"])
-def test_parsers_agree_on_odd_items(scanner, key):
+def test_parsers_agree_on_odd_items(key):
     items = "-0 -0.0 0e0 01 1. .5 1e 1e+ 1E5 +1 - -NaN NaN1 1NaN -null 1e999 1e-999 1e-40 3.5e38 9e99 [1] [] true 1 tru"
     midpoints = "16777217 1.00000005960464477539 1.0000000596046447 1.0000000596046449 123456789012 0." + "0" * 50 + "1"
     for item in [*items.split(), *midpoints.split(), "", '"1"']:
         for array in (item, f"{item}, {item}", f"0, {item}", f"{item},"):
-            agrees(f'{{"{key}": [{array}]}}'.encode(), scanner)
+            agrees(f'{{"{key}": [{array}]}}'.encode())
 
 
-def test_logprobs_keep_their_float32_bits(scanner):
+def test_logprobs_keep_their_float32_bits():
     bits = np.random.default_rng(0).integers(0x8A000000, 0xC8000000, 100_000, dtype=np.uint32)
     line = json.dumps({"trainer_logprobs": bits.view(np.float32).tolist()}).encode()
-    assert parse_fast(line, 0, len(line), scanner)["trainer_logprobs"].tobytes() == bits.tobytes()
+    assert parse_fast(line, 0, len(line))["trainer_logprobs"].tobytes() == bits.tobytes()
     assert parse_plain(b'{"vllm_logprobs": [-0.10000000149011612]}')["vllm_logprobs"].tobytes() == struct.pack(
         "f", -0.1
     )
@@ -99,11 +92,11 @@ def test_logprobs_keep_their_float32_bits(scanner):
 
 @pytest.mark.parametrize("options", [{}, {"separators": (",", ":")}, {"sort_keys": True}])
 @pytest.mark.parametrize("missing", ["NaN", "null"])
-def test_what_writers_write_takes_the_fast_path(scanner, tmp_path, options, missing):
+def test_what_writers_write_takes_the_fast_path(tmp_path, options, missing):
     write_step(tmp_path, "a__1__1700000000", 1)
     for path in tmp_path.iterdir():
         for line in path.read_text().splitlines():
-            assert agrees(json.dumps(json.loads(line), **options).replace("NaN", missing).encode(), scanner)
+            assert agrees(json.dumps(json.loads(line), **options).replace("NaN", missing).encode())
 
 
 @quick
