@@ -1,9 +1,9 @@
-"""A lab's history: simulated runs of 1,000 steps and 50 metrics, beside pandas and a bare DuckDB start.
+"""A lab's history: simulated runs of 1,000 steps and 50 metrics, beside pandas and an earlier release.
 
-python benchmarks/many_runs.py [--runs 100 500 1000] [--folder DIR]
+python benchmarks/many_runs.py --release PROGRAM [--runs 100 500 1000] [--folder DIR]
 """
 
-import argparse
+import math
 import shutil
 import statistics
 import subprocess
@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import orjson
 import pandas as pd
-from measure import measure
+from measure import WAREHOUSE, measure, parser_with_release, print_table
 
 import warehouse
 
@@ -24,7 +24,6 @@ STEPS, METRICS, SEEDS = 1000, 50, 5
 GIB = 1 << 30
 KEYS = ["reward", "loss", "entropy", "kl", "grad_norm", "learning_rate", "response_length", "step_time"]
 KEYS += [f"stats/metric_{number}" for number in range(METRICS - len(KEYS))]
-WAREHOUSE = [str(Path(sys.executable).with_name("warehouse"))]
 BARE = [sys.executable, "-c", "import duckdb; duckdb.sql('select 1').fetchall()"]
 # What a careful person writes in a notebook: it keeps one column of each log, and averages at the last step.
 PANDAS = """
@@ -68,12 +67,12 @@ def checksums(store: Path) -> dict[str, object]:
     return {mart: opened.sql(f"select count(*), bit_xor(hash(t)) from {mart} as t").to_pylist() for mart in MARTS}
 
 
-def benchmark(folder: Path, n_runs: int) -> dict[str, float]:
+def benchmark(folder: Path, n_runs: int, release: str | None) -> dict[str, float]:
     logs, store = folder / "simulated", folder / "store"
     for number in range(n_runs):
         write_run(logs, number)
-    ingest = [*WAREHOUSE, "ingest", str(logs), "--store", str(store)]
-    query = [*WAREHOUSE, "query", "seed_avg", "--metric", "reward", "--store", str(store)]
+    ingest = [WAREHOUSE, "ingest", str(logs), "--store", str(store)]
+    query = [WAREHOUSE, "query", "seed_avg", "--metric", "reward", "--store", str(store)]
 
     by_hand = measure([sys.executable, "-c", PANDAS, str(logs), str(folder / "by_hand.csv")])
     first = measure(ingest)
@@ -81,12 +80,13 @@ def benchmark(folder: Path, n_runs: int) -> dict[str, float]:
     np.testing.assert_allclose(ours, pd.read_csv(folder / "by_hand.csv")["mean"], rtol=1e-9)
     bare, answer, nothing_new = median_seconds(BARE, query, ingest)
 
+    by_release = [release, "ingest", str(logs), "--store", str(folder / "release")] if release else None
+    release_first = measure(by_release).seconds if by_release else math.nan
     write_run(logs, n_runs)
     one_more = measure(ingest)
-    write_run(folder / "alone", n_runs)
-    into_empty = measure([*WAREHOUSE, "ingest", str(folder / "alone"), "--store", str(folder / "empty")])
+    release_one_more = measure(by_release).seconds if by_release else math.nan
     incremental = checksums(store)
-    measure([*WAREHOUSE, "build", "--full", "--store", str(store)])
+    measure([WAREHOUSE, "build", "--full", "--store", str(store)])
     differing = [mart for mart, checksum in checksums(store).items() if checksum != incremental[mart]]
     assert not differing, f"the incremental build differs from the full one in {differing}"
     return {
@@ -97,41 +97,33 @@ def benchmark(folder: Path, n_runs: int) -> dict[str, float]:
         "answer": answer,
         "nothing_new": nothing_new,
         "one_more": one_more.seconds,
-        "into_empty": into_empty.seconds,
+        "release_first": release_first,
+        "release_one_more": release_one_more,
     }
 
 
 def report(results: dict[int, dict[str, float]]) -> None:
-    def row(label: str, cell: str, target: str = "", is_met: bool | None = None) -> None:
-        verdict = "" if is_met is None else "met" if is_met else "missed"
-        print("|", " | ".join([label, *(cell.format(**r) for r in results.values()), target, verdict]), "|")
-
-    for r in results.values():
-        r["answer_x"], r["speed_up"] = r["answer"] / r["bare"], r["pandas"] / r["answer"]
-        r["nothing_x"], r["first_x"] = r["nothing_new"] / r["bare"], r["first"] / r["pandas"]
-        r["one_more_x"] = r["one_more"] / r["into_empty"]
-    sizes = sorted(results)
-    # Growth is the slope between sizes. At the smallest, the work is lost in the noise of dbt's start.
-    slopes = [1000 * (results[b]["first"] - results[a]["first"]) / (b - a) for a, b in pairwise(sizes)]
-    large = results[sizes[-1]]
-    print("|", " | ".join(["", *(f"{n_runs:,} runs" for n_runs in results), "Target", "At the largest"]), "|")
-    print("|---" * (len(results) + 3) + "|")
-    row("Bare DuckDB start", "{bare:.2f} s")
-    row("pandas script", "{pandas:.1f} s")
-    row("`query seed_avg`", "{answer:.2f} s, {answer_x:.1f}× bare", "at most 3× bare", large["answer_x"] <= 3)
-    row("Its speed-up over pandas", "{speed_up:.0f}×", "at least 30×", large["speed_up"] >= 30)
-    row("Ingest, nothing new", "{nothing_new:.2f} s, {nothing_x:.1f}× bare", "at most 4× bare", large["nothing_x"] <= 4)
-    row("First ingest and build", "{first:.1f} s, {first_x:.2f}× pandas", "at most 2× pandas", large["first_x"] <= 2)
-    row("Its peak memory", "{peak:.2f} GiB", "under 2 GiB", large["peak"] < 2)
-    row("One run into an empty store", "{into_empty:.1f} s")
-    row("One more run", "{one_more:.1f} s, {one_more_x:.2f}× that", "at most 2×", large["one_more_x"] <= 2)
-    if len(slopes) > 1:
-        verdict = "linear" if slopes[-1] <= 1.25 * slopes[0] else "not linear"
-        print(f"\nFrom size to size, each further run adds {', then '.join(f'{s:.0f} ms' for s in slopes)}: {verdict}.")
+    cells = {
+        "Bare DuckDB start": "{bare:.2f} s",
+        "pandas script": "{pandas:.1f} s",
+        "`query seed_avg`": "{answer:.2f} s",
+        "Ingest, nothing new": "{nothing_new:.2f} s",
+        "First ingest and build": "{first:.1f} s",
+        "Its peak memory": "{peak:.2f} GiB",
+        "The release's first ingest and build": "{release_first:.1f} s",
+        "One more run": "{one_more:.1f} s",
+        "The release's one more run": "{release_one_more:.1f} s",
+    }
+    rows = [
+        [label, *(cell.format(**r).replace("nan s", "") for r in results.values())] for label, cell in cells.items()
+    ]
+    print_table(["", *(f"{n_runs:,} runs" for n_runs in results)], rows)
+    slopes = [1000 * (results[b]["first"] - results[a]["first"]) / (b - a) for a, b in pairwise(sorted(results))]
+    print(f"From size to size, each further run adds {', then '.join(f'{s:.0f} ms' for s in slopes)}.")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_with_release(__doc__)
     parser.add_argument("--runs", type=int, nargs="+", default=[100, 500, 1000])
     parser.add_argument("--folder", type=Path, help="Where to put about 4 GB of scratch files.")
     options = parser.parse_args()
@@ -139,7 +131,7 @@ def main() -> None:
     for n_runs in options.runs:
         folder = Path(tempfile.mkdtemp(dir=options.folder))
         try:
-            results[n_runs] = benchmark(folder, n_runs)
+            results[n_runs] = benchmark(folder, n_runs, options.release if n_runs == max(options.runs) else None)
         finally:
             shutil.rmtree(folder)
     report(results)

@@ -1,16 +1,20 @@
 """Times a command as a whole process, and watches the memory of every process under it."""
 
+import argparse
 import resource
 import subprocess
+import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
+WAREHOUSE = str(Path(sys.executable).with_name("warehouse"))
 _SAMPLE_SECONDS = 0.1
 
 
@@ -52,3 +56,14 @@ def _watch(pid: int, peak: list[int], is_done: threading.Event) -> None:
         with suppress(psutil.Error):
             root = psutil.Process(pid)
             peak[0] = max(peak[0], sum(member.memory_info().rss for member in (root, *root.children(recursive=True))))
+
+
+def parser_with_release(description: str | None) -> argparse.ArgumentParser:
+    """For a benchmark that runs beside an earlier release."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--release", required=True, help="the `warehouse` program of the release to compare with")
+    return parser
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    print("\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]), end="\n\n")

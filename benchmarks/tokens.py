@@ -1,12 +1,11 @@
-"""Token shards to answers: warehouse against a hand-tuned DuckDB script and the pandas way.
+"""Token shards to answers: warehouse beside an earlier release, a hand-tuned DuckDB script and the pandas way.
 
-    python benchmarks/tokens.py [--gb 2] [--folder DIR] [--repeats 1]
+    python benchmarks/tokens.py --release PROGRAM [--gb 2] [--folder DIR]
 
 The shards are simulated, in the shape of a real run's: 16 ranks, 13 lines of 16,597 positions, about 15 MB each.
 It needs a third more disk space than --gb. With --folder they are kept there and used again.
 """
 
-import argparse
 import os
 import shutil
 import sys
@@ -17,16 +16,16 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from measure import Measurement, measure
+import duckdb
+import numpy as np
+from measure import WAREHOUSE, Measurement, measure, parser_with_release, print_table
 
 import warehouse
 from warehouse.demo.shards import FULL_SIZE, write_step
-from warehouse.ingest.readers.tokens.scanners import available_scanners
 
 GB, GIB = 10**9, 1 << 30
 RUN_NAME, FIRST_STEP, STEP_BYTES = "simulated__42__1782345587", 231, 247 * 10**6
 PANDAS_SHARDS = 2
-WAREHOUSE = [sys.executable, "-m", "warehouse"]
 ARRAYS = {
     **dict.fromkeys(["token_ids", "rollout_sample_ids", "model_steps", "attention_mask"], "integer[]"),
     **dict.fromkeys(["trainer_logprobs", "vllm_logprobs"], "float[]"),
@@ -91,19 +90,12 @@ def best_seconds(action: Callable[[], object], times: int) -> float:
     return min(once() for _ in range(times))
 
 
-def time_landings(shards: Path, work: Path, repeats: int) -> dict[str, Measurement]:
-    """Each way in turn, from an empty folder, keeping its best. The last one's store is left at `work/out`."""
-    out = work / "out"
-    ways = {"DuckDB script": ([sys.executable, "-c", DUCKDB, str(shards), str(out)], None)}
-    for parser in reversed(available_scanners() or ["plain"]):
-        command = [*WAREHOUSE, "ingest", str(shards), "--no-build", "--store", str(out)]
-        ways[f"warehouse, {parser}"] = (command, os.environ | {"WAREHOUSE_TOKEN_PARSER": parser})
-    rounds: dict[str, list[Measurement]] = {name: [] for name in ways}
-    for _ in range(repeats):
-        for name, (command, environment) in ways.items():
-            shutil.rmtree(out, ignore_errors=True)
-            rounds[name].append(measure(command, environment))
-    return {name: min(found, key=lambda one: one.seconds) for name, found in rounds.items()}
+def time_warehouse(label: str, program: str, shards: Path, store: Path) -> dict[str, Measurement]:
+    shutil.rmtree(store, ignore_errors=True)
+    return {
+        f"{label}: ingest": measure([program, "ingest", str(shards), "--no-build", "--store", str(store)]),
+        f"{label}: build": measure([program, "build", "--store", str(store)]),
+    }
 
 
 def time_pandas(shards: Path, work: Path) -> Measurement:
@@ -128,74 +120,52 @@ def time_questions(store: warehouse.Store) -> dict[str, float]:
     }
 
 
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    print("\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]), end="\n\n")
+def assert_same_statistics(*stores: Path) -> None:
+    """Read without `warehouse`, which would build the release's store again."""
+    sql = "select * exclude (run_id, dimension) from logprob_sums order by dimension, step, bucket"
+    found = []
+    for store in stores:
+        with duckdb.connect(store / "warehouse.duckdb", read_only=True) as database:
+            found.append(np.array(database.sql(sql).fetchall(), float))
+    np.testing.assert_allclose(*found, rtol=1e-7, atol=1e-9)
 
 
-def run(work: Path, gb: float, repeats: int) -> None:
+def run(work: Path, gb: float, release: str) -> None:
     shards = work / f"shards-{gb:g}gb"
     generate(shards, gb)
     size = size_of(shards)
-    by_pandas, landings = time_pandas(shards, work), time_landings(shards, work, repeats)
-    baseline, *_, ingest = landings.values()
-    store = warehouse.open(work / "out")
-    shrinkage = size / size_of(store.layout.lake)
-    build = measure([*WAREHOUSE, "build", "--store", str(store.path)])
-    asked = time_questions(store)
+    measure([WAREHOUSE, "demo", "--store", tempfile.mkdtemp(dir=work)])  # fills the cache
+    shutil.rmtree(work / "script", ignore_errors=True)
+    ways = {
+        f"pandas, scaled from {PANDAS_SHARDS} shards": time_pandas(shards, work),
+        "DuckDB script": measure([sys.executable, "-c", DUCKDB, str(shards), str(work / "script")]),
+    }
+    before = time_warehouse("The release", release, shards, work / "release")
+    now = time_warehouse("Now", WAREHOUSE, shards, work / "store")
+    assert_same_statistics(work / "release", work / "store")
+    store = warehouse.open(work / "store")
 
     print(f"{size / GB:.1f} GB in {len(list(shards.iterdir())):,} simulated shards, on {os.cpu_count()} cores.\n")
-    ways = {f"pandas, scaled from {PANDAS_SHARDS} shards": by_pandas, **landings, "warehouse build": build}
     print_table(
-        ["Way", "Seconds", "CPU seconds", "MB/s", "Peak GiB"],
+        ["Way", "Seconds", "CPU seconds", "Peak GiB"],
         [
-            [
-                name,
-                f"{m.seconds:.1f}",
-                f"{m.cpu_seconds:.1f}",
-                f"{size / m.seconds / 1e6:.0f}",
-                f"{m.peak_bytes / GIB:.2f}",
-            ]
-            for name, m in ways.items()
+            [name, f"{m.seconds:.1f}", f"{m.cpu_seconds:.1f}", f"{m.peak_bytes / GIB:.2f}"]
+            for name, m in (ways | before | now).items()
         ],
     )
-    print_table(["Question", "Seconds"], [[name, f"{seconds:.3f}"] for name, seconds in asked.items()])
-
-    speedup, gap_speedup = baseline.seconds / ingest.seconds, asked["scan"] / asked["logprob_gap"]
-    is_large = gb >= 20
-    targets = [
-        ("Ingest at least 1.5 times as fast as the DuckDB script", f"{speedup:.2f} times", speedup >= 1.5),
-        ("The aim: 3 times", f"{speedup:.2f} times", speedup >= 3),
-        ("Ingest under 1 GiB", f"{ingest.peak_bytes / GIB:.2f} GiB", ingest.peak_bytes < GIB),
-        ("Build under 2 GiB", f"{build.peak_bytes / GIB:.2f} GiB", build.peak_bytes < 2 * GIB),
-        ("Lake at most a ninth of the input", f"1/{shrinkage:.1f}", shrinkage >= 9),
-        (
-            "Build quicker than ingest, at 20 GB",
-            f"{build.seconds:.1f} s against {ingest.seconds:.1f} s",
-            build.seconds < ingest.seconds if is_large else None,
-        ),
-        (
-            "logprob_gap 50 times as fast as a scan, at 20 GB",
-            f"{gap_speedup:.0f} times",
-            gap_speedup >= 50 if is_large else None,
-        ),
-        (
-            "One rollout without a full scan",
-            f"1/{asked['scan'] / asked['rollout']:.0f} of a scan's time",
-            asked["rollout"] < asked["scan"] / 2,
-        ),
-    ]
-    verdicts = {True: "met", False: "missed", None: "not set at this size"}
-    print_table(["Target", "Measured", "Verdict"], [[name, found, verdicts[met]] for name, found, met in targets])
+    print_table(["Question", "Seconds"], [[name, f"{seconds:.3f}"] for name, seconds in time_questions(store).items()])
+    speedup = sum(m.seconds for m in before.values()) / sum(m.seconds for m in now.values())
+    print(f"Ingest and build together are {speedup:.2f} times as fast as the release's.")
+    print(f"The lake is 1/{size / size_of(store.layout.lake):.1f} of the input.")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_with_release(__doc__)
     parser.add_argument("--gb", type=float, default=2, help="size of the input")
     parser.add_argument("--folder", type=Path, help="where to keep the shards and the store")
-    parser.add_argument("--repeats", type=int, default=1, help="times to run each ingest, of which the best counts")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        run(arguments.folder or Path(scratch), arguments.gb, arguments.repeats)
+        run(arguments.folder or Path(scratch), arguments.gb, arguments.release)
 
 
 if __name__ == "__main__":
