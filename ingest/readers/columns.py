@@ -67,6 +67,9 @@ def training_step_keys(keys: Collection[str]) -> list[str]:
     spelled = _spellings(keys)
     if not _OPEN_INSTRUCT_KEYS.isdisjoint(spelled):
         spelled.pop("global_step", None)  # open-instruct's counts episodes
+    if {WANDB_STEP, "critic/score/mean"} <= spelled.keys():
+        # verl's `_step` counts the policy's versions, as its checkpoints do. In asynchronous training this runs ahead.
+        spelled.pop("training/global_step", None)
     return [spelled[name] for name in _STEPS if name in spelled]
 
 

@@ -1,6 +1,29 @@
 """Short ways to land a table and to say what it gave."""
 
+import signal
+from contextlib import contextmanager
+
+import pytest
+from hypothesis import HealthCheck, settings
+
 from helpers import Landed
+
+
+def seeded(n_examples):
+    return settings(derandomize=True, deadline=None, max_examples=n_examples, suppress_health_check=list(HealthCheck))
+
+
+@contextmanager
+def no_hang(cpu_seconds=20):
+    """Fail a reader that never ends. It counts CPU time, so a busy machine makes no difference."""
+    # pytest's failure is no Exception, so the ingest cannot take it for a bad file.
+    earlier = signal.signal(signal.SIGVTALRM, lambda *_: pytest.fail("the reader hangs"))
+    signal.setitimer(signal.ITIMER_VIRTUAL, cpu_seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, earlier)
 
 
 def land(folder, content, name="metrics.csv", **columns):

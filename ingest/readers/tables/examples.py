@@ -12,6 +12,7 @@ from warehouse.ingest.readers.tables import vocabulary
 Rows = Sequence[Mapping[str, Any]]
 
 _ROWS_JUDGED = 20
+_LONGEST_REMARK = 300
 _TRAINING_METRIC = re.compile(r"(?:.*[/_])?(?:loss|grad_norm|learning_rate)")
 _QUESTION = re.compile(
     r"(?:prompt|message|conversation|question|text|input|instruction|problem|query|sentence|document|doc|content|"
@@ -22,7 +23,7 @@ _ANSWER = re.compile(
     r"response_tokens|model_(?:output|response|answer)|generated(?:_text)?|gold(?:_answer)?|pred(?:icted)?_answer"
 )
 _EXAMPLE_ID = re.compile(r"(?:doc|example|sample|question|problem|prompt|instance|item|image)_(?:id|idx|index)|qid")
-_ANY_ID = re.compile(r"u?id|i|idx|index|task_id")
+_ANY_ID = re.compile(r"u?id|i|idx|index|(?!(?:run|job|exp|config|trial|model|env|sweep|wandb|arm|case))\w+_(?:id|idx)")
 _TRUTH = re.compile(r"(?:true|gold|gt)(?:_label|_class)?|label|target|y_true|actual")
 _GUESS = re.compile(r"pred(?:icted|iction)?(?:_label|_class|_prob)?|y_(?:pred|prob|score)|prob(?:ability)?")
 _VERDICT = re.compile(r"(?:is_)?correct|passed")
@@ -61,7 +62,12 @@ def are_examples(rows: Rows) -> bool:
     if step or seeds or arms or any(map(vocabulary.is_setting, names)):
         return False
     is_labelled_data = "label" in map(plain, names) and not has_score
-    return is_marked or is_labelled_data or any(_are_serial_ids(rows, name) for name in _named(words, _ANY_ID))
+    has_prose = (
+        any(isinstance(cell, str) and len(cell) > _LONGEST_REMARK for cell in rows[0].values()) if rows else False
+    )
+    # A bare `id` or `index` of numbers may be the place in a curve.
+    ids = [name for name in _named(names, _ANY_ID) if name in words or "_" in plain(name)]
+    return is_marked or is_labelled_data or has_prose or any(_are_serial_ids(rows, name) for name in ids)
 
 
 def _named(names: list[str], pattern: re.Pattern[str]) -> list[str]:
@@ -85,4 +91,6 @@ def _are_distinct(rows: Rows, names: list[str]) -> bool:
 def _are_serial_ids(rows: Rows, name: str) -> bool:
     """Ids such as `test-0017` or a hash. Those of runs, such as `baseline`, have no digit, or name a seed."""
     ids = [str(row.get(name)) for row in rows]
-    return len(ids) > 1 and all(re.search(r"\d", each) and not re.search("seed|run|exp", each.lower()) for each in ids)
+    return len(set(ids)) > 1 and all(
+        re.search(r"\d", each) and not re.search("seed|run|exp", each.lower()) for each in ids
+    )

@@ -26,6 +26,7 @@ _WRAPPED_ARRAY_START = re.compile(r'\s*\{\s*"\w{1,40}"\s*:\s*\[(?=\s*\{)')
 _NUMBERS_START = re.compile(r"\s*\[[\s\[]*-?\d[\d.e+-]*\s*,")
 _OBJECT_LINE = re.compile(r'^[ \t]*\{\s*"', re.MULTILINE)
 _COLUMNS_START = re.compile(r'\s*\{\s*"[^"\n]{1,300}"\s*:\s*(?:\[|\{\s*"\d+"\s*:)')
+_ENDS_IN_A_REPEAT = re.compile(f"{REPEAT.pattern}$", REPEAT.flags)
 _YAML_FRACTION = re.compile(r"[:-] +-?\d+\.\d")
 
 
@@ -70,7 +71,8 @@ class Document(TableFile):
 
 def has_seed_in_path(source: Source) -> bool:
     """Whether the file, or a folder just above it, is named for one seed."""
-    return any(SEED.search(part) or REPEAT.fullmatch(part) for part in source.path.split("/")[-3:])
+    parts = [*source.path.split("/")[-3:-1], source.name.rpartition(".")[0]]
+    return any(SEED.search(part) or _ENDS_IN_A_REPEAT.search(part) for part in parts)
 
 
 def open_json(source: Source, start: str) -> TableFile | None:

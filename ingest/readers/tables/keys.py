@@ -9,6 +9,7 @@ _KINDS = {
     # Its entries are the run's config.
     "settings": r"(?:\w+_)?(?:config|configuration|cfg|args|arguments|h?params|hyper_?param(?:eter)?s|parameters|"
     r"settings|options|kwargs)|decoding|env|hp",
+    "settings of a part": r"env|decoding|model|(?!(?:run|exp|experiment|train|training|hyper|_meta)(?:_|$))\w+_\w+",
     # Its entries say which run this is.
     "about": r"meta(?:data)?|_meta|(?:run|experiment|exp|model)(?:_(?:info|meta(?:data)?))?",
     # It holds no results.

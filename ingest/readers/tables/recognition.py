@@ -21,7 +21,7 @@ from warehouse.ingest.source import Source
 
 _RESULTS_NAME = re.compile(r"result|metric|(?<![a-z])(?:scores?|evals?|evaluations?|history|summary|report)(?![a-z])")
 _CONFIG_NAME = re.compile(
-    r"(?<![a-z])(?:configs?|cfg|args|h?params|hyperparam\w*|settings|options|manifest|schema|tokenizer|vocab|lock|state)(?![a-z])"
+    r"(?<![a-z])(?:configs?|cfg|args|h?params|hyperparam\w*|settings|options|manifest|schema|tokenizer|vocab|lock|state|space)(?![a-z])"
 )
 # The files of package managers, notebooks and model repositories.
 _TOOL_KEYS = {"dependencies", "lockfileVersion", "nbformat", "architectures", "peft_type", "weight_map", "$schema"}
@@ -33,12 +33,16 @@ _SETTING_ENDING = re.compile(
 _SURE_SCORE = re.compile(r"(?:accuracy|acc|f1|auc|bleu|exact_match)$|(?:^|/)(?:final|best|test|mean|avg)_[^/]*$")
 _MEASUREMENT = re.compile(r"-?\d+\.\d{3,}(?:e-?\d+)?")
 _MEAN_AND_SPREAD = re.compile(r" *-?[\d.]+%? *(?:±|\+/?-|\[-?\d)")
+_BARE_NUMBERS = re.compile(r"(?:[-+\d.eE, \t]{1,2000}\r?\n){3}")
 _ROWS_JUDGED = 500
 
 
 def holds_metrics(source: Source) -> bool:
     file = table_file(source)
     if file is None:
+        if _BARE_NUMBERS.match(source.head_text) and _is_among_results(source):
+            source.obstacle = "it holds numbers, but no header that names them"
+            source.remedy = "Add a first line that names its columns, such as step,reward."
         return False
     names = list(file.names)
     if find(names, [plain(name) for name in mapped_names(source, MAPPED_ROLES[:-1])]):

@@ -1,15 +1,18 @@
 """Finds the columns, beyond a run's names, that keep rows apart. Without them, different runs would be merged."""
 
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from warehouse.ingest.lake.series import NO_STEP
 from warehouse.ingest.parsing.frame import Ints
+from warehouse.ingest.parsing.numbers import is_number
 from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
 from warehouse.ingest.readers.tables import grouping, vocabulary
 from warehouse.ingest.readers.tables.document_rows import KEY
+from warehouse.ingest.readers.tables.keys import says
 from warehouse.ingest.readers.tables.table import Labels, find
 
 if TYPE_CHECKING:
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 _MAPPING_REMEDY = "To say what it is, map it to arm, seed, task, config or ignore in warehouse.toml."
 # More values than these in one run are a schedule or a counter, and no sweep.
 _LARGEST_SWEEP, _LARGEST_UNNAMED_SWEEP = 50, 12
+_LONGEST_NAME = 200
 
 
 def take_opening_settings(layout: "Layout") -> None:
@@ -150,7 +154,10 @@ def drop_config_of_single_runs(layout: "Layout") -> None:
     if "seed" not in identity.names or len(identity.names["seed"].texts) < 2:
         return
     for key, labels in list(identity.config.items()):
-        if "seed" in plain(key) or not (vocabulary.is_setting(key) or _is_shared_by_seeds(layout, labels)):
+        is_per_run = all(re.search(r"\d", text) and not is_number(text) for text in labels.texts)
+        if "seed" in plain(key) or (
+            is_per_run and not (vocabulary.is_setting(key) or _is_shared_by_seeds(layout, labels))
+        ):
             n_runs = layout.n_runs_now()
             del identity.config[key]
             if layout.n_runs_now() < n_runs:
@@ -238,11 +245,15 @@ def _is_stepless_training(layout: "Layout") -> bool:
 
 def _may_tell_rows_apart(name: str) -> bool:
     is_unnamed = plain(name) in ("", "unnamed:_0", "index", "__index_level_0__")
+    if (says(name.partition("/")[0], "unrelated") and "/" in name) or name.startswith("env/"):
+        return False
     return is_unnamed or not (columns.is_bookkeeping(name) or vocabulary.is_remark(name))
 
 
 def _is_category(layout: "Layout", labels: Labels) -> bool:
-    """Text that is new on nearly every row of a curve is a remark on that row."""
+    """Text that is long, or new on nearly every row of a curve, is a remark on that row."""
+    if max(map(len, labels.texts), default=0) > _LONGEST_NAME:
+        return False
     if layout.steps.column is None:
         return len(labels.texts) * 2 <= len(layout.table) or not _is_stepless_training(layout)
     is_one_step = bool((layout.steps.values == layout.steps.values[0]).all())
@@ -255,7 +266,8 @@ def _split_by(layout: "Layout", name: str, labels: Labels, reason: str = "rows d
     if layout.roles.take(name) == layout.roles.single.get("run"):
         identity.is_by_name = True
         return
-    if identity.names.keys() & {"arm", "run"}:
+    is_switch = {text.lower() for text in labels.texts} <= {"true", "false", "yes", "no"}
+    if identity.names.keys() & {"arm", "run"} or is_switch:
         identity.config["label" if name in ("", KEY) else name], role = labels, "config"
     else:
         identity.names["arm"], role = labels, "the arm"

@@ -8,7 +8,6 @@ from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
 from warehouse.ingest.readers.tables import vocabulary
 from warehouse.ingest.readers.tables.json_table import Document, has_seed_in_path
-from warehouse.ingest.readers.tables.keys import says
 from warehouse.ingest.readers.tables.seed_columns import seeds_in
 from warehouse.ingest.source import Source
 
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from warehouse.ingest.readers.tables.layout import Layout
 
 _COUNT_OF_RUNS = re.compile(r"(?:.*[/._])?(?:seeds|(?:n|num|total)_(?:runs|trials|folds)|(?:seed|run)_count)")
+_ANALYSIS = re.compile(r"bootstrap|significance|statistical|aggregate|multi_?seed")
 _SPREAD = re.compile(r"(?<![a-z])(?:std|stdev|stddev|sd|sem|se|ci\d*)(?![a-z])")
 _TEST = re.compile(r"(?:.*[/_])?(?:p|p_?val(?:ue)?|t_stat(?:istic)?|cohens?_dz?)(?:_(?:adj\w*|holm|fdr|raw))?")
 
@@ -34,11 +34,12 @@ def sums_up_runs(layout: "Layout", source: Source) -> bool:
         return False
     if isinstance(file, Document) and file.rows.has_guessed_seeds:
         return True
+    # The one seed that an analysis states is that of its resampling.
+    is_analysis = layout.steps.column is None and bool(_ANALYSIS.search(source.name.lower()))
     if "seed" in layout.identity.names:
-        is_analysis = layout.n_runs == 1 and says(source.name.partition(".")[0], "summary") and _any(_TEST, names)
-        return is_analysis or _lists_seeds_as_values(layout)
+        return (is_analysis and layout.n_runs == 1) or _lists_seeds_as_values(layout)
     keys = [*names, *(file.keys if isinstance(file, Document) else ())]
-    if _any(_COUNT_OF_RUNS, keys) or _any(_TEST, keys):
+    if is_analysis or _any(_COUNT_OF_RUNS, keys) or _any(_TEST, keys):
         return True
     # One run's evaluation has a mean and a spread too, but only one row of them.
     has_arms = layout.n_runs > 1 and layout.steps.column is None

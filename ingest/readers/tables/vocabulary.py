@@ -33,7 +33,7 @@ SPLITS = {*metric_words("training_split"), *metric_words("held_out")}
 PLANNED_STEPS = ("total_steps", "max_steps")
 
 _ROLE_NAMES = {name for names in (*ROLES.values(), TASKS, TASKS_IF_VARIED) for name in names}
-_SETTING_PREFIX = re.compile(r"(?:config|cfg|params?|hparams?|hyperparameters|args)[./]|param_", re.IGNORECASE)
+_SETTING_PREFIX = re.compile(r"(?:config|cfg|params?|hparams?|hyperparameters|args)[./]|param_|cfg_", re.IGNORECASE)
 _SETTING = re.compile(
     r"(?:.*[_.])?(?:lr|learning_rate|(?:batch|group|model|hidden|buffer)_size|bs|beta\d?|alpha|gamma|lambda|lam|tau|"
     r"eps(?:ilon)?|temp(?:erature)?|top_[pk]|weight_decay|wd|dropout|momentum|optimizer|scheduler|lora_r(?:ank)?|"

@@ -100,16 +100,10 @@ class Walker:
             if not isinstance(value, dict | list):
                 is_numeric = isinstance(value, str) and vocabulary.is_metric(name) and numbers.is_number(value)
                 part.cells[name] = _number_in(value) if is_numeric else value
-            elif says(name, "unrelated") or (isinstance(value, dict) and says(name, "examples")):
+            elif says(name, "unrelated") or (isinstance(value, dict) and (says(name, "examples") or "python" in value)):
                 continue
             elif isinstance(value, dict) and (says(name, "settings") or (says(name, "about") and _is_about(value))):
-                # `config` adds nothing to its entries' names, but `lora_config` and `env` do.
-                is_whole = plain(name) not in ("env", "decoding", "model") and "_" not in name.removeprefix("hyper_")
-                part.settings.update(flatten(value, "" if is_whole or says(name, "about") else f"{name}."))
-                stated = {key: cell for key, cell in value.items() if _says_which_run(str(key), cell)}
-                part.cells = (
-                    stated if is_whole or plain(name).startswith(("run", "exp", "train")) else {}
-                ) | part.cells
+                _take_settings(part, name, value)
             else:
                 below[name] = value
         if (seed := self._seed_key(part.cells)) is not None:
@@ -186,7 +180,7 @@ class Walker:
                 part.parts.append(self._by_seed(name, seeds, items, _under(name, scope)))
             elif is_number(items[0]) and self._is_curve(name, scope):
                 by_position[name] = items
-            elif vocabulary.is_metric(f"{part.key}/{name}") or scope.has_seed or scope.depth == 1:
+            elif _looks_like_results(name, items) and (scope.depth == 1 or vocabulary.is_metric(f"{part.key}/{name}")):
                 self.unread_array = self.unread_array or name
         if by_position:
             part.parts.append(self._numbered(arrays.as_rows(by_position)))
@@ -273,6 +267,12 @@ def _under(key: str, scope: Scope) -> Scope:
     return replace(scope, is_history=True) if says(key, "history") else scope
 
 
+def _looks_like_results(name: str, items: list[Any]) -> bool:
+    """An array that says what it runs over, as `per_class_f1` does, is left out with no word. So are lists of ids."""
+    has_fractions = isinstance(items[0], list) or float in map(type, items)
+    return (has_fractions or vocabulary.is_metric(name)) and not re.search(r"(?<![a-z])(?:per|by)_|matrix", name)
+
+
 def _without_seed(key: str) -> str:
     is_only_a_number = REPEAT.fullmatch(key) or _NUMBER_KEY.fullmatch(key)
     return "" if is_only_a_number else re.sub(rf"[ _/|,(-]*(?:{SEED.pattern})\)?", "", key, flags=re.I).strip(" _-/|")
@@ -281,6 +281,14 @@ def _without_seed(key: str) -> str:
 def _number_in(text: str) -> float | str:
     value = numbers.readings(text).point
     return text if value is None else value
+
+
+def _take_settings(part: Part, name: str, settings: dict[Any, Any]) -> None:
+    """The run's own config may say which run it is. One part's, such as `lora_config`, keeps its key in front."""
+    is_the_runs = not says(name, "settings of a part")
+    part.settings.update(flatten(settings, "" if is_the_runs else f"{name}."))
+    if is_the_runs:
+        part.cells = {key: cell for key, cell in settings.items() if _says_which_run(str(key), cell)} | part.cells
 
 
 def _says_which_run(key: str, cell: Any) -> bool:
