@@ -7,7 +7,7 @@ import pytest
 
 import warehouse
 from handmade import publish
-from helpers import DATA
+from helpers import DATA, require_data
 from warehouse import demo
 from warehouse.operations import workflow
 
@@ -20,6 +20,12 @@ for name, value in {
 }.items():
     os.environ[name] = value
 os.environ.pop("WAREHOUSE_STORE", None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("needs_data"):
+        require_data()
 
 
 @pytest.fixture(scope="session")
@@ -54,8 +60,7 @@ def demo_store(built_store):
 @pytest.fixture(scope="session")
 def real_store(built_store):
     """All the public logs, and the sample files as their tools write them."""
-    if not DATA.is_dir():
-        pytest.skip("the real logs in ../shared/data are not on this machine")
+    require_data()
 
     def populate(_, layout):
         ppg = DATA / "public" / "studies" / "ppg"

@@ -1,6 +1,7 @@
 """Small tools that tests share."""
 
 import json
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -15,7 +16,17 @@ from warehouse.ingest.jobs.land import land
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT.parent / "shared" / "data"
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real logs in ../shared/data are not on this machine")
+needs_data = pytest.mark.needs_data
+
+
+def lacking(what):
+    """Skip a test that this machine cannot run. Under CI, which must run every test, fail it."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def require_data():
+    if not DATA.is_dir():
+        lacking("the real logs in ../shared/data")
 
 
 def write(path, text):
