@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from warehouse.errors import WarehouseError
 from warehouse.storage.layout import SEAL, Layout
+from warehouse.storage.version import is_from_another_version
 
 BEHIND = "This is from the last build, and the lake or the settings have changed since. Run: warehouse build"
 CHANGED = "The build was changed after it was published, so this may not be what your logs say. Run: warehouse build"
@@ -26,6 +27,8 @@ def _is_behind(layout: Layout) -> bool:
     inputs = (layout.lake / "manifest.jsonl", layout.settings)
     if not any(path.exists() and path.stat().st_mtime_ns > built_at for path in inputs):
         return False
+    if is_from_another_version(layout):
+        return False  # The build that stands in for it is always up to date.
     from warehouse.ingest.lake.manifest import Manifest
     from warehouse.storage.builds.inputs import BuildInputs
     from warehouse.storage.settings.file import Settings

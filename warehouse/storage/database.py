@@ -15,6 +15,7 @@ from warehouse.errors import WarehouseError
 from warehouse.ingest.lake.manifest import check_format
 from warehouse.storage.layout import LAKE_VARIABLE, Layout
 from warehouse.storage.pins import pin
+from warehouse.storage.version import is_from_another_version
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -48,9 +49,16 @@ def pinned_build(layout: Layout) -> tuple[Path, IO[bytes] | None]:
         build = published_build(layout)
         held = pin(build)
         if build.exists():
-            return build, held
+            return _stand_in(layout) if is_from_another_version(layout) else build, held
         if held:
             held.close()
+
+
+def _stand_in(layout: Layout) -> Path:
+    # Imported here, since the code that builds would slow every question's start.
+    from warehouse.storage.stand_in import stand_in_database
+
+    return stand_in_database(layout)
 
 
 def session_sql(layout: Layout, build: Path) -> list[str]:

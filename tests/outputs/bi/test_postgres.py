@@ -12,6 +12,7 @@ import pytest
 
 import warehouse
 from handmade import cli, free_port, publish
+from helpers import lacking
 
 pytestmark = pytest.mark.slow
 PASSWORD = "hunter2"
@@ -22,7 +23,7 @@ def server():
     # Debian keeps the server's programs off the PATH.
     initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if not initdb:
-        pytest.skip("needs PostgreSQL's initdb")
+        lacking("PostgreSQL's initdb")
     programs, port = Path(initdb).resolve().parent, free_port()
     # PostgreSQL refuses to run as root, and pytest's own folders are closed to other users.
     user = "nobody" if os.geteuid() == 0 else None

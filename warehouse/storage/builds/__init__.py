@@ -11,6 +11,7 @@ from warehouse.storage.builds import publish
 from warehouse.storage.builds.dbt import run_dbt
 from warehouse.storage.builds.inputs import BuildInputs
 from warehouse.storage.builds.published import Build
+from warehouse.storage.cache import stand_in_folder
 from warehouse.storage.layout import Layout
 from warehouse.storage.settings.file import Settings
 from warehouse.storage.settings.rules import rules
@@ -49,6 +50,7 @@ def build(
         inputs.save(draft.folder)
         draft.seal(manifest, _engine())
         publish.publish(layout, draft)
+    shutil.rmtree(stand_in_folder(layout.root), ignore_errors=True)
 
 
 def _reusable_build(layout: Layout, inputs: BuildInputs) -> Build | None:

@@ -8,8 +8,8 @@ from pathlib import Path
 from warehouse.errors import WarehouseError
 from warehouse.ingest.words import PROJECT
 from warehouse.storage.builds.child import run_child
-from warehouse.storage.builds.inputs import PROJECT_ENTRIES
 from warehouse.storage.layout import Layout
+from warehouse.storage.version import PROJECT_ENTRIES
 
 
 def run_dbt(layout: Layout, draft: Path, arguments: list[str]) -> None:

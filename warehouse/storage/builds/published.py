@@ -11,6 +11,7 @@ from warehouse.ingest.lake.disk import checksum, flush_to_disk
 from warehouse.ingest.lake.manifest import Load, Manifest, as_lines
 from warehouse.storage.builds import outside
 from warehouse.storage.layout import SEAL, Layout
+from warehouse.storage.version import models_digest
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Build:
 
     def seal(self, manifest: Manifest, engine: str) -> None:
         (self.folder / "manifest.jsonl").write_bytes(as_lines(manifest.visible()))
-        seal = {"engine": engine, "hash": checksum(self.database), "stamp": self._stamp()}
+        seal = {"engine": engine, "models": models_digest(), "hash": checksum(self.database), "stamp": self._stamp()}
         (self.folder / SEAL).write_text(json.dumps(seal))
         flush_to_disk(self.folder, [path.name for path in self.folder.iterdir() if path.is_file()])
 

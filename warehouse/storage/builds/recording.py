@@ -6,7 +6,6 @@ A recording is a folder with the SQL of each step, in order, and the empty datab
 import os
 import shutil
 import tempfile
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,11 +18,10 @@ from warehouse.ingest.errors import StoreError
 from warehouse.ingest.lake.disk import checksum
 from warehouse.ingest.lake.manifest import Manifest
 from warehouse.storage.builds.dbt import run_dbt
-from warehouse.storage.builds.inputs import project_digest
+from warehouse.storage.cache import cache_folder, delete_unused
 from warehouse.storage.layout import Layout
 from warehouse.storage.lock import locked
-
-_UNUSED_SECONDS = 30 * 24 * 3600
+from warehouse.storage.version import project_digest
 
 
 class Step(TypedDict):
@@ -45,19 +43,15 @@ class Recording:
 def find_recording() -> Recording | None:
     """This project's recording, made now if it is missing or damaged. None if the cache cannot be written."""
     try:
-        folder = _cache() / _version()
+        folder = cache_folder("recordings") / _version()
         if recording := _read(folder):
             return recording
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder / "lock"):
             # Another process may have made it while this one waited.
             return _read(folder) or _record(folder)
-    except (OSError, StoreError, RuntimeError):  # Python raises the last for a user with no home folder.
+    except (OSError, StoreError):
         return None
-
-
-def _cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "warehouse", "recordings").absolute()
 
 
 def _version() -> str:
@@ -90,7 +84,5 @@ def _record(folder: Path) -> Recording | None:
         for name in ("steps.json", "warehouse.duckdb"):
             shutil.copyfile(empty.root / name, folder / name)
     (folder / "checksums").write_text(_checksums(folder))
-    for other in folder.parent.iterdir():
-        if time.time() - other.stat().st_mtime > _UNUSED_SECONDS:
-            shutil.rmtree(other, ignore_errors=True)
+    delete_unused(folder.parent)
     return _read(folder)

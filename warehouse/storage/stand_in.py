@@ -1,0 +1,67 @@
+"""Answers from a store that another version built, whose database lacks what this version's questions need.
+
+A question never writes to a store, which may be read-only or shared with users of the other version. So the same
+lake is built again in the user's cache, and that build stands in until the store's own next build.
+"""
+
+import atexit
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from warehouse.errors import Note, warn
+from warehouse.ingest.lake.manifest import Manifest
+from warehouse.storage import builds
+from warehouse.storage.builds.published import Build
+from warehouse.storage.cache import delete_unused, stand_in_folder
+from warehouse.storage.layout import Layout
+from warehouse.storage.lock import locked
+from warehouse.storage.settings.file import Settings
+
+_BUILT = (
+    "Another version of warehouse built this store, so answers come from a new build in your cache. "
+    "To update the store itself, for BI tools too, run: warehouse build"
+)
+
+
+def stand_in_database(layout: Layout) -> Path:
+    """The database that this version makes of the store's lake and settings, built now if need be."""
+    stand_in, manifest, settings = Layout(_writable_folder(layout)), Manifest(layout.lake), Settings(layout.settings)
+    with locked(stand_in.root / ".lock"):
+        if not builds.is_current(stand_in, manifest, settings):
+            _link_to_store(stand_in, layout)
+            builds.build(stand_in, manifest, settings, from_scratch=True)
+            for old in Build.all(stand_in)[:-1]:
+                shutil.rmtree(old.folder)
+            warn([_BUILT], Note)
+        return stand_in.database.resolve()
+
+
+def _writable_folder(layout: Layout) -> Path:
+    folder = stand_in_folder(layout.root)
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        os.utime(folder)
+        delete_unused(folder.parent)
+        return folder.resolve()
+    return _scratch_folder(layout)
+
+
+@cache
+def _scratch_folder(layout: Layout) -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="warehouse-stand-in-")).resolve()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+def _link_to_store(stand_in: Layout, layout: Layout) -> None:
+    # The lake is a folder of links, and not one link, since the models find the settings through `lake/..`.
+    stand_in.lake.mkdir(exist_ok=True)
+    for entry in [*layout.root.glob("[!.]*"), *layout.lake.iterdir()]:
+        if entry not in (layout.lake, layout.builds):
+            link = stand_in.root / entry.relative_to(layout.root)
+            link.unlink(missing_ok=True)
+            link.symlink_to(entry)

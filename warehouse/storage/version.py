@@ -1,0 +1,49 @@
+"""The version of the dbt project, as a digest of its files, and whether a store's build was made from it."""
+
+import json
+import os
+from functools import cache
+from pathlib import Path
+
+import xxhash
+
+from warehouse.ingest.words import PROJECT
+from warehouse.storage.layout import SEAL, Layout
+
+PROJECT_ENTRIES = ("dbt_project.yml", "profiles.yml", "macros", "models", "seeds", "tests/dbt")
+
+
+@cache
+def models_digest() -> str:
+    return _digest([PROJECT / name for name in PROJECT_ENTRIES])
+
+
+def project_digest(extra: Path) -> str:
+    """A digest of our dbt project, and of one more file or folder."""
+    return _digest([extra], models_digest())
+
+
+def is_from_another_version(layout: Layout) -> bool:
+    # A copy of a store may have a plain file in place of the link. It is then the newest build.
+    seals = [layout.database.resolve().with_name(SEAL), *sorted(layout.builds.glob(f"[0-9]*/{SEAL}"), reverse=True)]
+    try:
+        return json.loads(next(filter(Path.exists, seals)).read_bytes()).get("models") != models_digest()
+    except (StopIteration, OSError, ValueError, AttributeError):
+        return False
+
+
+def _digest(tops: list[Path], start: str = "") -> str:
+    digest = xxhash.xxh3_128(start.encode())
+    for top in tops:
+        for path in _files_under(top):
+            digest.update(os.fsencode(str(path).removeprefix(str(top))) + b"\0" + path.read_bytes())
+    return digest.hexdigest()
+
+
+def _files_under(top: Path) -> list[Path]:
+    paths = [top]
+    for parent, inner, names in os.walk(top, followlinks=True):
+        # dbt passes over hidden files, such as an editor's.
+        inner[:] = sorted(name for name in inner if not name.startswith("."))
+        paths += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
+    return [path for path in paths if path.is_file()]
