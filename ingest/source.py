@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import math
 import re
 import shutil
 import tempfile
@@ -21,13 +22,9 @@ from warehouse.ingest.files.streams import DecompressingStream, HashingStream, b
 
 HEAD_BYTES = 256 * 1024
 HOLE = "this line has NUL bytes, as a crash leaves in place of lost text"
-_BOMS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
+# The encodings that need no setting. Text in the wide ones has NUL bytes.
+_NARROW, _WIDE = ["utf_8", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_FIRST_ACCENT = re.compile(rb"(?<![\x80-\xff])[\x80-\xff]++[\x00-\x7f]")
 _MOST_HOLES = 4
 # All but NUL, and those that are sent to terminals.
 _BINARY_CONTROL = re.compile(rb"[\x01-\x06\x10-\x1a\x1c-\x1f]")
@@ -40,6 +37,7 @@ class Source:
     Attributes:
         access: Reaches the files around it, whether it is local or remote.
         columns: The user's mapping from a role (`step`, `seed`, ...) to this file's column names.
+        stated_encoding: The user's `encoding` setting for this file.
         line_patterns: The user's `[[lines]]` patterns for this file.
         is_preview: Only names are wanted (a dry run), so a reader may skip bulk data.
         ends_mid_line: The line that `lines` last gave has no line ending, so it may still be being written.
@@ -53,6 +51,7 @@ class Source:
         self.entry = entry
         self.path, self.size = entry.path, entry.size
         self.columns = dict(columns or {})
+        self.stated_encoding: str | None = self.columns.pop("encoding", None)
         self.line_patterns: list[str] = self.columns.pop("lines", [])
         self.is_preview = is_preview
         self.ends_mid_line = False
@@ -121,20 +120,9 @@ class Source:
     @cached_property
     def encoding(self) -> str | None:
         """The text encoding, or None for a binary file."""
-        head = self.head
-        for bom, encoding in _BOMS:
-            if head.startswith(bom):
-                return encoding
-        if b"\0" in head[:1024]:
-            sample = head[:1024]
-            even, odd = sample[0::2].count(0), sample[1::2].count(0)
-            if min(even, odd) == 0 and max(even, odd) > len(sample) * 0.4:
-                return "utf-16-le" if odd else "utf-16-be"
-            if not _is_text_with_holes(head):
-                return None
-        text = head.decode("utf-8", "replace")[:-1]
-        # A few stray bytes don't make a log of UTF-8 progress bars a Windows file.
-        return "cp1252" if "\ufffd" in text and text.replace("\ufffd", "").isascii() else "utf-8"
+        encoding = self.stated_encoding or _encoding_of(self.head)
+        is_wide = encoding.startswith(("utf-16", "utf-32"))
+        return None if b"\0" in self.head[:1024] and not is_wide and not _is_text_with_holes(self.head) else encoding
 
     @cached_property
     def head_text(self) -> str:
@@ -209,6 +197,23 @@ class Source:
             self.open()
         assert self._hashing is not None
         return self._hashing.finish(), self._hashing.prefix_hash, self._hashing.position
+
+
+def _encoding_of(head: bytes) -> str:
+    """Text that fits no encoding is taken for damaged UTF-8. `parsing.garbled` reports the names that suffer by it."""
+    if b"\0" in head[:1024]:
+        sample, choices, most_mess = head[: len(head) // 4 * 4], ["utf_8", *_WIDE], 0.2
+    elif not head.isascii() and (accent := _FIRST_ACCENT.search(head)):
+        # Only the first, so that a stray byte further on does not change how all the rest is read.
+        sample, choices, most_mess = accent[0], _NARROW, math.inf
+    else:
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    fits = [match.encoding for match in from_bytes(sample, cp_isolation=choices, threshold=most_mess)]
+    # Bytes are seldom valid UTF-8 by chance, however odd the text looks.
+    is_utf8 = not fits or ("utf_8" in fits and fits[0] not in _WIDE)
+    return "utf-8-sig" if is_utf8 else codecs.lookup(fits[0]).name
 
 
 def _is_text_with_holes(head: bytes) -> bool:

@@ -13,6 +13,7 @@ from warehouse.ingest.jobs.job import READERS_VERSION, ChangeKind, Job, Landing
 from warehouse.ingest.lake.files import LakeFiles
 from warehouse.ingest.lake.reading import Reading
 from warehouse.ingest.lake.secrets import redact
+from warehouse.ingest.parsing.garbled import report_garbled_names
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.readers.registry import recognise
 from warehouse.ingest.source import Source
@@ -65,6 +66,7 @@ def _if_only_touched(job: Job, source: Source) -> Landing | None:
 def _read(job: Job, source: Source, reader: Reader, files: LakeFiles) -> Landing:
     facts = Facts(job.load_id, files, job.keeps_text)
     reader.read(source, facts)
+    report_garbled_names(source, facts)
     if source.damage:
         facts.issue(f"the archive is cut or damaged, and only its start was read ({source.damage})")
     tables = facts.finish()

@@ -34,6 +34,9 @@ class Points:
     def __bool__(self) -> bool:
         return bool(self._rows or self._columns)
 
+    def metric_names(self) -> list[str]:
+        return [*self._columns, *(key for shape in self._rows for key in shape)]
+
     def add_row(self, line: int, step: int | None, values: Mapping[str, float]) -> None:
         if not values:
             return

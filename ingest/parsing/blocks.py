@@ -45,7 +45,7 @@ def _utf8_chunks(source: Source) -> Iterator[bytes]:
     size = BLOCK_BYTES if source.compression else min(BLOCK_BYTES, source.size + 1)
     held = b""
     while chunk := stream.read(size):
-        if source.encoding != "utf-8" or not chunk.isascii():
+        if source.encoding not in ("utf-8", "utf-8-sig") or not chunk.isascii():
             chunk = decoder.decode(chunk).encode()
         if held or b"\r" in chunk:
             # The CR of a CRLF may end one chunk, and its LF start the next.

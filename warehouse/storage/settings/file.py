@@ -1,5 +1,6 @@
 """Reads and checks `warehouse.toml`, and saves labels into it. docs/settings.md describes every key."""
 
+import codecs
 import difflib
 import glob
 import re
@@ -21,6 +22,7 @@ _SHAPE: dict[Any, Any] = {
     "label": [{"path": str, "run": str, "project": str, "arm": str, "seed": int, "pattern": str}],
     "columns": [
         {"path": str, "task": _TEXTS, "config": _TEXTS, "ignore": _TEXTS, "decimal": (".", ","), "delimiter": str}
+        | {"encoding": str}
         | _COLUMN_ROLES
     ],
     "lines": [{"path": str, "pattern": _TEXTS}],
@@ -87,6 +89,9 @@ class Settings:
             compile_pattern(pattern)
         for path in (*self.values.get("exclude", {}).get("paths", []), *(label.get("path", "") for label in labels)):
             re.compile(path_regex(path))
+        for rule in self.values.get("columns", []):
+            if "encoding" in rule:
+                rule["encoding"] = _encoding_name(rule["encoding"])
         self._columns = [
             (re.compile(path_regex(rule.get("path", "**"))), {k: v for k, v in rule.items() if k != "path"})
             for rule in self.values.get("columns", [])
@@ -129,6 +134,15 @@ class Settings:
     def save(self) -> None:
         if not self.path.exists() or self.path.read_text(encoding="utf-8-sig") != self.text:
             write_atomically(self.path, self.text)
+
+
+def _encoding_name(name: str) -> str:
+    """Python's own name for it, so that `UTF16` and `utf-16` are one setting."""
+    try:
+        "".encode(name)
+        return codecs.lookup(name).name
+    except (LookupError, ValueError):
+        raise WarehouseError(f'{name!r} is not an encoding. Give one such as "cp1252", "gbk" or "shift_jis".') from None
 
 
 def _checked(value: Any, shape: Any, where: str) -> Any:

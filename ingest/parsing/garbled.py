@@ -1,0 +1,36 @@
+"""Reports names that came out wrong because a file is not in the encoding that it was read as."""
+
+import re
+from collections.abc import Iterator
+
+from warehouse.ingest.facts import Facts
+from warehouse.ingest.source import Source
+
+# Windows-1252 gives a character for nearly any byte. Western words have an accent or two in a row, such as `ção`.
+# Longer runs, symbols among them, and words of nothing else are the bytes of another script.
+_NOT_WESTERN = re.compile(
+    r"[^\x00-\x7f]{3}|[^\x00-\x7f][^\x00-\x7f\w]|[^\x00-\x7f\w][^\x00-\x7f]|(?<![A-Za-z])[^\x00-\x7f]{2}(?![a-z])"
+)
+
+
+def report_garbled_names(source: Source, facts: Facts) -> None:
+    names = [name for name in _names(facts) if not name.isascii()]
+    if not names or source.is_folder or not source.encoding:
+        return
+    is_guess = source.encoding == "cp1252" and not source.stated_encoding
+    garbled = next((name for name in names if "\ufffd" in name or (is_guess and _NOT_WESTERN.search(name))), None)
+    if garbled:
+        facts.issue(
+            f"{garbled[:60]!r} looks garbled: the file was read as {source.encoding.removesuffix('-sig')}, "
+            "and may be in another encoding",
+            remedy='Save it as UTF-8, or give its encoding under [[columns]] in warehouse.toml: encoding = "cp1252" '
+            'for Western Windows, "gbk" for Chinese.',
+        )
+
+
+def _names(facts: Facts) -> Iterator[str]:
+    for log in facts.logs:
+        yield from (value for value in vars(log).values() if isinstance(value, str))
+        yield from log.points.metric_names()
+        for key, (_, value) in log.config.items():
+            yield from (key, value or "")
