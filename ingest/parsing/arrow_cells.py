@@ -29,9 +29,9 @@ def add_array(builder: FrameBuilder, name: str, rows: Ints, array: pa.Array) -> 
         add_array(builder, name, rows, array.dictionary_encode())
     elif pa.types.is_dictionary(kind):
         rows, places = _present(rows, array.indices)
-        used, places = (None, places) if len(array.dictionary) <= 1 else _compacted(places, len(array.dictionary))
+        used, places = _compacted(places, len(array.dictionary))
         texts = ["" if value is None else str(value) for value in array.dictionary.to_pylist()]
-        builder.add_texts(name, rows, texts if used is None else [texts[place] for place in used], places)
+        builder.add_texts(name, rows, [texts[place] for place in used], places)
     elif pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
         rows, ticks = _present(rows, array.view(pa.int64()))
         builder.add_numbers(name, rows, ticks / {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit])
@@ -39,14 +39,19 @@ def add_array(builder: FrameBuilder, name: str, rows: Ints, array: pa.Array) -> 
         builder.add_values(name, rows, array.to_pylist())
 
 
-def _present(rows: Ints, array: pa.Array) -> tuple[Ints, NDArray[Any]]:
-    validity, data = array.buffers()
-    start, end = array.offset, array.offset + len(array)
-    values = np.frombuffer(data, f"{_KINDS[str(array.type)[:3]]}{array.type.byte_width}", end)[start:]
+def is_present(array: pa.Array) -> NDArray[np.bool_]:
     if not array.null_count:
-        return rows, values
-    is_present = np.unpackbits(np.frombuffer(validity, np.uint8), count=end, bitorder="little")[start:].view(bool)
-    return rows[is_present], values[is_present]
+        return np.ones(len(array), bool)
+    validity, end = np.frombuffer(array.buffers()[0], np.uint8), array.offset + len(array)
+    return np.unpackbits(validity, count=end, bitorder="little")[array.offset :].view(bool)
+
+
+def _present(rows: Ints, array: pa.Array) -> tuple[Ints, NDArray[Any]]:
+    """The cells that are not null. Those whose row is -1 are left out too."""
+    dtype = f"{_KINDS[str(array.type)[:3]]}{array.type.byte_width}"
+    values = np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
+    is_kept = is_present(array) & (rows >= 0)
+    return (rows, values) if is_kept.all() else (rows[is_kept], values[is_kept])
 
 
 def _compacted(places: NDArray[Any], size: int) -> tuple[list[int], NDArray[Any]]:

@@ -1,101 +1,55 @@
-"""CSV and its relatives. Arrow parses each block of lines; one with anything odd in it is parsed line by line."""
+"""CSV and its relatives. Arrow parses blocks of lines, and only a block that it would misread is parsed in Python."""
 
 import csv
-import io
 import re
-from collections.abc import Callable, Iterator
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
-import pyarrow as pa
+from numpy.typing import NDArray
 
 from warehouse.ingest import limits
 from warehouse.ingest.errors import UnreadableError
-from warehouse.ingest.parsing.arrow_cells import add_array, is_numeric
-from warehouse.ingest.parsing.blocks import count_lines, line_blocks
+from warehouse.ingest.parsing.arrow_cells import add_array
+from warehouse.ingest.parsing.arrow_csv import BlockReader, Parsed
+from warehouse.ingest.parsing.blocks import line_blocks
+from warehouse.ingest.parsing.dialect import Dialect, first_row, with_tabs
 from warehouse.ingest.parsing.frame import FrameBuilder
-from warehouse.ingest.parsing.header import ROWS_SEARCHED, column_names, find_header, is_header_again, width
+from warehouse.ingest.parsing.header import column_names, is_header_again, width
 from warehouse.ingest.parsing.numbers import is_number
 from warehouse.ingest.source import HOLE, Source
 
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*\n')
-_DECORATION = re.compile(r"\s*+(?:```\w*|#.*+|[|: ]*+-{3}[-|: ]*+)?\s*")
-_COMMA_NUMBER = re.compile(r"[+-]?[\d. ]{0,40}\d,\d+(?:[eE][+-]?\d+)? ?%?|[+-]?\d+(?:\.\d{3}){2,}")
+_DECORATION = re.compile(r"\s*+(?:```\w*|#.*+|[|: ]*+-{3}[-|:\s]*+)?\s*")
 _DECIMAL = re.compile(r"[+-]?\d+(?:[.,](\d*))?([eE][+-]?\d+)?")
 # A quoted cell may span lines, but a quote that is never closed must not swallow the file, or cost its square.
 _LINES_PER_ROW, _MOST_UNCLOSED = 5000, 50
-_LINES_SNIFFED = 1000
-_TEXT = pa.dictionary(pa.int32(), pa.string())
+_ROWS_IN_A_BATCH = 50_000
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
 
 
-class Dialect(NamedTuple):
-    delimiter: str
-    header: list[str]
-    above: list[str]
-    first_line: int  # the one after the header
-    sample: list[list[str]]
-
-
-def sniff(head: str, is_known: Callable[[str], bool], delimiter: str | None = None) -> Dialect | None:
-    """The delimiter and header that explain the start of a file best."""
-    lines = list(islice(_joined_in_quotes(head.split("\n", _LINES_SNIFFED)[:_LINES_SNIFFED]), ROWS_SEARCHED + 10))
-    text = "\n".join(lines)
-    if stated := _SEPARATOR_LINE.match(text):
-        delimiter, lines[0] = delimiter or stated[1], ""
-    found = []
-    # With no delimiter in it, a file is one column, whose commas may be decimal.
-    for candidate in [delimiter] if delimiter else [mark for mark in ",\t;|" if mark in text] or [","]:
-        rows = [_first_row(line, candidate) for line in lines]
-        header = find_header(rows, is_known)
-        if header is None and candidate == "," and not delimiter and ";" not in text:
-            candidate, rows = ";", [[line.strip('"')] for line in lines]
-            header = find_header(rows, is_known)
-        if header:
-            place = header.place
-            sample = [row for row in rows[place + 1 : place + 21] if len(row) >= width(rows[place])]
-            first_line = place + 2 + sum(line.count("\n") for line in lines[: place + 1])
-            above = rows[place - 1] if place else []
-            found.append((header[:-1], Dialect(candidate, rows[place], above, first_line, sample)))
-    return max(found, key=lambda pair: pair[0])[1] if found else None
-
-
-def _joined_in_quotes(lines: list[str]) -> Iterator[str]:
-    """Lines, of which those that one quoted cell spans are joined."""
-    place = 0
-    while place < len(lines):
-        end = place
-        if lines[place].count('"') % 2:
-            end = next((later for later in range(place + 1, len(lines)) if lines[later].count('"') % 2), place)
-        yield "\n".join(lines[place : end + 1])
-        place = end + 1
-
-
-def _first_row(line: str, delimiter: str) -> list[str]:
-    if '"' not in line:
-        return line.split(delimiter)
-    return next(csv.reader(io.StringIO(line), delimiter=delimiter, skipinitialspace=True), [])
-
-
 class DelimitedParser:
-    def __init__(self, dialect: Dialect, builder: FrameBuilder, numeric: set[str], decimal: str | None) -> None:
+    """Args:
+    words: The columns whose first cells are not numbers.
+    decimal: The user's `decimal` setting.
+    """
+
+    def __init__(self, dialect: Dialect, builder: FrameBuilder, words: set[str], decimal: str | None) -> None:
         if len(dialect.header) > limits.COLUMNS:
             raise UnreadableError(f"it has over {limits.COLUMNS:,} columns")
-        self._numeric = numeric
         self._dialect, self._builder, self._frame = dialect, builder, builder.frame
         self._header = dialect.header
         self._names = column_names(dialect.header, dialect.above, builder.frame)
         self._n_unclosed = 0
-        # Where `1.234` may be a thousand, numbers stay text until the whole file has been seen.
-        self._is_all_text = decimal == "," or (decimal is None and dialect.delimiter == ";")
+        self._arrow = BlockReader(dialect, decimal, lambda name: name in words or builder.is_label(name))
+        self._frame.decimal_mark = self._arrow.mark
 
     def parse(self, source: Source) -> None:
         held, held_line = b"", 0
         for line, block in line_blocks(source, self._frame.lose):
             if (n_above := self._dialect.first_line - line) > 0:
                 line, block = self._dialect.first_line, b"".join(block.split(b"\n", n_above)[n_above:])
+            if self._dialect.is_aligned:
+                block = with_tabs(block.decode(errors="replace")).encode()
             if held and len(held) < limits.LINE_BYTES and b'"' in held and held.count(b'"') % 2:
                 held += block  # the boundary fell inside a quoted cell
                 continue
@@ -107,58 +61,39 @@ class DelimitedParser:
         if block and (b"\0" in block or not self._add_with_arrow(line, block)):
             self.add_plainly(line, block)
 
-    def _add_with_arrow(self, line: int, block: bytes) -> bool:
-        separators = self._dialect.delimiter.encode() * (len(self._names) - 1)
-        table = self._arrow_table(block, self._numeric)
-        if table is None and self._numeric:
-            self._numeric = set()  # a word among the numbers; Arrow now finds each column's type itself
-            table = self._arrow_table(block, self._numeric)
-        if table is None or table.num_rows != count_lines(block):
+    def _add_with_arrow(self, first_line: int, block: bytes) -> bool:
+        parsed = self._arrow.read(block, self._names)
+        if parsed is None:
             return False
-        arrays = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
-        if separators and arrays[0].null_count and b"\n" + separators + b"\n" in b"\n" + block:
+        is_kept = self._rows_to_keep(first_line, parsed)
+        if is_kept is None:
             return False
-        if any(pa.types.is_integer(array.type) for array in arrays) and (b"0x" in block or b"0X" in block):
-            return False  # Arrow would read an id as hexadecimal
-        names = set(self._names)
-        for array in (array for array in arrays if not is_numeric(array.type) and array.null_count < len(array)):
-            if array.type != _TEXT:
-                return False
-            texts = array.dictionary.to_pylist()
-            if any(text.strip() in names or text.startswith(("#", ' "', "---", ":--")) for text in texts):
-                return False
-            if not self._is_all_text and any(map(_COMMA_NUMBER.fullmatch, texts)):
-                self._is_all_text = True
-                return self._add_with_arrow(line, block)
-        rows = self._builder.new_rows(np.arange(line, line + table.num_rows))
-        for name, array in zip(self._names, arrays, strict=True):
+        rows = np.full(len(is_kept), -1)
+        rows[is_kept] = self._builder.new_rows(first_line + parsed.lines[is_kept])
+        for name, array in parsed.arrays:
             add_array(self._builder, name, rows, array)
         return True
 
-    def _arrow_table(self, block: bytes, numeric: set[str]) -> pa.Table | None:
-        from pyarrow import csv as arrow_csv
-
-        if not self._dialect.delimiter.isascii():
-            return None
-        as_text = self._names if self._is_all_text else filter(self._builder.is_label, self._names)
-        try:
-            return arrow_csv.read_csv(
-                pa.BufferReader(block),
-                arrow_csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=self._names),
-                arrow_csv.ParseOptions(delimiter=self._dialect.delimiter, newlines_in_values=True),
-                arrow_csv.ConvertOptions(
-                    column_types=dict.fromkeys(numeric, pa.float64()) | dict.fromkeys(as_text, _TEXT),
-                    null_values=[""],
-                    true_values=[],
-                    false_values=[],
-                    strings_can_be_null=True,
-                    timestamp_parsers=["never"],
-                    auto_dict_encode=True,
-                    auto_dict_max_cardinality=2**30,
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
+    def _rows_to_keep(self, first_line: int, parsed: Parsed) -> NDArray[np.bool_] | None:
+        """Judge the rows that hold no number or have the wrong width. None if one of them needs the plain parser."""
+        is_kept = np.ones(len(parsed.lines), bool)
+        lost = []
+        for place, line, text in parsed.odd_rows:
+            row = first_row(text, self._dialect.delimiter)
+            if text.count('"') % 2 or ("\n" in text and place is None):
+                return None
+            if is_header_again(row, set(self._names)) and row != self._header:
+                return None
+            if row == self._header or self._is_decoration(text, row):
+                if place is not None:
+                    is_kept[place] = False
+            elif place is None and self._fits(row):
+                return None
+            elif place is None:
+                lost.append((first_line + line, row))
+        for line, row in lost:
+            self._lose(line, row)
+        return is_kept
 
     def add_plainly(self, first_line: int, block: bytes) -> None:
         lines: list[int] = []
@@ -166,7 +101,7 @@ class DelimitedParser:
         names = set(self._names)
         for line, row in self._rows(first_line, block.decode(errors="replace").split("\n")[:-1]):
             is_header = not names.isdisjoint(map(str.strip, row)) and is_header_again(row, names)
-            if is_header or len(rows) >= 50_000:
+            if is_header or len(rows) >= _ROWS_IN_A_BATCH:
                 self._builder.add_text_rows(lines, self._names, rows)
                 lines, rows = [], []
             if is_header:
@@ -176,33 +111,37 @@ class DelimitedParser:
                 lines.append(line)
                 rows.append(row + [""] * (len(self._names) - len(row)))
             else:
-                self._frame.lose(
-                    f"this row has {len(row)} cells, and the header {width(self._header)}", line, self._hint(row)
-                )
+                self._lose(line, row)
         self._builder.add_text_rows(lines, self._names, rows)
 
     def _fits(self, row: list[str]) -> bool:
         return len(row) == len(self._header) or (len(row) >= width(self._header) >= width(row))
 
-    def _hint(self, row: list[str]) -> str:
+    def _is_decoration(self, text: str, row: list[str]) -> bool:
+        """Whether it is a blank row, a comment or a rule. A row that starts with `#` and fits the header is data."""
+        if not any(map(str.strip, row)):
+            return text != '""'
+        return bool(_DECORATION.fullmatch(text)) and not (text[0] == "#" and self._fits(row))
+
+    def _lose(self, line: int, row: list[str]) -> None:
+        remedy = f"Put quotes around any cell that holds {self._dialect.delimiter!r}."
         if len(row) < len(self._header):
-            return (
+            remedy = (
                 "If the file is still being written, ingest it again later; else give the row a cell for each column."
             )
-        return f"Put quotes around any cell that holds {self._dialect.delimiter!r}."
+        self._frame.lose(f"this row has {len(row)} cells, and the header {width(self._header)}", line, remedy)
 
     def _rows(self, first_line: int, lines: list[str]) -> Iterator[tuple[int, list[str]]]:
         delimiter, place = self._dialect.delimiter, 0
         while place < len(lines):
             text = lines[place]
             row, n_lines = self._quoted_row(lines, place) if '"' in text else (text.split(delimiter), 1)
-            is_blank = row is not None and not any(map(str.strip, row)) and text != '""'
             if row is None:
                 self._frame.lose("a quote on this line is never closed", first_line + place)
             elif "\0" in text:
                 # What stands on its two sides may be parts of different numbers.
                 self._frame.lose(f"{HOLE}, and was left out", first_line + place)
-            elif not is_blank and not (_DECORATION.fullmatch(text) and not (text[0] == "#" and self._fits(row))):
+            elif not self._is_decoration(text, row):
                 yield first_line + place, row
             place += n_lines
 
@@ -219,7 +158,7 @@ class DelimitedParser:
         except csv.Error:
             if lines[place].count('"') % 2 == 0:
                 self._n_unclosed -= reader.line_num == 1
-                return _first_row(lines[place], self._dialect.delimiter), 1
+                return first_row(lines[place], self._dialect.delimiter), 1
         return None, 1
 
     def _ended(self, first_line: int, block: bytes) -> bytes:
@@ -231,7 +170,7 @@ class DelimitedParser:
             return block[: block.rfind(b"\n") + 1]
         cell = last.rpartition(delimiter)[2]
         above = [value for text in earlier if (value := text.rpartition(delimiter)[2]) and is_number(value)]
-        missing = _digits_missing(cell, above) if len(_first_row(last, delimiter)) == len(self._header) else 0
+        missing = _digits_missing(cell, above) if len(first_row(last, delimiter)) == len(self._header) else 0
         if missing:
             fate = "was left out" if missing >= 4 else "was read as it stands"
             cause = f"the file stops with no line end at {cell!r}, which looks cut beside the values above and {fate}"

@@ -49,6 +49,7 @@ class Frame:
     """Attributes:
     lines: Each row's line in the file, or its number where there are no lines.
     lost_lines: Those of rows that could not be read.
+    decimal_mark: The mark that the cells stored as numbers were written with, in a file of text.
     """
 
     columns: dict[str, Column] = field(default_factory=dict)
@@ -56,6 +57,7 @@ class Frame:
     lost_lines: list[int] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     n_problems: int = 0
+    decimal_mark: str | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -83,6 +85,39 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", _UNPRINTED.sub("", text)).replace("\xa0", " ").strip()
 
 
+class _GrowingCells:
+    """Cells that arrive in batches. They are copied into one buffer, so a large column is never held twice."""
+
+    def __init__(self, dtype: str) -> None:
+        self._dtype = dtype
+        self._values = bytearray()
+        self._rows: bytearray | None = None  # None while there is a cell for each row so far
+        self._count = 0
+
+    def add(self, rows: Ints, values: NDArray[Any]) -> None:
+        if not len(rows):
+            return
+        if self._rows is None and (rows[0], rows[-1]) != (self._count, self._count + len(rows) - 1):
+            self._rows = bytearray(np.arange(self._count, dtype=np.int64).data)
+        if self._rows is not None:
+            self._rows += np.ascontiguousarray(rows, np.int64).data
+        self._values += np.ascontiguousarray(values, self._dtype).data
+        self._count += len(rows)
+
+    def finish(self, every_row: Ints) -> Cells:
+        """In order of row. Of two cells for one row, the first stands."""
+        if not self._count:
+            return NO_CELLS
+        values = np.frombuffer(self._values, self._dtype)
+        if self._rows is None:
+            return Cells(every_row[: self._count], values)
+        rows = np.frombuffer(self._rows, np.int64)
+        if (rows[1:] <= rows[:-1]).any():
+            rows, firsts = np.unique(rows, return_index=True)
+            values = values[firsts]
+        return Cells(every_row if len(rows) == len(every_row) else rows, values)
+
+
 class FrameBuilder:
     """Gathers batches of rows into a frame.
 
@@ -94,22 +129,22 @@ class FrameBuilder:
         self.frame = Frame()
         self.is_label = is_label
         self._n_rows = 0
-        self._lines: list[Ints] = []
-        self._parts: dict[str, tuple[list[Cells], list[Cells], dict[str, int]]] = {}
+        self._lines = bytearray()
+        self._parts: dict[str, tuple[_GrowingCells, _GrowingCells, dict[str, int]]] = {}
 
     def new_rows(self, lines: Sequence[int] | Ints) -> Ints:
-        self._lines.append(np.asarray(lines, np.int64))
+        self._lines += np.ascontiguousarray(lines, np.int64).data
         self._n_rows += len(lines)
         return np.arange(self._n_rows - len(lines), self._n_rows)
 
     def add_numbers(self, name: str, rows: Ints, values: NDArray[np.float64]) -> None:
-        self._column(name)[0].append(Cells(rows, values))
+        self._column(name)[0].add(rows, values)
 
     def add_texts(self, name: str, rows: Ints, texts: Iterable[str], places: NDArray[Any] | None = None) -> None:
         """A text for each row, or with `places`, distinct texts and each row's place among them."""
-        _, parts, known = self._column(name)
+        _, cells, known = self._column(name)
         codes = np.array([known.setdefault(text, len(known)) for text in texts], np.int64)
-        parts.append(Cells(rows, codes if places is None else codes[places]))
+        cells.add(rows, codes if places is None else codes[places])
 
     def add_text_rows(self, lines: Sequence[int], names: Sequence[str], cells: Sequence[Sequence[str]]) -> None:
         rows = self.new_rows(lines)
@@ -162,19 +197,19 @@ class FrameBuilder:
         return None
 
     def finish(self) -> Frame:
-        self.frame.lines = np.concatenate([NO_CELLS.rows, *self._lines])
+        self.frame.lines = np.frombuffer(self._lines, np.int64)
         every_row = np.arange(self._n_rows)
         for name in list(self._parts):
             typed, text, known = self._parts.pop(name)
-            cells, texts = _tidied(_joined(text, every_row), known)
-            self.frame.columns[name] = Column(name, _joined(typed, every_row), cells, texts)
+            cells, texts = _tidied(text.finish(every_row), known)
+            self.frame.columns[name] = Column(name, typed.finish(every_row), cells, texts)
         return self.frame
 
-    def _column(self, name: str) -> tuple[list[Cells], list[Cells], dict[str, int]]:
+    def _column(self, name: str) -> tuple[_GrowingCells, _GrowingCells, dict[str, int]]:
         if name not in self._parts:
             if len(self._parts) >= limits.COLUMNS:
                 raise UnreadableError(f"it has over {limits.COLUMNS:,} columns")
-            self._parts[name] = [], [], {}
+            self._parts[name] = _GrowingCells("f8"), _GrowingCells("i8"), {}
         return self._parts[name]
 
 
@@ -192,16 +227,6 @@ def _all_numbers(records: Sequence[dict[str, Any]]) -> NDArray[np.float64] | Non
 
 def _as_text(value: Any) -> str:
     return json.dumps(value, default=str) if isinstance(value, dict | list | bool) else str(value)
-
-
-def _joined(parts: list[Cells], every_row: Ints) -> Cells:
-    if len(parts) <= 1:
-        return parts[0] if parts else NO_CELLS
-    rows, values = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    if (rows[1:] <= rows[:-1]).any():
-        rows, firsts = np.unique(rows, return_index=True)
-        values = values[firsts]
-    return Cells(every_row if len(rows) == len(every_row) else rows, values)
 
 
 def _tidied(cells: Cells, known: dict[str, int]) -> tuple[Cells, list[str]]:

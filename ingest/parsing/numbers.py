@@ -14,7 +14,9 @@ NUMBER_IN_TEXT = rf"{_WRAPPER}\({_SIGNED}(?:, [^()]{{0,200}})?\)|{_SIGNED}(?: ?%
 _MAY_BE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}", re.ASCII)
 _WRAPPED = re.compile(rf"{_WRAPPER}\(([^,()]+)(?:, [^()]*)?\)|\*\*(.+)\*\*|'(.+)")
 _LETTERS_OF_A_NUMBER = re.compile(rf"{_WRAPPER}\(|nan|inf", re.IGNORECASE)
-_MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nil", "nat", "-", "--", "–", "—", "?", "tbd"}
+# Spellings of an absent number. The other missing values may also be what a setting is set to, as `none` is.
+NOT_AVAILABLE = ["", "n/a", "N/A", "NA", "na", "n.a.", "#N/A", "<NA>", "null", "NULL", "-", "--", "–", "—"]
+_MISSING = {*map(str.lower, NOT_AVAILABLE), "none", "nil", "nat", "?", "tbd"}
 _LONGEST = 400
 
 
@@ -37,14 +39,25 @@ def is_missing(text: str) -> bool:
     return text.lower() in _MISSING
 
 
+def is_plain_number(text: str) -> bool:
+    """Whether it is a number as a program prints one, which `float` reads."""
+    return bool(_PLAIN.fullmatch(text))
+
+
 def is_number(text: str) -> bool:
-    return bool(_PLAIN.fullmatch(text)) or readings(text) != (None, None)
+    return is_plain_number(text) or readings(text) != (None, None)
 
 
 def whole_number(text: str) -> int | None:
     """A count, in which `1,337` and `1.337` can only be grouped digits. `1.000` is 1, as a float prints it."""
     whole = [value for value in readings(text) if value is not None and value.is_integer() and abs(value) < 2**53]
     return int(whole[0]) if whole else None
+
+
+def unmistakable_number(mark: str) -> str:
+    """A regex, in Arrow's syntax, for plain numbers with this decimal mark. `1.234` is not one: it may be 1234."""
+    decimals = rf"(0\d*|\d{{4,}})?[{mark}]\d+|\d+[{mark}](\d{{1,2}}|\d{{4,}})"
+    return rf"^[+-]?(\d+|{decimals}|\d+([{mark}]\d+)?[eE][+-]?\d{{1,4}})$"
 
 
 def from_text(text: str) -> float | None:

@@ -13,6 +13,7 @@ from warehouse.ingest.errors import UnreadableError
 from warehouse.ingest.parsing import delimited, json_rows, pasted, workbook
 from warehouse.ingest.parsing.arrow_cells import add_array, is_numeric
 from warehouse.ingest.parsing.blocks import BLOCK_BYTES, with_lf
+from warehouse.ingest.parsing.dialect import sniff
 from warehouse.ingest.parsing.frame import Frame, FrameBuilder, tidy
 from warehouse.ingest.parsing.header import ROWS_SEARCHED, column_names, find_header
 from warehouse.ingest.parsing.numbers import is_missing, is_number
@@ -104,7 +105,7 @@ def _delimited(source: Source, head: str, is_known: IsKnown) -> TableFile | None
     delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
     if delimiter is not None and (not isinstance(delimiter, str) or len(delimiter) != 1 or delimiter in '"\r\n '):
         raise UnreadableError(f'its delimiter in warehouse.toml is {delimiter!r}; give one character, such as ";"')
-    dialect = delimited.sniff(head, is_known, delimiter)
+    dialect = sniff(head, is_known, delimiter)
     if dialect is None:
         return None
     if len(dialect.header) > limits.COLUMNS:
@@ -112,7 +113,7 @@ def _delimited(source: Source, head: str, is_known: IsKnown) -> TableFile | None
     names = column_names(dialect.header, dialect.above)
 
     def fill(builder: FrameBuilder) -> None:
-        delimited.DelimitedParser(dialect, builder, table.numbers, source.columns.get("decimal")).parse(source)
+        delimited.DelimitedParser(dialect, builder, table.words, source.columns.get("decimal")).parse(source)
 
     table = TableFile("delimited", fill, dict.fromkeys(names), delimiter=dialect.delimiter)
     return table.seeing(zip(names, row, strict=False) for row in dialect.sample)

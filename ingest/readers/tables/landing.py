@@ -28,14 +28,15 @@ def land_layout(layout: Layout, facts: Facts, kind: Kind, order: Ints | None = N
     firsts = grouping.first_rows(series)
     paths = [[text for labels in prefixes if (text := labels.at(row))] for row in firsts]
     lines, is_whole = table.lines if order is None else order, bool(layout.is_kept.all())
+    # Columns with the same rows share one copy of their lines and steps, which keeps a large table's memory down.
+    last_rows, parts = None, []
     for key, cells, is_clock in _columns(layout):
         rows, values = cells if is_whole else (part[layout.is_kept[cells.rows]] for part in cells)
-        if not len(rows):
-            continue
-        for number, places in grouping.places_by_group(series[rows]) if len(firsts) > 1 else [(0, slice(None))]:
-            own = slice(None) if len(firsts) == 1 and len(rows) == len(table) else rows[places]
+        if last_rows is None or not np.array_equal(rows, last_rows):
+            last_rows, parts = rows, list(_by_series(rows, series, lines, layout.steps.values))
+        for number, places, own_lines, own_steps in parts:
             name = key if is_clock else "/".join([*paths[number], key] if key else paths[number])
-            logs[layout.groups[firsts[number]]].add_column(name, lines[own], layout.steps.values[own], values[places])
+            logs[layout.groups[firsts[number]]].add_column(name, own_lines, own_steps, values[places])
     for name in layout.words():
         if not columns.is_bookkeeping(name):
             table.report_if_nearly_numbers(name)
@@ -46,6 +47,18 @@ def land_layout(layout: Layout, facts: Facts, kind: Kind, order: Ints | None = N
             raise UnreadableError(f"no number in it could be read ({place}{first.cause}). {first.remedy or ''}".strip())
         table.report("it has no rows" if not len(table) else "it holds no numbers")
     table.pass_on_problems(facts)
+
+
+def _by_series(rows: Ints, series: Ints, lines: Ints, steps: Ints) -> Iterator[tuple[int, Ints | slice, Ints, Ints]]:
+    """Each series that the rows belong to, with its places among them, its lines and its steps."""
+    is_every_row = len(rows) == len(series)
+    for number, found in grouping.places_by_group(series if is_every_row else series[rows]):
+        # A slice of an array takes no memory of its own.
+        places = found
+        if not isinstance(found, slice) and found[-1] - found[0] + 1 == len(found):
+            places = slice(found[0], found[-1] + 1)
+        own = places if is_every_row else rows[places]
+        yield number, places, lines[own], steps[own]
 
 
 def _logs(layout: Layout, facts: Facts, kind: Kind) -> dict[int, Log]:

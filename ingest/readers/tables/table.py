@@ -240,18 +240,16 @@ class Table:
 
     def _marks(self, column: Column) -> set[str]:
         """The decimal marks that a column's own cells prove."""
-        return {
-            "." if comma is None else "," for point, comma in self._read(column) if (point is None) != (comma is None)
-        }
+        readings = self._read(column)
+        marks = {"." if comma is None else "," for point, comma in readings if (point is None) != (comma is None)}
+        if self.frame.decimal_mark and (column.typed.values > np.floor(column.typed.values)).any():
+            marks.add(self.frame.decimal_mark)
+        return marks
 
     @cached_property
     def _file_marks(self) -> set[str]:
         columns = [column for name, column in self.frame.columns.items() if self.holds_numbers(name)]
-        marks = set().union(*map(self._marks, columns))
-        is_text = self.file.syntax == "delimited"
-        return marks | {
-            "." for column in columns if is_text and (column.typed.values != column.typed.values.round()).any()
-        }
+        return set().union(*map(self._marks, columns))
 
     def _as_numbers(self, column: Column, *, is_whole: bool) -> list[float | str | None]:
         values: list[float | str | None] = []

@@ -13,6 +13,7 @@ from warehouse.ingest.files.walk import CHECKPOINT_FOLDER
 from warehouse.ingest.log import Log
 from warehouse.ingest.parsing.json_items import JsonItems
 from warehouse.ingest.parsing.json_text import loads
+from warehouse.ingest.parsing.numbers import is_plain_number
 from warehouse.ingest.parsing.pasted import unpiped
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.source import Source
@@ -23,7 +24,6 @@ _SECOND_DOCUMENT = re.compile(r"\}\r?\n\{")
 _SCALAR = re.compile(r'"(\w+)"\s*:\s*(-?[\d.eE+-]+|"[^"\\\n]*")\s*[,}\n]')
 # The rest of the state is progress, which differs between seeds and must not pass for a hyperparameter.
 _SETTINGS = ("max_steps", "num_train_epochs", "train_batch_size", "logging_steps", "eval_steps", "save_steps")
-_NON_FINITE = {"nan", "inf", "-inf", "infinity", "-infinity"}
 _LARGEST_STEP = 2**53
 
 
@@ -82,7 +82,7 @@ def _numbers(row: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, float
             yield prefix + key, float(value)
         elif kind is dict:
             yield from _numbers(value, f"{prefix}{key}/")
-        elif kind is str and (value.lower() in _NON_FINITE or re.fullmatch(r"-?\d++\.?\d*+(?:[eE][+-]?\d+)?", value)):
+        elif kind is str and is_plain_number(value):
             yield prefix + key, float(value)
 
 
