@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,28 +63,22 @@ class Store:
         A file that cannot be read raises nothing: it is in the report's `failed`, and everything else lands.
         A `dry_run` changes nothing, and the report's `preview` has each file's format and names.
         """
-        from warehouse.operations.dry_run import preview, scratch_store
+        from warehouse.operations.dry_run import dry_run as try_ingest
         from warehouse.operations.ingest import ingest
 
-        flat = _flat(paths)
-        with scratch_store(self.layout) if dry_run else nullcontext(self.layout) as layout:
-            report = ingest(
-                layout,
-                flat,
-                project=project,
-                arm=arm,
-                seed=seed,
-                pattern=pattern,
-                include=include,
-                build=build or dry_run,
-                workers=workers,
-                scheduler=scheduler,
-                is_preview=dry_run,
-                watcher=watcher,
-            )
-            if dry_run:
-                report.preview = preview(layout, flat, watcher)
-        return report
+        return (try_ingest if dry_run else ingest)(
+            self.layout,
+            _flat(paths),
+            project=project,
+            arm=arm,
+            seed=seed,
+            pattern=pattern,
+            include=include,
+            build=build,
+            workers=workers,
+            scheduler=scheduler,
+            watcher=watcher,
+        )
 
     def watch(
         self,

@@ -6,8 +6,10 @@ import sys
 
 import pytest
 
+import warehouse
 from helpers import write, write_jsonl
 from scenarios import rewards
+from warehouse.watcher import Watcher
 
 
 @pytest.fixture
@@ -81,6 +83,23 @@ def test_a_dry_run_names_files_with_the_stores_inventory_and_changes_nothing(run
     for text in ("metrics.jsonl", "jsonl", "listed", "renamed", "5", "the inventory, by run folder", "your settings"):
         assert text in shown
     assert {path: path.read_bytes() for path in store.rglob("*") if path.is_file()} == before
+
+
+def test_a_dry_run_that_reads_nothing_builds_nothing(logs, tmp_path):
+    class Builds(Watcher):
+        n = 0
+
+        def building(self):
+            self.n += 1
+
+    store, builds = warehouse.open(tmp_path / "store"), Builds()
+    store.ingest(logs)
+    notes = write(tmp_path / "notes" / "README.md", "No results here.").parent
+    assert store.ingest(notes, dry_run=True, watcher=builds).preview is None
+    assert set(store.ingest(logs, dry_run=True, watcher=builds).preview["arm"].to_pylist()) == {"grpo"}
+    assert builds.n == 0
+    assert set(store.ingest(logs, arm="new", dry_run=True, watcher=builds).preview["arm"].to_pylist()) == {"new"}
+    assert builds.n == 1
 
 
 def test_the_demo_refuses_a_users_store(run, logs):

@@ -5,11 +5,15 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from warehouse.ingest.jobs.report import Report
 from warehouse.ingest.lake.manifest import Load, Manifest
-from warehouse.operations.roots import PathLike, resolve_roots
+from warehouse.operations.build import needs_build
+from warehouse.operations.ingest import ingest
+from warehouse.operations.roots import PathLike, is_under, resolve_roots
 from warehouse.storage.layout import Layout
+from warehouse.storage.settings.file import Settings
 from warehouse.watcher import Watcher
 
 if TYPE_CHECKING:
@@ -19,8 +23,27 @@ if TYPE_CHECKING:
 _NAMING_TABLES = {"logs", "series", "config", "checkpoints", "stages"}
 
 
+def dry_run(layout: Layout, paths: Sequence[PathLike], watcher: Watcher | None = None, **options: Any) -> Report:
+    """The `options` are those of `ingest`. It builds only if the store's own build cannot say what the names are."""
+    roots = resolve_roots(paths)
+    with _scratch_store(layout) as scratch:
+
+        def has_sources() -> bool:
+            loads = Manifest(scratch.lake).loads.values()
+            return any(load["status"] == "landed" and is_under(load["path"], roots) for load in loads)
+
+        def has_news(report: Report) -> bool:
+            is_same = not report.changes and Settings(scratch.settings).values == Settings(layout.settings).values
+            return has_sources() and (not is_same or needs_build(layout, Manifest(layout.lake)))
+
+        report = ingest(scratch, roots, **options | {"build": has_news}, is_preview=True, watcher=watcher)
+        if has_sources():
+            report.preview = _preview(scratch if scratch.database.exists() else layout, roots, watcher)
+    return report
+
+
 @contextmanager
-def scratch_store(layout: Layout) -> Iterator[Layout]:
+def _scratch_store(layout: Layout) -> Iterator[Layout]:
     with tempfile.TemporaryDirectory(prefix="warehouse-dry-run-") as folder:
         scratch = Layout(Path(folder).resolve())
         if layout.settings.exists():
@@ -38,17 +61,15 @@ def scratch_store(layout: Layout) -> Iterator[Layout]:
         yield scratch
 
 
-def preview(scratch: Layout, paths: Sequence[PathLike], watcher: Watcher | None) -> "pa.Table | None":
-    """The `sources` query for what is under the paths, or None if nothing landed."""
+def _preview(layout: Layout, roots: list[str], watcher: Watcher | None) -> "pa.Table":
+    """The `sources` query for what is under the roots."""
     from warehouse.query.catalog import find_query
     from warehouse.query.run import run_query
 
-    if not scratch.database.exists():
-        return None
-    query, under = find_query(scratch, "sources"), {"under": resolve_roots(paths)}
+    query = find_query(layout, "sources")
     # A result can be read only once.
     if watcher:
-        with run_query(scratch, query, under) as result:
+        with run_query(layout, query, {"under": roots}) as result:
             watcher.previewed(result)
-    with run_query(scratch, query, under) as result:
+    with run_query(layout, query, {"under": roots}) as result:
         return result.to_arrow()

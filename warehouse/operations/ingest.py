@@ -1,7 +1,7 @@
 """Lands the sources under some paths, and builds if anything changed."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from warehouse.errors import UsageError, WarehouseError
@@ -29,7 +29,7 @@ def ingest(
     pattern: str | None = None,
     include: Sequence[str] = (),
     text: bool = True,
-    build: bool = True,
+    build: bool | Callable[[Report], bool] = True,
     workers: int | None = None,
     scheduler: str | None = None,
     is_preview: bool = False,
@@ -40,6 +40,7 @@ def ingest(
     """The labels (`project`, `arm`, `seed` and `pattern`) are saved in `warehouse.toml`.
 
     Args:
+        build: Whether to build after a change, or a function that says so from what was read.
         idle: Given by `watch`. A run is `running` for so many seconds after its log is seen to grow.
         tries_again: Whether to read the files that failed last time, even if they have not changed.
     """
@@ -72,7 +73,8 @@ def ingest(
         _forget_old_growth(manifest, roots, idle or 0)
         report.warnings += [Problem(None, None, f"--include {glob!r} matches no file") for glob in picked.unmatched]
         watcher.landed(report)
-        if build and (manifest.visible() or layout.database.exists()) and needs_build(layout, manifest):
+        may_build = build(report) if callable(build) else build
+        if may_build and (manifest.visible() or layout.database.exists()) and needs_build(layout, manifest):
             from warehouse.operations.overview import read_overview
 
             build_under_lock(layout, manifest, watcher)
