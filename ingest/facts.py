@@ -119,6 +119,7 @@ class Facts:
             n_steps=len(series.steps) - int(np.count_nonzero(repeats)),
             n_repeated_steps=int(np.count_nonzero(repeats)) - int(np.count_nonzero(repeats[1:] & repeats[:-1])),
             first_value=float(series.values[0]),
+            clock=series.clock,
             last_value=float(series.values[-1]),
             higher_is_better=log.higher_is_better.get(series.key),
         )

@@ -7,11 +7,9 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from warehouse.ingest.lake.secrets import flatten
-from warehouse.ingest.lake.series import Points
+from warehouse.ingest.lake.series import RUNTIME, TIMESTAMP, Points
 
-# Two keys that are clocks, not metrics. They land as points so that resumes cut them like any other.
-TIMESTAMP = "_timestamp"  # Unix seconds
-RUNTIME = "_runtime"  # seconds since the process started
+__all__ = ["RUNTIME", "TIMESTAMP", "Kind", "Log", "Status"]
 
 # `seeds/log_kinds.csv` says what each kind means to the models.
 Kind = Literal[
@@ -55,6 +53,8 @@ class Log:
         started_at: Unix seconds.
         first_step, last_step: For a log whose steps are not those of its points.
         row_digests: For a snapshot of a whole history, a hash of its first 1, 2, 3, ... rows.
+        purge_step: The step from which its writer discarded what earlier logs of the run hold.
+        continues_steps: Whether it counts from 0, but goes on from the last log with its W&B id.
         higher_is_better: A direction for each key that the source gives one.
     """
 
@@ -80,6 +80,8 @@ class Log:
     planned_steps: int | None = None
     size_bytes: int | None = None
     row_digests: list[int] | None = None
+    purge_step: int | None = None
+    continues_steps: bool = False
     higher_is_better: dict[str, bool] = field(default_factory=dict)
 
     points: Points = field(default_factory=Points, init=False)

@@ -9,7 +9,8 @@ seeds:
   - name: metric_names
     description: >-
       One row per key that a shared name can take, less any `train/` prefix. In a run the lowest priority wins.
-      `unless_logged` names a key whose presence shows that this one means something else. False friends are left
+      `unless_logged` lists keys whose presence shows that this one means something else: KTO's `kl` is a sum over a
+      sequence, and that of TRL's asynchronous GRPO is against the sampler. Other false friends are left
       out: `ppo_kl` and `approxkl_avg` are against the previous policy, TRL PPO's `objective/kl` and
       `objective/entropy` are sums over a sequence, verl's `critic/rewards/mean` includes a KL penalty, and DPO's
       `rewards/*` are implicit.

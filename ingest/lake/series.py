@@ -13,9 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from warehouse.ingest import limits
 from warehouse.ingest.errors import UnreadableError
+from warehouse.ingest.lake.clocks import Track, find_clocks, steps_reached
 from warehouse.ingest.words import is_training
 
 NO_STEP = np.iinfo(np.int64).min
+# Two keys that are times, not metrics. They land as points so that resumes cut them like any other.
+TIMESTAMP = "_timestamp"  # Unix seconds
+RUNTIME = "_runtime"  # seconds since the process started
+# In front of a second clock's name, the key that gives the log's own step at each step of that clock.
+_OWN_STEP = "_step/"
 
 
 class Series(NamedTuple):
@@ -24,6 +30,7 @@ class Series(NamedTuple):
     lines: NDArray[np.int64]
     steps: NDArray[np.int64]  # all NO_STEP, or none
     values: NDArray[np.float64]
+    clock: str | None = None  # the key that leads its clock, if that is not the log's own
 
 
 class Points:
@@ -51,7 +58,23 @@ class Points:
         if count := np.size(lines):
             self._columns[key].append((lines, np.full(count, NO_STEP) if steps is None else steps, values))
 
+    def is_on_own_clock(self, lines: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """For a log that is written in order: which of these lines are not just a second clock's."""
+        tracks = _tracks(self._by_key())
+        return _is_on_own_clock(lines, tracks, find_clocks(tracks))
+
     def series(self, is_append_order: bool) -> Iterator[Series]:
+        by_key = self._by_key()
+        if is_append_order:
+            by_key = _with_clocks(by_key)
+        for key in sorted(by_key):
+            for series in _stretches(by_key[key], is_append_order):
+                first, last = int(series.steps[0]), int(series.steps[-1])
+                if first != NO_STEP and max(-first, last) > limits.STEP:
+                    raise UnreadableError(f"{key[:80]!r} has a step of over {limits.STEP:,}, which no training reaches")
+                yield series
+
+    def _by_key(self) -> dict[str, Series]:
         while self._rows:
             shape, (row_lines, row_steps, numbers) = self._rows.popitem()
             block = np.array(numbers, np.float64).reshape(-1, len(shape))
@@ -60,20 +83,58 @@ class Points:
                 self._columns[key].append((line_array, step_array, column))
         if len(self._columns) > limits.COLUMNS:
             raise UnreadableError(f"one run in it has over {limits.COLUMNS:,} different metrics")
-        for key in sorted(self._columns):
+        by_key = {}
+        for key, added in self._columns.items():
             lines, steps, values = (
-                np.concatenate(parts).astype(dtype, copy=False)
-                for parts, dtype in zip(zip(*self._columns[key], strict=True), ("i8", "i8", "f8"), strict=True)
+                np.asarray(parts[0] if len(parts) == 1 else np.concatenate(parts), dtype)
+                for parts, dtype in zip(zip(*added, strict=True), ("i8", "i8", "f8"), strict=True)
             )
-            for series in _stretches(Series(key, 0, lines, steps, values), is_append_order):
-                first, last = int(series.steps[0]), int(series.steps[-1])
-                if first != NO_STEP and max(-first, last) > limits.STEP:
-                    raise UnreadableError(f"{key[:80]!r} has a step of over {limits.STEP:,}, which no training reaches")
-                yield series
+            # The joined arrays take the place of their parts, so that the points are not held twice.
+            added[:] = [(lines, steps, values)]
+            by_key[key] = Series(key, 0, lines, steps, values)
+        return by_key
+
+
+def _tracks(by_key: dict[str, Series]) -> dict[str, Track]:
+    tracks = {}
+    for key, (_, _, lines, steps, _, _) in by_key.items():
+        if steps.min() == NO_STEP or (lines[1:] < lines[:-1]).any():
+            stepped = np.flatnonzero(steps != NO_STEP)
+            order = stepped[np.argsort(lines[stepped], kind="stable")]
+            lines, steps = lines[order], steps[order]
+        if len(steps) and key not in (TIMESTAMP, RUNTIME):
+            tracks[key] = Track(lines, steps)
+    return tracks
+
+
+def _with_clocks(by_key: dict[str, Series]) -> dict[str, Series]:
+    """Marks each second clock's keys, and links its steps to the log's own. Only the log's own steps keep a time."""
+    tracks = _tracks(by_key)
+    clocks = find_clocks(tracks)
+    main = next(iter(clocks), "")
+    others = {key: leader for key, leader in clocks.items() if leader != main}
+    if not others:
+        return by_key
+    marked = {key: series._replace(clock=others.get(key)) for key, series in by_key.items()}
+    for leader in set(others.values()):
+        key, (lines, steps) = _OWN_STEP + leader, tracks[leader]
+        marked[key] = Series(key, 0, lines, steps, steps_reached(tracks[main], lines).astype(np.float64), leader)
+    for key in by_key.keys() & {TIMESTAMP, RUNTIME}:
+        times = marked.pop(key)
+        if (kept := _is_on_own_clock(times.lines, tracks, clocks)).any():
+            marked[key] = Series(key, 0, times.lines[kept], times.steps[kept], times.values[kept])
+    return marked
+
+
+def _is_on_own_clock(lines: NDArray[np.int64], tracks: dict[str, Track], clocks: dict[str, str]) -> NDArray[np.bool_]:
+    if len(set(clocks.values())) < 2:
+        return np.ones(len(lines), bool)
+    main = next(iter(clocks))
+    return np.isin(lines, np.concatenate([tracks[key].lines for key, leader in clocks.items() if leader == main]))
 
 
 def _stretches(whole: Series, is_append_order: bool) -> Iterator[Series]:
-    key, _, lines, steps, values = whole
+    key, _, lines, steps, values, clock = whole
     if steps[0] != NO_STEP and (steps[1:] >= steps[:-1]).all() and (lines[1:] >= lines[:-1]).all():
         yield whole
         return
@@ -91,4 +152,4 @@ def _stretches(whole: Series, is_append_order: bool) -> Iterator[Series]:
                 "name the columns of its runs or its step under [[columns]] in warehouse.toml"
             )
         for stretch, (start, end) in enumerate(pairwise([n_stepless, *backwards, len(steps)])):
-            yield Series(key, stretch, lines[start:end], steps[start:end], values[start:end])
+            yield Series(key, stretch, lines[start:end], steps[start:end], values[start:end], clock)

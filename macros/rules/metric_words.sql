@@ -20,7 +20,17 @@
     {{ has_word(name, 'held_out') }}
 {%- endmacro %}
 
+{# Whether a word names a part of the data, such as `train` or `val`. #}
+{% macro is_split_word(word) -%}
+    list_contains({{ metric_words('held_out') }} || {{ metric_words('training_split') }}, {{ word }})
+{%- endmacro %}
+
 {# Whether a shared name is one of those that every training step logs. #}
 {% macro is_training_metric(metric) -%}
     list_contains({{ metric_words('training') }}, {{ metric }})
+{%- endmacro %}
+
+{# Keys that tell when a step was logged, and are no metrics. #}
+{% macro is_clock_key(key) -%}
+    ({{ key }} in ('_timestamp', '_runtime') or starts_with({{ key }}, '_step/'))
 {%- endmacro %}

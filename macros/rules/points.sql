@@ -3,7 +3,7 @@
     {%- set pieces -%}
         select * from {{ ref('int_pieces') }} where ({{ condition }}) and run_key in ({{ changed_runs() }})
     {%- endset -%}
-    select pieces.*, points.line, coalesce(points.step, pieces.given_step) as step, points.value
+    select pieces.*, points.line, coalesce(points.step + pieces.step_offset, pieces.given_step) as step, points.value
     from {{ lake_files('points', 'select load_id from (' ~ pieces ~ ')') }} as points
     inner join ({{ pieces }}) as pieces
         on points.load_id = pieces.load_id and points.series_number = pieces.series_number
@@ -17,7 +17,7 @@
 
 {#
     For curves that several values compete for: one candidate for each piece and step. Repeats inside a piece are
-    averaged if they are a timer's or a micro-batch's; otherwise the last one is the candidate.
+    averaged if they are a timer's, a micro-batch's or an evaluation's; otherwise the last one is the candidate.
 #}
 {% macro candidate_points() -%}
     select

@@ -6,7 +6,11 @@ listed_attempts as (select * from {{ ref('attempts') }}),
 
 logs as (select * from {{ ref('int_logs') }}),
 
-curves as (select * from {{ ref('run_metrics') }}),
+-- A run's steps are those of its own clock, and not a monitor's seconds.
+curves as (
+    select * from {{ ref('run_metrics') }}
+    anti join (select * from {{ ref('int_curves') }} where clock is not null) using (run_id, metric)
+),
 
 checkpoints as (select * from {{ ref('checkpoints') }}),
 

@@ -10,6 +10,7 @@ from warehouse.ingest.log import Log
 from warehouse.ingest.parsing.documents import mapping
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.readers.evaluations import scores as evaluations
+from warehouse.ingest.readers.evaluations import settings
 from warehouse.ingest.readers.evaluations.scores import is_score, section
 from warehouse.ingest.source import Source
 
@@ -34,14 +35,34 @@ def read(source: Source, facts: Facts) -> None:
     directions = _directions(report)
     scores = {}
     for task, name in _names(list(results)).items():
+        log.add_evaluation_settings(name, _settings(general, task))
         for metric, value in section(results, task).items():
             if is_score(value):
                 scores[f"{name}/{metric}"] = value
                 if len(directions.get(metric, ())) == 1:
                     log.higher_is_better[f"{name}/{metric}"] = True in directions[metric]
     evaluations.add_scores(log, scores, facts)
-    if general.get("max_samples"):
-        evaluations.warn_of_partial(facts, "max_samples", general["max_samples"])
+    if limit := general.get("max_samples"):
+        settings.warn_of_subset(
+            facts, f"it was run with max_samples = {limit}, so its scores are from part of each task"
+        )
+
+
+def _settings(general: dict[str, Any], task: str) -> dict[str, Any]:
+    # Older versions keep these beside the model's settings, and newer ones among them.
+    stated = general | section(general, "model_config")
+    prompt = settings.prompt_settings(
+        shots=_shots(task),
+        uses_chat_template=stated.get("use_chat_template") or stated.get("override_chat_template"),
+        system_prompt=stated.get("system_prompt"),
+    )
+    subset = f"limit {general['max_samples']}" if general.get("max_samples") else None
+    return prompt | settings.generation_settings(section(stated, "generation_parameters")) | {"subset": subset}
+
+
+def _shots(key: str) -> int | None:
+    _, bar, last = key.rpartition("|")
+    return int(last) if bar and last.isdecimal() and len(last) < 9 else None
 
 
 def _names(keys: list[str]) -> dict[str, str]:
@@ -58,8 +79,9 @@ def _names(keys: list[str]) -> dict[str, str]:
 
 
 def _name(key: str, unsaid_suites: tuple[str, ...]) -> str:
-    parts = key.split("|")
-    shots = int(parts.pop()) if len(parts) > 1 and parts[-1].isdecimal() and len(parts[-1]) < 9 else 0
+    parts, shots = key.split("|"), _shots(key)
+    if shots is not None:
+        parts.pop()
     if len(parts) > 1 and parts[0] in unsaid_suites:
         del parts[0]
     return evaluations.task_name(":".join(parts), shots)

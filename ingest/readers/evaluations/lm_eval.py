@@ -1,6 +1,7 @@
 """lm-evaluation-harness's `results_*.json`."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from warehouse.ingest import limits
@@ -9,6 +10,7 @@ from warehouse.ingest.log import Log
 from warehouse.ingest.parsing.documents import mapping
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.readers.evaluations import scores as evaluations
+from warehouse.ingest.readers.evaluations import settings
 from warehouse.ingest.readers.evaluations.scores import is_score, section
 from warehouse.ingest.source import Source
 
@@ -16,6 +18,8 @@ _RESULTS = re.compile(r'"results"\s*:\s*\{')
 _OWN_KEY = re.compile(r'"(?:n-shot|group_subtasks|model_args|[^",]{1,100}_stderr,[^"]{1,100}|[^",]{1,100},none)"\s*:')
 # The adapter is what was trained, so it comes before the model under it.
 _MODEL_ARGUMENTS = ("peft", "lora_local_path", "delta", "pretrained", "model", "path")
+# Arguments of the model that change what it generates.
+_GENERATION_ARGUMENTS = ("enable_thinking", "think_end_token", "max_gen_toks")
 _NOT_SCORES = ("alias", "name", "sample_len", "samples")
 
 
@@ -32,7 +36,10 @@ def read(source: Source, facts: Facts) -> None:
     log = Log("evaluation", evaluated_model=_model(report), started_at=started_at)
     scores = {}
     for task in section(report, "results"):
-        name = evaluations.task_name(task, _shots(report, task))
+        members = _members(report, task)
+        shots = _agreed(section(report, "n-shot").get(member) for member in members)
+        name = evaluations.task_name(task, shots)
+        log.add_evaluation_settings(name, _settings(report, members, shots))
         for key, value in section(report, "results", task).items():
             if key in _NOT_SCORES or not is_score(value):
                 continue
@@ -42,39 +49,79 @@ def read(source: Source, facts: Facts) -> None:
             if isinstance(direction := section(report, "higher_is_better", task).get(metric), bool):
                 log.higher_is_better[logged] = direction
     evaluations.add_scores(log, scores, facts)
-    if (limit := section(report, "config").get("limit")) and not _is_whole(report):
-        evaluations.warn_of_partial(facts, "limit", limit)
+    counts = section(report, "n-samples")
+    n_scored, n_items = _counts(report, list(counts))
+    if settings.subset(n_scored, n_items):
+        limit = f" (limit = {limit})" if (limit := section(report, "config").get("limit")) else ""
+        settings.warn_of_subset(facts, f"only {n_scored:,} of {n_items:,} items were scored{limit}")
+    elif not counts and (limit := section(report, "config").get("limit")):
+        settings.warn_of_subset(facts, f"it was run with limit = {limit}, so its scores are from part of each task")
 
 
-def _shots(report: dict[str, Any], task: str) -> Any:
-    """A group states no number of examples, so it has that of its tasks if they agree."""
-    stated, tasks = section(report, "n-shot"), {task}
+def _members(report: dict[str, Any], task: str) -> list[str]:
+    """The tasks of a group, at any depth, or the task itself. A group states no settings, so it has theirs."""
+    groups, tasks = section(report, "group_subtasks"), {task}
     for _ in range(limits.NESTING_DEPTH):
-        members = (section(report, "group_subtasks").get(name) for name in tasks)
-        inner = {str(name) for names in members if isinstance(names, list) for name in names}
+        inner = {str(name) for names in map(groups.get, tasks) if isinstance(names, list) for name in names}
         if inner <= tasks:
             break
         tasks |= inner
-    groups = {name for name in tasks if section(report, "group_subtasks").get(name)}
-    shots = {stated[name] for name in tasks - groups if type(stated.get(name)) is int}
-    return shots.pop() if len(shots) == 1 else None
+    return sorted(name for name in tasks if not groups.get(name))
+
+
+def _agreed(values: Iterable[Any]) -> Any:
+    """The one value that all of them state, or None."""
+    stated = [value for value in values if value is not None]
+    return stated[0] if stated and all(value == stated[0] for value in stated) else None
+
+
+def _settings(report: dict[str, Any], members: list[str], shots: Any) -> dict[str, Any]:
+    config, tasks = section(report, "config"), [section(report, "configs", member) for member in members]
+    found = settings.prompt_settings(
+        shots=shots,
+        uses_chat_template=report.get("chat_template") or report.get("chat_template_sha"),
+        system_prompt=report.get("system_instruction"),
+    )
+    if found["num_fewshot"] and found["chat_template"] and report.get("fewshot_as_multiturn"):
+        found["fewshot_as_multiturn"] = "yes"
+    # A multiple-choice task is scored by likelihood, and generates nothing.
+    if any(task.get("output_type", "generate_until") == "generate_until" for task in tasks):
+        model = _arguments(config.get("model_args"))
+        found |= settings.generation_settings(
+            {name: model.get(name) for name in _GENERATION_ARGUMENTS}
+            | section(_agreed(task.get("generation_kwargs") for task in tasks))
+            | _arguments(config.get("gen_kwargs"))
+            | {"repeats": _agreed(task.get("repeats") for task in tasks if task.get("repeats") != 1)}
+        )
+    found["subset"] = settings.subset(*_counts(report, members))
+    if config.get("limit") and not section(report, "n-samples"):
+        found["subset"] = f"limit {config['limit']}"
+    return found
+
+
+def _counts(report: dict[str, Any], tasks: list[str]) -> tuple[int, int]:
+    """How many items of these tasks were scored, and how many they have."""
+    pairs = [
+        (count.get("effective"), count.get("original")) for count in (section(report, "n-samples", t) for t in tasks)
+    ]
+    stated = [(scored, items) for scored, items in pairs if type(scored) is int and type(items) is int]
+    return sum(min(pair) for pair in stated), sum(items for _, items in stated)
+
+
+def _arguments(stated: Any) -> dict[str, Any]:
+    """Arguments are kept as a dict, or as they were typed: `a=1,b=2`."""
+    if isinstance(stated, str):
+        return dict(pair.strip().split("=", 1) for pair in stated.split(",") if "=" in pair)
+    return section(stated)
 
 
 def _model(report: dict[str, Any]) -> str | None:
-    arguments = section(report, "config").get("model_args")
-    if isinstance(arguments, str):
-        arguments = dict(pair.strip().partition("=")[::2] for pair in arguments.split(","))
-    arguments = section(arguments)
+    arguments = _arguments(section(report, "config").get("model_args"))
     for key in _MODEL_ARGUMENTS:
         if path := evaluations.model_path(arguments.get(key), arguments.get("revision")):
-            return path
+            subfolder = arguments.get("subfolder")
+            return f"{path.rstrip('/')}/{subfolder}" if subfolder and key == "pretrained" else path
     return evaluations.model_path(report.get("model_name"), None)
-
-
-def _is_whole(report: dict[str, Any]) -> bool:
-    """A limit above every task's size cuts nothing."""
-    counts = [section(count) for count in section(report, "n-samples").values()]
-    return bool(counts) and all(count.get("effective") == count.get("original") for count in counts)
 
 
 READER = Reader("lm_eval", recognises, read, order=25)

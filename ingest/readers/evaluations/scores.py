@@ -46,10 +46,3 @@ def add_scores(log: Log, scores: dict[str, float], facts: Facts) -> None:
     facts.add_log(log).add_row(1, None, scores)
     if not scores:
         facts.issue("it holds no scores")
-
-
-def warn_of_partial(facts: Facts, setting: str, value: Any) -> None:
-    facts.issue(
-        f"it was run with {setting} = {value}, so its scores are from part of each task",
-        remedy="Compare them only with scores from the same part, or evaluate again in full.",
-    )

@@ -50,17 +50,13 @@ def add_metrics(log: Log, metrics: Mapping[str, Metric]) -> None:
     keys = np.repeat(np.arange(len(names)), [len(metrics[name]) for name in names])
     order = np.lexsort((rows["f1"], rows["f0"]))
     keys, rows = keys[order], rows[order]
-    steps = _steps(log, keys, rows["f1"])
+    steps = _steps(keys, rows["f1"])
     add_timed_points(log, names, TimedPoints(keys, np.arange(1, len(keys) + 1), steps, rows["f2"], rows["f0"] / 1000))
 
 
-def _steps(log: Log, keys: NDArray[np.int64], steps: NDArray[np.int64]) -> NDArray[np.int64]:
+def _steps(keys: NDArray[np.int64], steps: NDArray[np.int64]) -> NDArray[np.int64]:
     """MLflow stores 0 where no step was given."""
     counts = np.bincount(keys)
     is_after_training = np.arange(len(steps)) >= steps.argmax()
     is_final_score = (steps == 0) & (counts[keys] == 1) & is_after_training
-    if not steps.any() and counts.max() > 1:
-        log.step_basis = "row_order"
-        steps = steps.copy()
-        steps[np.argsort(keys, kind="stable")] = np.concatenate([np.arange(1, count + 1) for count in counts])
     return np.where(is_final_score, NO_STEP, steps)

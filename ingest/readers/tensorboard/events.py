@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from itertools import count
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,15 +10,18 @@ from numpy.typing import NDArray
 from warehouse.ingest import limits
 from warehouse.ingest.errors import UnreadableError
 from warehouse.ingest.facts import Facts
+from warehouse.ingest.lake.series import NO_STEP
 from warehouse.ingest.log import Log
 from warehouse.ingest.parsing import json_text, tfrecord
 from warehouse.ingest.parsing.protobuf_columns import BYTES, FIXED32, FIXED64, VARINT, Buffer, Fields, Ints, Spans
 from warehouse.ingest.reader import Reader
+from warehouse.ingest.readers.tensorboard import hparams
 from warehouse.ingest.readers.timed_points import TimedPoints, add_timed_points
 from warehouse.ingest.source import Source
 
 # Field numbers of TensorBoard's messages.
-_WALL_TIME, _STEP, _SUMMARY = 1, 2, 5  # Event
+_WALL_TIME, _STEP, _SUMMARY, _SESSION_LOG = 1, 2, 5, 7  # Event
+_STATUS, _START = 1, 1  # SessionLog, and the status with which a writer discards earlier points
 _VALUE = 1  # Summary
 _TAG, _SIMPLE_VALUE, _TENSOR, _METADATA = 1, 2, 8, 9  # Summary.Value
 _DTYPE, _CONTENT, _FLOATS, _DOUBLES, _STRINGS = 1, 4, 5, 6, 8  # TensorProto
@@ -58,6 +62,7 @@ class _Events:
         self._tag_numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
         self._other_plugins_tags: set[int] = set()
         self._texts: dict[bytes, tuple[int, bytes]] = {}
+        self._hparams: dict[str, Any] = {}
         self._points: list[TimedPoints] = []
 
     def add(self, batch: tfrecord.Batch) -> None:
@@ -69,6 +74,11 @@ class _Events:
         times[clocks.parent], steps[counters.parent] = buffer.floats(clocks.start, "<f8"), counters.number
         if self._log.started_at is None and len(times) and 0 < times[0] < 1e11:
             self._log.started_at = float(times[0])
+
+        if self._log.purge_step is None and len((sessions := events.get(_SESSION_LOG, BYTES)).parent):
+            statuses = buffer.fields(sessions.start, sessions.end).get(_STATUS, VARINT)
+            starts = steps[sessions.parent[statuses.parent[statuses.number == _START]]]
+            self._log.purge_step = next((int(step) for step in starts if 0 <= step < _LARGEST_STEP), None)
 
         summaries = events.get(_SUMMARY, BYTES)
         in_summaries = buffer.fields(summaries.start, summaries.end)
@@ -98,6 +108,10 @@ class _Events:
                 is_scalar = ~np.isin(points.keys, list(self._other_plugins_tags))
                 points = TimedPoints(*(column[is_scalar] for column in points))  # type: ignore[arg-type]
             names = [tag.decode(errors="replace") for tag in self._tag_numbers]
+            # `add_hparams` writes a file of its own, with one value of each score. Lightning's `hp_metric` is a filler.
+            if self._hparams and np.bincount(points.keys).max(initial=0) == 1 and "hp_metric" not in names:
+                self._log.add_config(self._hparams)
+                points = points._replace(steps=np.where(points.steps == 0, NO_STEP, points.steps))
             add_timed_points(self._log, names, _on_training_steps(points, names))
         if not self._log.points:
             self._facts.issue("it holds no scalars: the job stopped, or has not yet logged a step")
@@ -112,6 +126,8 @@ class _Events:
         # A writer may name a tag's plugin only once, so once for each tag is enough.
         described = in_entries.get(_METADATA, BYTES)
         described = described.where(np.unique(tags[described.parent], return_index=True)[1])
+        if len((settings := described.where(tags[described.parent] == self._tag_numbers.get(hparams.TAG, -2))).parent):
+            self._hparams = hparams.settings(buffer, settings)
         if len(described.parent):
             plugins = _inner(buffer, _inner(buffer, described, _PLUGIN_DATA), _PLUGIN_NAME)
             for tag, plugin in zip(tags[plugins.parent].tolist(), buffer.slices(plugins), strict=True):

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 
 from warehouse.ingest.facts import Facts
-from warehouse.ingest.files.walk import CHECKPOINT_FOLDER
 from warehouse.ingest.log import Log
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.source import Source
+from warehouse.ingest.spellings import CHECKPOINT_FOLDER
 
 _HF_WEIGHTS = re.compile(r"((?:.*/)?(?:pytorch_)?model)(?:-\d+-of-(\d{1,9}))?\.(safetensors|bin)")
 _OTHER_WEIGHTS = re.compile(

@@ -11,6 +11,7 @@ from warehouse.ingest.parsing.documents import mapping
 from warehouse.ingest.parsing.interpolation import resolved
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.source import Source
+from warehouse.ingest.spellings import CHECKPOINT_FOLDER, SEED
 
 # Only trainers write these names; anyone may write the others.
 _SAVED_NAME = re.compile(r"(?:(?:train|training|sft|rlhf|run)_)?args\.(?:json|ya?ml)")
@@ -21,9 +22,8 @@ _RATE = re.compile(r"""(?<![a-z])(?:lr|learning_rate)["']?\s{0,3}:""")
 _OTHER_SETTING = re.compile(r"""(?<![a-z])(?:seed|batch_size|epochs|max_steps|kl_coef)["']?\s{0,3}:""")
 _MODELS_OWN_KEYS = {"architectures", "model_type", "peft_type", "transformers_version"}
 _OUTPUT_KEYS = ("output_dir", "log_path", "log_dir", "save_dir", "run_dir", "out_dir")
-_SEED_FOLDER = re.compile(r"seed[_=-]?\d", re.IGNORECASE)
 _LOG = re.compile(
-    r".*tfevents.*|trainer_state\.json|(?:checkpoint|global_step)[-_]\d+|(?:train|output|stdout)\w*\.log"
+    rf".*tfevents.*|trainer_state\.json|{CHECKPOINT_FOLDER.pattern}|(?:train|output|stdout)\w*\.log"
     r"|.*(?:metrics|history|progress|log|logging)\.(?:jsonl|csv|parquet)(?:\.gz|\.zst)?"
 )
 _PROJECT_FILES = {"pyproject.toml", "setup.py", ".git"}
@@ -49,7 +49,7 @@ def _is_in_its_run(source: Source, config: dict[Any, Any]) -> bool:
     folder = os.path.dirname(source.path)
     name = os.path.basename(folder)
     is_tinkers = {"log_path", "model_name"} <= config.keys() and source.path.endswith(".json")
-    if is_tinkers or _SEED_FOLDER.search(name):
+    if is_tinkers or SEED.search(name):
         return True
     if any(os.path.basename(str(config[key]).rstrip("/")) == name for key in _OUTPUT_KEYS if key in config):
         return True

@@ -9,7 +9,6 @@ import xxhash
 
 from warehouse.ingest.errors import UnreadableError
 from warehouse.ingest.facts import Facts
-from warehouse.ingest.files.walk import CHECKPOINT_FOLDER
 from warehouse.ingest.log import Log
 from warehouse.ingest.parsing.json_items import JsonItems
 from warehouse.ingest.parsing.json_text import loads
@@ -17,6 +16,8 @@ from warehouse.ingest.parsing.numbers import is_plain_number
 from warehouse.ingest.parsing.pasted import unpiped
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.source import Source
+from warehouse.ingest.spellings import CHECKPOINT_FOLDER
+from warehouse.ingest.words import is_training
 
 _HISTORY = re.compile(r'"log_history"\s*:\s*\[')
 _DOCUMENT_START = re.compile(r'(?:[^{\n]{0,200}\n){0,10}\s*\{\s*"')
@@ -58,6 +59,7 @@ def read(source: Source, facts: Facts) -> None:
 def _add_history(log: Log, items: JsonItems, facts: Facts) -> None:
     digest = xxhash.xxh3_64()
     log.row_digests = []
+    rows = []
     for line, row in items:
         step = _whole(row.get("step")) if isinstance(row, dict) else None
         if step is None:
@@ -68,11 +70,17 @@ def _add_history(log: Log, items: JsonItems, facts: Facts) -> None:
         digest.update(orjson.dumps([ascii(list(values)), list(values.values())]))
         log.row_digests.append(digest.intdigest() >> 1)
         values.pop("step", None)
-        log.add_row(line, step, values)
+        rows.append((line, step, values))
         if "train_runtime" in values:
             log.status = "finished"
         elif "loss" in values:
             log.status = None  # training went on after an earlier end
+    # TRL's RLOO trainer once left the step at 0 throughout.
+    if len(rows) > 2 and not any(step for _, step, _ in rows) and all(any(map(is_training, row[2])) for row in rows):
+        log.step_basis = "row_order"
+        rows = [(line, place, values) for place, (line, _, values) in enumerate(rows, 1)]
+    for row in rows:
+        log.add_row(*row)
 
 
 def _numbers(row: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:

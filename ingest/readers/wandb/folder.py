@@ -3,17 +3,18 @@
 import re
 
 from warehouse.ingest.source import Source
+from warehouse.ingest.spellings import WANDB_FOLDER
 
-_SIDE_FILE = re.compile(r"(?P<folder>(?:.*/)?(?:offline-)?run-\d{8}_\d{6}-(?P<id>[^/]+))/files/[^/]+")
+_SIDE_FILE = re.compile(rf"((?:.*/)?{WANDB_FOLDER.pattern})/files/[^/]+")  # the run's folder, and its id
 
 
 def wandb_ids(path: str) -> list[str]:
     """The id of the run whose `files/` folder holds this file, if one does."""
     side_file = _SIDE_FILE.fullmatch(path)
-    return [side_file["id"]] if side_file else []
+    return [side_file[2]] if side_file else []
 
 
 def has_binary_log(source: Source) -> bool:
     """Whether the run that this side file belongs to still has the log that holds its whole history."""
     side_file = _SIDE_FILE.fullmatch(source.path)
-    return side_file is not None and f"run-{side_file['id']}.wandb" in source.access.names_in(side_file["folder"])
+    return side_file is not None and f"run-{side_file[2]}.wandb" in source.access.names_in(side_file[1])

@@ -1,9 +1,11 @@
-"""A W&B log's history rows. Which key is the step can be settled only once all the keys are known."""
+"""A W&B run's history rows. Which key is the step can be settled only once all the keys are known."""
 
 from array import array
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import Any
+from collections import defaultdict
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,118 +13,175 @@ from numpy.typing import NDArray
 from warehouse.ingest import limits
 from warehouse.ingest.errors import UnreadableError
 from warehouse.ingest.log import RUNTIME, TIMESTAMP, Log
-from warehouse.ingest.parsing import json_text
 from warehouse.ingest.readers import columns
-from warehouse.ingest.readers.wandb.messages import path_of, text
 from warehouse.ingest.readers.wandb.values import is_metric, numbers
+from warehouse.ingest.words import is_training, seed_rows
 
+Floats, Ints = NDArray[np.float64], NDArray[np.int64]
 _LARGEST_STEP = 2**53
+# A counter that stands still while a training metric is logged this often is not counting.
+_VALUES_AT_ONE_STEP = 3
+
+
+class _Column(NamedTuple):
+    rows: Ints
+    values: Floats
 
 
 class History:
+    """Give it the rows in order, and the axes that `define_metric` named; then call `add_to`."""
+
     def __init__(self) -> None:
         self.keys: set[str] = set()
         self._lines = array("q")
         self._wandb_steps = array("d")
+        self._axes: dict[str, str] = {}
         # Rows by their keys: each row's place, and their values end to end.
         self._shapes: dict[tuple[str, ...], tuple[array[int], array[float]]] = {}
 
-    def add(self, line: int, row: Any) -> None:
-        values = _values(row)
-        wandb_step = values.pop(columns.WANDB_STEP, row.step.number)
+    def define(self, name: str, axis: str) -> None:
+        """The keys that match `name`, which may be a glob, are plotted against the key `axis`."""
+        self._axes[name] = axis
+
+    def add_values(self, line: int, row: Mapping[str, Any]) -> None:
+        """A row as W&B's API gives it: flat or nested, with `_step`, and with values of any kind."""
+        self.add_numbers(line, numbers(row))
+
+    def add_numbers(self, line: int, values: dict[str, float]) -> None:
+        wandb_step = values.pop(columns.WANDB_STEP, np.nan)
         if (shape := tuple(values)) not in self._shapes:
             self._shapes[shape] = array("q"), array("d")
             self.keys.update(shape)
             if len(self.keys) > limits.COLUMNS:
                 raise UnreadableError(f"it has over {limits.COLUMNS:,} different metrics")
-        places, flat = self._shapes[shape]
-        places.append(len(self._lines))
+        rows, flat = self._shapes[shape]
+        rows.append(len(self._lines))
         flat.extend(values.values())
         self._lines.append(line)
         self._wandb_steps.append(wandb_step)
 
-    def add_to(self, log: Log) -> None:
+    def add_to(self, log: Log, *, is_resumed: bool = False) -> None:
         if not self._lines:
             return
-        lines, steps = np.array(self._lines), self._steps()
-        if columns.counts_log_calls(self.keys):
+        lines, logged = np.array(self._lines), self._columns()
+        steps = _Steps(logged, np.array(self._wandb_steps), self._axes)
+        if steps.counts_log_calls:
             log.step_basis = "wandb_step"
-        starts_step = np.append(True, steps[1:] != steps[:-1])
-        for key, places, values in self._columns():
-            if key in (TIMESTAMP, RUNTIME):
-                places, values = places[starts_step[places]], values[starts_step[places]]
-            elif not is_metric(key):
-                continue
-            log.add_column(key, lines[places], steps[places], values)
+        # Resumed offline, a run cannot ask the server where it had got to, and counts from 0 until it is synced.
+        if is_resumed and not steps.has_counter and steps.main[0] == 0:
+            log.continues_steps = True
+        for key, (rows, values) in logged.items():
+            if is_metric(key) and not steps.is_only_an_axis(key):
+                log.add_column(key, lines[rows], steps.of(key)[rows], values)
+        for key in logged.keys() & {TIMESTAMP, RUNTIME}:
+            rows, times = logged[key]
+            # A step's time is that of its first row.
+            timed = np.flatnonzero(log.points.is_on_own_clock(lines[rows]))
+            timed = timed[np.diff(steps.main[rows[timed]], prepend=-_LARGEST_STEP) != 0]
+            log.add_column(key, lines[rows[timed]], steps.main[rows[timed]], times[timed])
 
-    def _columns(self) -> Iterator[tuple[str, NDArray[np.int64], NDArray[np.float64]]]:
+    def _columns(self) -> dict[str, _Column]:
+        parts: defaultdict[str, list[_Column]] = defaultdict(list)
         for shape, (places, flat) in self._shapes.items():
             rows, block = np.frombuffer(places, np.int64), np.array(flat, copy=None).reshape(len(places), len(shape))
             for key, values in zip(shape, block.T, strict=True):
-                yield key, rows, values
+                parts[key].append(_Column(rows, values))
+        return {key: _in_order(found) for key, found in parts.items()}
 
-    def _steps(self) -> NDArray[np.int64]:
-        wandb_steps = np.array(self._wandb_steps)
-        wandb_steps[~_is_step(wandb_steps)] = 0
-        stated = self._stated_steps()
+
+class _Steps:
+    """Each row's step: `main` for the run as a whole, and `of(key)` for a key that has an axis of its own."""
+
+    def __init__(self, logged: dict[str, _Column], wandb_steps: Floats, defined: dict[str, str]) -> None:
+        self._logged = logged
+        # In shared mode several processes write to one run, and only the server numbers their rows.
+        is_shared = bool(np.isnan(wandb_steps).all())
+        self._wandb_steps = np.arange(len(wandb_steps)) if is_shared else _whole(wandb_steps)
+        training = sorted(filter(is_training, logged), key=lambda key: (-len(logged[key].rows), key))
+        stated = columns.training_step_keys([*logged, columns.WANDB_STEP])
+        counters = [key for key in stated if not (training and self._stands_still(key, training[0]))]
+        still = {axis for axis in defined.values() if training and self._stands_still(axis, training[0])}
+        self._axes = {
+            key: axis
+            for key in logged
+            if (axis := _axis_of(key, defined)) and axis not in still and self._can_count(axis, key, counters)
+        }
+        if training and (axis := self._axes.get(training[0])) and axis not in counters:
+            counters = [axis]
+        self.has_counter = bool(self._axes or columns.training_step_keys(logged))
+        self.counts_log_calls = not counters and (is_shared or bool(stated) or columns.counts_log_calls(logged))
+        self.main = self._counted_by(counters)
+        self._on_axis = {axis: self._counted_by([axis]) for axis in set(self._axes.values())}
+
+    def of(self, key: str) -> Ints:
+        return self._on_axis[self._axes[key]] if key in self._axes else self.main
+
+    def is_only_an_axis(self, key: str) -> bool:
+        return key in self._on_axis and not _is_shared_metric(key)
+
+    def _stands_still(self, counter: str, key: str) -> bool:
+        if counter not in self._logged:
+            return False
+        (counted, values), rows = self._logged[counter], self._logged[key].rows
+        return bool((values == values[0]).all() and np.isin(rows, counted).sum() >= _VALUES_AT_ONE_STEP)
+
+    def _can_count(self, axis: str, key: str, counters: list[str]) -> bool:
+        """An axis that cannot be the step, such as a sparsity of 0.3, stays a metric that `--x` can take."""
+        if axis not in self._logged or key.startswith("_") or not _is_step(values := self._logged[axis].values).all():
+            return False
+        # Epochs and tokens are coarser and finer than a training step that is logged too.
+        if counters and _is_shared_metric(axis):
+            return False
+        return axis in counters or not is_training(key) or bool((values[1:] >= values[:-1]).all())
+
+    def _counted_by(self, counters: list[str]) -> Ints:
+        """Each row takes the first of these counters that it has."""
+        stated = np.full(len(self._wandb_steps), np.nan)
+        for rows, values in (self._logged[key] for key in reversed(counters)):
+            stated[rows[_is_step(values)]] = values[_is_step(values)]
         is_stated = ~np.isnan(stated)
         # verl and open-instruct pass the training step as `_step`, also on rows that don't repeat it as a key.
-        if (stated[is_stated] == wandb_steps[is_stated]).all():
-            return wandb_steps.astype(np.int64)
+        if (stated[is_stated] == self._wandb_steps[is_stated]).all():
+            return self._wandb_steps
         # Otherwise such a row belongs to the step last logged, as it does in W&B's own charts.
         last_stated = np.maximum.accumulate(np.where(is_stated, np.arange(len(stated)), -1))
         return np.where(last_stated >= 0, stated[last_stated], _step_before(stated[is_stated])).astype(np.int64)
 
-    def _stated_steps(self) -> NDArray[np.float64]:
-        """Each row's most trusted training step, or NaN."""
-        trust = {key: rank for rank, key in enumerate(columns.training_step_keys(self.keys))}
-        stated = np.full(len(self._lines), np.nan)
-        counters = [column for column in self._columns() if column[0] in trust]
-        for _, places, values in sorted(counters, key=lambda column: -trust[column[0]]):
-            stated[places[_is_step(values)]] = values[_is_step(values)]
-        return stated
+
+def _axis_of(key: str, defined: dict[str, str]) -> str | None:
+    """A key's own definition outranks a glob, and `bench/*` outranks `*`."""
+    if key in defined:
+        return defined[key]
+    globs = [name for name in defined if "*" in name and fnmatchcase(key, name)]
+    return defined[max(globs, key=len)] if globs else None
 
 
-def _is_step(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+@cache
+def _shared_metrics() -> set[str]:
+    return {row["metric"] for row in seed_rows("shared_metrics")}
+
+
+def _is_shared_metric(key: str) -> bool:
+    return key.rpartition("/")[2] in _shared_metrics()
+
+
+def _in_order(parts: list[_Column]) -> _Column:
+    if len(parts) == 1:
+        return parts[0]
+    rows = np.concatenate([part.rows for part in parts])
+    order = np.argsort(rows, kind="stable")
+    return _Column(rows[order], np.concatenate([part.values for part in parts])[order])
+
+
+def _is_step(values: Floats) -> NDArray[np.bool_]:
     return (np.abs(values) < _LARGEST_STEP) & (values == np.round(values))
 
 
-def _step_before(stated: NDArray[np.float64]) -> float:
+def _whole(values: Floats) -> Ints:
+    return np.where(_is_step(values), values, 0).astype(np.int64)
+
+
+def _step_before(stated: Floats) -> float:
     """Where the attempt began: one logging interval before its first step, which is 0 unless it was resumed."""
     later = stated[stated > stated[0]]
     return max(2 * stated[0] - later[0], 0) if len(later) else 0
-
-
-def _values(row: Any) -> dict[str, float]:
-    values: dict[str, float] = {}
-    media: list[str] = []
-    for item in row.items:
-        key = _key(path_of(item))
-        written = item.value_json or item.json
-        if key.endswith("._type"):
-            media.append(key.removesuffix("_type"))
-        elif written:
-            try:
-                values[key] = float(written)
-            except ValueError:
-                values.update(_numbers_in_json(key, written))
-        elif item.HasField("number"):
-            values[key] = item.number
-        elif item.HasField("integer"):
-            values[key] = item.integer
-    # A table's or an image's size is not a metric.
-    return {key: value for key, value in values.items() if not key.startswith(tuple(media))} if media else values
-
-
-@lru_cache(maxsize=4096)
-def _key(path: tuple[bytes, ...]) -> str:
-    return text(b".".join(path))
-
-
-def _numbers_in_json(key: str, written: bytes) -> dict[str, float]:
-    if written.startswith(b"["):
-        return {}
-    try:
-        return numbers({key: json_text.loads(written)})
-    except ValueError:
-        return {}

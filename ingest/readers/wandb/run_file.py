@@ -10,7 +10,7 @@ from warehouse.ingest.log import Log
 from warehouse.ingest.parsing import json_text, leveldb_log
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.readers.wandb.history import History
-from warehouse.ingest.readers.wandb.messages import parse_record, path_of, text
+from warehouse.ingest.readers.wandb.messages import history_numbers, parse_record, path_of, text
 from warehouse.ingest.readers.wandb.values import GROUP_KEY, is_metric, numbers, user_config
 from warehouse.ingest.source import Source
 
@@ -55,11 +55,14 @@ class _Run:
         self._config: dict[str, Any] = {}
         self._summary: dict[str, Any] = {}
         self._last_line = 0
+        self._is_resumed = False
 
     def add(self, line: int, record: Any) -> None:
         self._last_line = line
         if record.HasField("history"):
-            self._history.add(line, record.history)
+            self._history.add_numbers(line, history_numbers(record.history))
+        elif record.HasField("definition") and (defined := record.definition).axis:
+            self._history.define(text(defined.name or defined.glob), text(defined.axis))
         elif record.HasField("summary"):
             self._apply(self._summary, record.summary, line)
         elif record.HasField("config"):
@@ -71,7 +74,7 @@ class _Run:
             self._log.status = "failed" if record.exit.code else "finished"
 
     def finish(self) -> None:
-        self._history.add_to(self._log)
+        self._history.add_to(self._log, is_resumed=self._is_resumed)
         self._log.add_config(user_config(self._config))
         # `loss.min` and the like summarise a curve that has landed whole.
         curves = self._history.keys
@@ -89,6 +92,7 @@ class _Run:
         log = self._log
         log.wandb_ids = [text(run.id)] if run.id else log.wandb_ids
         log.name = text(run.name) or log.name
+        self._is_resumed |= run.was_resumed or run.wants_resume
         if run.group:
             self._config[GROUP_KEY] = text(run.group)
         if text(run.project) not in ("", _NO_PROJECT):

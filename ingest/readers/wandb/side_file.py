@@ -13,10 +13,10 @@ from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.wandb.folder import has_binary_log, wandb_ids
 from warehouse.ingest.readers.wandb.values import is_metric, numbers, user_config
 from warehouse.ingest.source import Source
+from warehouse.ingest.words import is_held_out
 
 _NAME = re.compile(r"wandb[-_](?:config\.ya?ml|(?:config|summary|metadata)\.json)")
 _OWN_KEY = re.compile(r"^(?:_wandb|wandb_version):", re.MULTILINE)
-_EVALUATION = re.compile(r"(?:eval|val|test)(?:[/_-]|idation)")
 
 
 def recognises(source: Source) -> bool:
@@ -50,7 +50,7 @@ def _add_summary(log: Log, values: dict[str, float], facts: Facts) -> None:
     scores = {key: value for key, value in values.items() if is_metric(key)}
     clocks = {key: values[key] for key in (TIMESTAMP, RUNTIME) if key in values and step is not None}
     log.add_row(1, step, scores | clocks)
-    if step is not None and any(map(_EVALUATION.match, scores)):
+    if step is not None and any(map(is_held_out, scores)):
         facts.issue(
             f"a summary keeps each key's last value without its step, so all are put at the run's last step, {step:,}; "
             "an evaluation may be from an earlier one",

@@ -2,7 +2,7 @@ models:
   - name: int_pieces
     description: "One row per series and attempt: the unit in which points are named, cut and ranked against rivals."
     data_tests:
-      - unique_key: {name: int_pieces_key, arguments: {columns: [run_key, metric_key, piece_rank]}}
+      - unique_key: {name: int_pieces_key, arguments: {columns: [run_key, metric_key, place]}}
 
   - name: int_run_versions
     description: "One row per run with points, with a hash of everything that they depend on."
@@ -30,3 +30,17 @@ models:
     description: One row per run and pair of files that give different values for one point.
     data_tests:
       - unique_key: {name: int_conflicts_key, arguments: {columns: [run_key, path, kept_path, is_across_kinds]}}
+
+  - name: int_cut_series
+    description: One row per series and attempt, with the step from which a resume supersedes it on its own clock.
+
+  - name: int_evaluation_labels
+    description: One row per evaluation and task, with its settings and the name that its scores go under.
+
+  - name: int_named_series
+    description: One row per series and attempt, with the metric that it feeds.
+
+  - name: int_clock_steps
+    description: One row per point on a second clock, with the training step that came next.
+    data_tests:
+      - unique_key: {name: int_clock_steps_key, arguments: {columns: [run_key, metric, step]}}

@@ -1,6 +1,9 @@
 {{ config(materialized='by_run') }}
 
-with pieces as (select * from {{ ref('int_pieces') }} where not is_clock and not is_timer and metric != 'epoch'),
+with pieces as (
+    select * from {{ ref('int_pieces') }}
+    where place = piece_rank and not is_clock and not is_timer and metric != 'epoch'
+),
 
 candidates as ({{ candidate_points() }}),
 

@@ -14,6 +14,7 @@ names as (
         list_sort(list(distinct logged_as)) as logged_keys,
         list_sort(list(distinct log_kind)) as log_kinds,
         arg_min(higher_is_better, piece_rank) as higher_is_better,
+        arg_min(clock, place) as clock,
         bool_or(is_timer) as is_timer,
         bool_or(is_clock) as is_clock
     from pieces

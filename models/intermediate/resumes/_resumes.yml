@@ -5,3 +5,12 @@ models:
       supersede it.
     data_tests:
       - unique_key: {name: int_attempts_key, arguments: {columns: [attempt_id]}}
+
+  - name: int_distinct_segments
+    description: One row per segment of a run's logs that is not excluded, and does not only repeat another.
+
+  - name: int_ranks
+    description: One row per log of a rank other than the first, with the log that stands for it.
+
+  - name: int_attempt_order
+    description: One row per attempt, numbered within its run and kind of log.

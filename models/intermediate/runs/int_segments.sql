@@ -11,8 +11,8 @@ series as (
     inner join keys on series.key = keys.key
 ),
 
--- A training metric whose step goes backwards starts an attempt. Other training metrics go backwards on the same
--- line or soon after, so a turn counts only if its metric has logged since the last turn of any.
+-- A training metric whose step goes backwards starts a new segment. At one restart, `reward` may turn back on line 50
+-- and `loss` on line 51. So a turn counts only if its metric has been logged since the turn before it.
 turns as (
     select
         log_id,
@@ -56,6 +56,7 @@ overlapping as (
     select
         bounds.*,
         series.* exclude (log_id),
+        series.is_training and series.clock is null as counts_training,
         series.first_line >= bounds.from_line as starts_here,
         series.last_line < bounds.until_line as ends_here
     from bounds
@@ -63,37 +64,61 @@ overlapping as (
     where series.last_line >= bounds.from_line and series.first_line < bounds.until_line
 ),
 
+-- A segment's extent is on the log's own clock. A second clock, such as slime's rollouts, has only its first step here.
 extents as (
     select
         log_id,
         segment,
-        min(first_step) filter (where starts_here) as first_step,
-        max(last_step) filter (where ends_here) as last_step,
-        min(first_step) filter (where starts_here and is_training) as first_training_step,
-        max(last_step) filter (where ends_here and is_training) as last_training_step,
-        min((last_step - first_step) / (n_steps - 1)) filter (where is_training and n_steps > 1) as logging_interval,
+        min(first_step) filter (where starts_here and clock is null) as first_step,
+        max(last_step) filter (where ends_here and clock is null) as last_step,
+        min(first_step) filter (where starts_here and counts_training) as first_training_step,
+        max(last_step) filter (where ends_here and counts_training) as last_training_step,
+        min((last_step - first_step) / (n_steps - 1)) filter (where counts_training and n_steps > 1) as logging_interval,
         min(first_value) filter (where starts_here and key = '_timestamp' and isfinite(first_value)) as first_logged_at,
-        list(distinct plain_key order by plain_key) filter (where is_training) as training_keys
+        max(last_value) filter (where ends_here and key = '_timestamp' and isfinite(last_value)) as ended_at,
+        list(distinct plain_key order by plain_key) filter (where is_training) as training_keys,
+        list({ 'key': key, 'clock': clock, 'step': first_step } order by key, first_step)
+        filter (where starts_here and (is_training or key = clock)) as first_steps,
+        list(distinct key order by key) filter (where clock is not null and (is_training or key = clock))
+            as second_clock_keys
     from overlapping
     group by log_id, segment
-)
+),
+
+-- Token shards have no series: their log states its steps.
+token_extents as (
+    select
+        log_id,
+        first_step,
+        last_step,
+        ['tokens'] as training_keys,
+        [{ 'key': 'tokens', 'clock': null::varchar, 'step': first_step }] as first_steps
+    from logs
+    where log_kind = 'tokens'
+),
+
+purges as (select log_id, min(purge_step) as purge_step from {{ ref('stg_logs') }} group by log_id)
 
 select
     bounds.*,
     left(md5(bounds.log_id || '/' || bounds.segment), 12) as attempt_id,
     bounds.until_line = 9223372036854775807 as is_last_segment,
     extents.log_id is not null as has_points,
-    coalesce(extents.first_step, case when logs.log_kind = 'tokens' then logs.first_step end) as first_step,
-    coalesce(extents.last_step, case when logs.log_kind = 'tokens' then logs.last_step end) as last_step,
-    case when logs.log_kind = 'tokens' then logs.first_step else extents.first_training_step end as first_training_step,
-    case when logs.log_kind = 'tokens' then logs.last_step else extents.last_training_step end as last_training_step,
-    case when logs.log_kind = 'tokens' then ['tokens'] else coalesce(extents.training_keys, []) end as training_keys,
+    coalesce(extents.first_step, token_extents.first_step) as first_step,
+    coalesce(extents.last_step, token_extents.last_step) as last_step,
+    coalesce(token_extents.first_step, extents.first_training_step) as first_training_step,
+    coalesce(token_extents.last_step, extents.last_training_step) as last_training_step,
+    coalesce(token_extents.training_keys, extents.training_keys, []) as training_keys,
+    coalesce(token_extents.first_steps, extents.first_steps, []) as first_steps,
+    coalesce(extents.second_clock_keys, []) as second_clock_keys,
+    extents.logging_interval,
     coalesce(extents.first_training_step, logs.first_step) <= greatest(1, ceil(extents.logging_interval))
         as starts_at_beginning,
-    case
-        when bounds.segment = 0 then coalesce(logs.started_at, extents.first_logged_at) else extents.first_logged_at
-    end
-        as started_at
+    coalesce(case when bounds.segment = 0 then logs.started_at end, extents.first_logged_at) as started_at,
+    extents.ended_at,
+    case when bounds.segment = 0 then purges.purge_step end as purge_step
 from bounds
 inner join logs on bounds.log_id = logs.log_id
+inner join purges on bounds.log_id = purges.log_id
 left join extents on bounds.log_id = extents.log_id and bounds.segment = extents.segment
+left join token_extents on bounds.log_id = token_extents.log_id

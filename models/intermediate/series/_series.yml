@@ -16,3 +16,18 @@ models:
 
   - name: int_config_values
     description: One row per log and config key, with its class and one spelling of its value.
+
+  - name: int_log_parts
+    description: >-
+      One row per TensorBoard file that its writer put in a subfolder, with the writer's folder and any curve's name.
+    data_tests:
+      - unique_key: {name: int_log_parts_key, arguments: {columns: [log_id]}}
+
+  - name: int_held_out_keys
+    description: One row per key of an evaluation's file that needs a prefix to tell it from training's.
+
+  - name: int_step_offsets
+    description: One row per W&B log that was resumed offline, with the number to add to its steps.
+
+  - name: int_evaluation_tasks
+    description: One row per evaluation and task, with the settings that were used, each as `name=value`.

@@ -8,8 +8,8 @@ aliases as (select * from {{ ref('stg_settings') }} where kind = 'metric_alias')
 keys as (
     select
         key,
-        regexp_replace(regexp_replace(key, '^train/', ''), '^eval/', 'eval_') as plain_key,
-        key in ('_timestamp', '_runtime') as is_clock,
+        regexp_replace(regexp_replace(key, '^train/', ''), '^(eval|test)/', '\1_') as plain_key,
+        {{ is_clock_key('key') }} as is_clock,
         {{ is_held_out('key') }} as is_evaluation,
         {{ has_word('key', 'timer') }} as is_timer,
         len(list_filter({{ metric_words('training') }}, lambda word: contains(lower(key), word))) > 0
@@ -42,7 +42,7 @@ select distinct on (keys.key)
     candidates.unless_logged,
     coalesce(
         {{ is_training_metric('candidates.metric') }},
-        not keys.is_evaluation and not keys.is_timer and keys.has_training_word
+        not (keys.is_evaluation or keys.is_timer or keys.is_clock) and keys.has_training_word
     ) as is_training
 from keys
 left join candidates on keys.key = candidates.key

@@ -1,0 +1,88 @@
+{# The two running totals of `steps`. Both read a relation with one row for each run and step. #}
+
+{#
+    Tokens so far, across resumes. Some trainers go on counting after a resume, and others start again from 0. A count
+    has started again if it is nearer to what its own steps should add than to the last count plus that. At 100 tokens
+    a step, 100, 200, 100, 200 becomes 100, 200, 300, 400. So does 100, 100, 200, 300, where the count never falls.
+#}
+{% macro tokens_so_far(steps) -%}
+    with counts as (
+        select
+            run_key,
+            step,
+            num_tokens,
+            lag(num_tokens) over by_step as tokens_before,
+            step - lag(step, 1, 0) over by_step as n_steps,
+            n_resumes > lag(n_resumes) over by_step as follows_resume
+        from (
+            select *, sum(starts_resume::integer) over (partition by run_key order by step) as n_resumes
+            from {{ steps }}
+        )
+        where isfinite(num_tokens)
+        window by_step as (partition by run_key order by step)
+    ),
+
+    restarts as (
+        select
+            *,
+            n_steps * lag(
+                case when num_tokens > tokens_before then num_tokens - tokens_before else num_tokens end
+                / greatest(n_steps, 1)
+            ) over (partition by run_key order by step) as expected_gain,
+            (follows_resume or num_tokens < tokens_before) and num_tokens - tokens_before / 2 < expected_gain
+                as starts_from_zero
+        from counts
+    )
+
+    select
+        run_key,
+        step,
+        num_tokens + sum(case when starts_from_zero then tokens_before else 0 end) over (
+            partition by run_key order by step
+        ) as tokens_so_far
+    from restarts
+{%- endmacro %}
+
+{#
+    Every row, with the `seconds` since the row before it. They come from the first of these that the run has:
+
+    | `_runtime`    | Its gain. It starts from 0 with each process, so after a fall its whole value is the gain. |
+    | `_timestamp`  | Its gain. A resume's first row would count the wait in the queue, so it takes the usual pace. |
+    | `step_time_s` | That, times the steps since the row before. |
+#}
+{% macro with_seconds(steps) -%}
+    with gains as (
+        select
+            *,
+            step - lag(step, 1, least(step - 1, 0)) over by_step as n_steps,
+            _runtime - lag(_runtime ignore nulls) over by_step as runtime_gain,
+            _timestamp - lag(_timestamp ignore nulls) over by_step as timestamp_gain
+        from {{ steps }}
+        window by_step as (partition by run_key order by step)
+    ),
+
+    paces as (
+        select
+            run_key,
+            median(timestamp_gain / n_steps) filter (where not starts_resume) as usual_seconds_per_step,
+            count(_runtime) > 0 as has_runtime,
+            count(_timestamp) > 1 as has_timestamps
+        from gains
+        group by run_key
+    )
+
+    select
+        gains.*,
+        case
+            when has_runtime then case when runtime_gain >= 0 then runtime_gain else _runtime end
+            when has_timestamps and _timestamp is not null
+                then case
+                    when starts_resume or not coalesce(timestamp_gain >= 0, false)
+                        then usual_seconds_per_step * (n_steps - (step = 0)::integer)
+                    else timestamp_gain
+                end
+            when not has_timestamps then step_time_s * n_steps
+        end as seconds
+    from gains
+    inner join paces using (run_key)
+{%- endmacro %}

@@ -1,0 +1,60 @@
+{{ config(materialized='view') }}
+
+with series as (select * from {{ ref('int_series') }}),
+
+keys as (select * from {{ ref('int_keys') }}),
+
+attempts as (select * from {{ ref('int_attempts') }}),
+
+links as (select * from {{ ref('int_log_links') }}),
+
+logs as (select * from {{ ref('int_logs') }}),
+
+cut as (
+    select
+        attempts.run_id,
+        attempts.attempt_id,
+        attempts.attempt_number,
+        attempts.log_kind,
+        attempts.precedence,
+        attempts.path,
+        attempts.step_basis,
+        attempts.from_line,
+        attempts.until_line,
+        attempts.is_set_aside,
+        logs.evaluated_model,
+        series.* exclude (key, first_value, last_value),
+        keys.*,
+        case
+            when series.clock is null then attempts.superseded_from_step
+            else list_min(list_transform(
+                list_filter(attempts.second_clock_cutoffs, lambda cutoff: cutoff.key = series.clock),
+                lambda cutoff: cutoff.step
+            ))
+        end as superseded_from_step,
+        case when not keys.is_clock then attempts.task end as task,
+        -- A score with no step takes that of the checkpoint that it is of.
+        case when series.first_step is null and not logs.is_table_row then links.stated_step end as given_step,
+        series.first_line >= attempts.from_line and series.last_line < attempts.until_line as is_whole_series
+    from series
+    inner join attempts on series.log_id = attempts.log_id
+    inner join keys on series.key = keys.key
+    inner join links on series.log_id = links.log_id
+    inner join logs on series.log_id = logs.log_id
+    where series.last_line >= attempts.from_line and series.first_line < attempts.until_line
+)
+
+-- Files of one run that have row numbers for steps, and the same column, are told apart by their names.
+select
+    *,
+    coalesce(
+        task,
+        case
+            when
+                step_basis = 'row_order' and not is_clock
+                and count(distinct parse_filename(path)) over (partition by run_id, key, task, step_basis) > 1
+                then parse_filename(path, true)
+        end
+    ) as prefix,
+    prefix is not null and task is null as is_prefixed_by_file
+from cut

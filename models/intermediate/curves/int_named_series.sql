@@ -1,0 +1,89 @@
+{{ config(materialized='view') }}
+
+with series as (
+    select
+        series.*,
+        runs.project
+    from {{ ref('int_cut_series') }} as series
+    inner join {{ ref('int_runs') }} as runs on series.run_id = runs.run_id
+),
+
+evaluations as (select * from {{ ref('int_evaluation_labels') }}),
+
+run_keys as (
+    select distinct run_id, log_kind, key, plain_key, shared_metric, priority, unless_logged
+    from series
+    where prefix is null
+),
+
+-- A key can mean something else under another trainer, which a second key gives away: KTO's `kl` is a sum.
+false_friends as (
+    select distinct own.run_id, own.key
+    from (select run_id, key, unnest(string_split(unless_logged, ' ')) as telltale from run_keys) as own
+    inner join run_keys on own.run_id = run_keys.run_id and own.telltale = run_keys.plain_key
+),
+
+-- In a run, a shared name takes one key, though each kind of log may spell that key its own way.
+sharers as (
+    select run_id, log_kind, key
+    from (
+        select * from run_keys
+        anti join false_friends using (run_id, key)
+        where shared_metric is not null
+        qualify dense_rank() over (partition by run_id, shared_metric order by priority, plain_key) = 1
+    )
+    qualify row_number() over (partition by run_id, log_kind, shared_metric order by len(key), key) = 1
+),
+
+-- Hugging Face's trainer sends `x` and `eval_x` to W&B and TensorBoard as `train/x` and `eval/x`. Where a project has
+-- both spellings, they are one metric under the trainer's own.
+trainers_keys as (
+    select distinct project, key
+    from series
+    where
+        first_step is not null and prefix is null and key = plain_key
+        and log_kind in ('trainer_state', 'mlflow', 'console', 'jsonl')
+        and (log_kind = 'trainer_state' or log_id in (select epochs.log_id from series as epochs where epochs.key = 'epoch'))
+),
+
+named as (
+    select
+        series.*,
+        evaluations.task as evaluation_task,
+        evaluations.settings as evaluation_settings,
+        concat(series.prefix || '/', series.key) as logged_as,
+        sharers.key is not null and series.prefix is null as is_shared,
+        case
+            when is_shared then series.shared_metric
+            when evaluations.task is not null
+                then concat(series.prefix || '/', evaluations.labelled_task, substr(series.key, len(evaluations.task) + 1))
+            when
+                trainers_keys.key is not null and series.prefix is null
+                and (starts_with(series.log_kind, 'wandb') or starts_with(series.log_kind, 'tensorboard'))
+                and count(distinct series.key) over (partition by series.log_id, series.plain_key) = 1
+                then series.plain_key
+            -- verl gives MLflow mean_at_1 for mean@1, since MLflow takes no @ in a name.
+            when series.log_kind = 'mlflow' then regexp_replace(logged_as, '^(val-(?:core|aux)/.*)_at_', '\1@')
+            else logged_as
+        end as plain_metric,
+        false_friends.key is not null and plain_metric = series.shared_metric as is_false_friend
+    from series
+    left join sharers
+        on series.run_id = sharers.run_id and series.log_kind = sharers.log_kind and series.key = sharers.key
+    left join false_friends on series.run_id = false_friends.run_id and series.key = false_friends.key
+    left join trainers_keys on series.project = trainers_keys.project and series.plain_key = trainers_keys.key
+    left join evaluations
+        on
+            series.log_id = evaluations.log_id and split_part(series.key, '/', 1) = split_part(evaluations.task, '/', 1)
+            and starts_with(series.key, evaluations.task || '/')
+)
+
+select
+    *,
+    -- A key that is spelled like a shared name, and did not get it, must not pour into it.
+    case
+        when is_false_friend or (not is_shared and bool_or(is_shared) over (partition by run_id, plain_metric))
+            then 'logged/' || plain_metric
+        else plain_metric
+    end as metric
+from named

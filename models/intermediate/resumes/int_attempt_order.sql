@@ -1,0 +1,73 @@
+{{ config(materialized='view') }}
+
+with ranks as (select * from {{ ref('int_ranks') }}),
+
+-- Only the first rank's log is an attempt. The other ranks' side files go with their logs.
+segments as (
+    select * from {{ ref('int_distinct_segments') }} as own
+    where
+        attempt_id not in (select ranks.attempt_id from ranks)
+        and not exists (
+            select 1 from ranks
+            where ranks.run_id = own.run_id and ranks.wandb_id = own.wandb_id and ranks.wandb_id != ranks.lead_wandb_id
+        )
+),
+
+starts as (
+    select
+        *,
+        arg_min(started_at, segment) over log as log_started_at,
+        arg_min(coalesce(first_training_step, first_step), segment) over log as log_first_step,
+        max(last_step) over log as log_last_step
+    from segments
+    window log as (partition by log_id)
+),
+
+-- The attempts in one file are in the order of their lines, and before those of any file that overwrote it.
+files as (
+    select
+        * exclude (log_started_at, log_first_step),
+        coalesce(max(log_started_at) over so_far, min(log_started_at) over file) as file_started_at,
+        coalesce(max(log_first_step) over so_far, min(log_first_step) over file) as file_first_step,
+        max(last_step) over file as file_last_step
+    from starts
+    window
+        file as (partition by run_id, log_kind, path, key),
+        so_far as (partition by run_id, log_kind, path, key order by generation)
+),
+
+timed as (
+    select
+        *,
+        bool_and(file_started_at is not null) over (partition by run_id, log_kind) as all_are_timed
+    from files
+),
+
+ordered as (
+    select
+        *,
+        stated_status = 'finished' or last_training_step >= coalesce(planned_steps, inventory_steps) as is_finished,
+        row_number() over (
+            partition by run_id, log_kind
+            order by
+                case when all_are_timed then file_started_at end,
+                -- Every trainer state starts at the beginning, so the one that got furthest is taken as the latest.
+                case when log_kind = 'trainer_state' then log_last_step else file_first_step end,
+                not is_overwritten,
+                -- A folder that was moved while its log grew gives two files of one name: the longer is the later.
+                {{ natural_order('path_from_run') }},
+                file_last_step,
+                {{ natural_order('path') }},
+                key,
+                generation,
+                segment,
+                log_id
+        ) as attempt_number
+    from timed
+)
+
+select
+    * exclude (
+        all_are_timed, is_overwritten, file_started_at, file_first_step, file_last_step, log_last_step, inventory_steps
+    )
+from ordered
