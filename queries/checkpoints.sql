@@ -1,8 +1,6 @@
 -- question: Which checkpoints were saved, and which could be deleted?
 -- grain: one row per run and saved step
--- param: project project  Only this project.
--- param: arm arm[]  Only this arm.
--- param: run run  Only this run.
+-- flags: project, arm, runs, run
 -- param: reclaimable boolean  Only those that are neither a run's final or latest nor its best. Nothing is deleted.
 -- param: metric metric[]  What best means. Default: best by any headline metric whose direction is known.
 -- param: direction higher|lower  Which way --metric is better. Default: what is known of it.
@@ -21,10 +19,7 @@ with chosen as (
         -- A run resumes from its latest weights, so they are kept even where it has no final checkpoint yet.
         step = max(step) over by_run or step = max(step) filter (can_load) over by_run as is_latest
     from checkpoints
-    inner join runs using (run_id)
-    where
-        ($project is null or project = $project) and ($arm is null or list_contains($arm, arm))
-        and ($run is null or run_id = $run)
+    inner join chosen_runs($project, $arm, $runs, in_run := $run) as runs using (run_id)
     window by_run as (partition by run_id)
 ),
 
@@ -46,16 +41,19 @@ ranked as (
     group by run_id, step
 ),
 
--- The folder that a project's first and last paths share is shared by all.
 folders as (
+    select project, common_folder(min(path), max(path)) as shared_folder from chosen
+    group by project
+),
+
+noted as (
     select
-        project,
-        left(low, list_max(list_filter(range(2, len(low)), lambda i: low[i] = '/' and low[:i] = high[:i])))
-            as shared_folder
-    from (
-        select project, min(path) as low, max(path) as high from chosen
-        group by project
-    ) as ends
+        *,
+        note_list([note('unscored', case
+            when $reclaimable and ranked.step is null then 'no score at this step, so it could be the best'
+        end)]) as notes
+    from chosen
+    left join ranked using (run_id, step)
 )
 
 select
@@ -72,9 +70,9 @@ select
     path,
     shared_folder,
     path[coalesce(len(shared_folder), 0) + 1:] as checkpoint,
-    case when $reclaimable and ranked.step is null then 'no score at this step, so it could be the best' end as note
-from chosen
+    note_text(notes) as note,
+    notes
+from noted
 inner join folders using (project)
-left join ranked using (run_id, step)
 where not $reclaimable or not coalesce(is_final or is_latest or best_by is not null, false)
-order by project, arm, seed, run_id, step
+order by project, arm_order(arm, $arm), seed, run_id, step

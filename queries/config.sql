@@ -1,9 +1,7 @@
 -- question: How was each run configured?
 -- grain: one row per run and config key
 -- param: key text[]  Only keys that hold this text, or match it as a glob.
--- param: project project  Only this project.
--- param: arm arm[]  Only this arm.
--- param: run run  Only this run, by its id or the start of it.
+-- flags: project, arm, runs, run
 -- param: hyperparameters boolean  Leave out names, paths, seeds, and hardware and logging keys.
 -- example: --key clip --key "*_coef"
 -- example: --hyperparameters
@@ -19,15 +17,12 @@ select
     run_config.value_num,
     run_config.is_hyperparameter
 from run_config
-inner join runs on run_config.run_id = runs.run_id
+inner join chosen_runs($project, $arm, $runs, in_run := $run) as runs on run_config.run_id = runs.run_id
 where
-    ($project is null or runs.project = $project)
-    and ($arm is null or list_contains($arm, runs.arm))
-    and ($run is null or runs.run_id = $run)
-    and (not $hyperparameters or run_config.is_hyperparameter)
+    (not $hyperparameters or run_config.is_hyperparameter)
     and ($key is null or exists (
         select 1
         from unnest($key::text[]) as wanted (pattern)
         where contains(lower(run_config.key), lower(wanted.pattern)) or run_config.key glob wanted.pattern
     ))
-order by runs.project, runs.arm, runs.seed, runs.run_id, run_config.key
+order by runs.project, arm_order(runs.arm, $arm), runs.seed, runs.run_id, run_config.key

@@ -1,26 +1,45 @@
 -- question: Which seeds does each arm lack, and which runs stopped short?
 -- grain: one row per project and arm
 -- param: seeds integer = 3  The number of seeds that an arm should have.
--- param: project project  Only this project.
+-- flags: project, arm, runs
 -- example: --seeds 5
 -- table: project, arm, n_seeds, n_usable, runs_needed, missing_seeds, note
 -- optional: missing_seeds, note
-with measured as (
+with judged as (
     select
         *,
-        max(last_step) over (partition by project, arm) as longest_run,
-        coalesce(
-            status in ('partial', 'failed')
-            or (status != 'finished' and last_step < planned_steps)
-            or last_step < longest_run / 2,
-            false
-        ) as is_short
-    from _grouped_runs($project, null, null, null)
+        run_id in (select run_id from run_metrics) as has_metrics,
+        status = 'partial' or (status != 'finished' and last_step < planned_steps) as is_unfinished,
+        concat(' at step ' || last_step, ' of ' || coalesce(planned_steps, nullif(longest_run, last_step))) as how_far
+    from _grouped_runs($project, $arm, null, null, $runs)
+    inner join run_fates using (run_id)
     where if($seeds >= 1, true, error('--seeds must be at least 1.'))
 ),
 
+noted as (
+    select
+        *,
+        note(
+            case when fate != 'counted' then fate when is_unfinished then 'unfinished' else 'no_seed' end,
+            label || ' ' || nullif(concat_ws(
+                ', ',
+                case
+                    when fate = 'diverged' then 'diverged at step ' || diverged_at_step
+                    when fate = 'running' then 'is still running' || how_far
+                    when fate = 'failed' then 'failed' || how_far
+                    when fate = 'finished_early' then 'finished early' || how_far
+                    when is_lost then 'stopped short' || how_far
+                    when is_unfinished then 'ended before its plan' || how_far
+                end,
+                case when seed is null then 'has no known seed' end
+            ), ''),
+            seed
+        ) as run_note
+    from judged
+),
+
 project_seeds as (
-    select project, list(distinct seed order by seed) as used from measured
+    select project, list(distinct seed order by seed) as used from chosen_runs($project, null, $runs)
     where seed is not null
     group by project
 ),
@@ -31,20 +50,16 @@ arms as (
         arm,
         count(*) as n_seeds,
         coalesce(list(seed order by seed) filter (seed is not null), []) as seeds,
-        count(*) filter (not is_short and diverged_at_step is null) as n_usable,
-        count(*) filter (is_short) as n_short,
-        count(diverged_at_step) as n_diverged,
-        string_agg(label || ' ' || nullif(concat_ws(
-            ', ',
-            case when is_short then concat(
-                case status when 'running' then 'is still running' when 'failed' then 'failed' else 'stopped short' end,
-                ' at step ' || last_step,
-                ' of ' || coalesce(planned_steps, nullif(longest_run, last_step))
-            ) end,
-            'diverged at step ' || diverged_at_step,
-            case when seed is null then 'has no known seed' end
-        ), ''), '; ' order by seed, label) as seed_notes
-    from measured
+        count(*) filter (fate = 'counted') as n_usable,
+        count(*) filter (fate not in ('counted', 'diverged', 'running')) as n_short,
+        count(*) filter (fate = 'diverged') as n_diverged,
+        count(*) filter (fate = 'running') as n_running,
+        count(*) filter (not has_metrics) as n_without_metrics,
+        note_list([note('too_few_seeds', case
+            when n_usable + n_running < least(n_seeds, $seeds)
+                then printf('%d usable, %d fewer than the %d wanted', n_usable, $seeds - n_usable, $seeds)
+        end)] || list(run_note order by seed, label)) as notes
+    from noted
     group by project, arm
 )
 
@@ -53,19 +68,15 @@ select
     arm,
     n_seeds,
     n_usable,
-    greatest($seeds - n_seeds, 0) as runs_needed,
+    greatest($seeds - n_usable - n_running, 0) as runs_needed,
     seeds,
     list_filter(coalesce(used, []), lambda used_seed: not list_contains(seeds, used_seed)) as missing_seeds,
     n_short,
     n_diverged,
-    nullif(concat_ws(
-        '; ',
-        case
-            when n_usable < least(n_seeds, $seeds)
-                then printf('%d usable, %d fewer than the %d wanted', n_usable, $seeds - n_usable, $seeds)
-        end,
-        seed_notes
-    ), '') as note
+    note_text(notes) as note,
+    n_running,
+    n_without_metrics,
+    notes
 from arms
 left join project_seeds using (project)
-order by project, arm
+order by project, arm_order(arm, $arm)

@@ -1,7 +1,7 @@
 -- question: Which config keys differ between arms, or between the seeds of one?
 -- grain: one row per project, differing key and arm, or per run where one arm is given
 -- param: arm arm[]  Give one arm to compare its seeds, or several to compare them. Default: all of a project's arms.
--- param: project project  Only this project.
+-- flags: project, runs
 -- param: all boolean  Between arms, also show keys that are not hyperparameters, such as paths and logging.
 -- example: --all
 -- example: --arm grpo --arm dapo
@@ -10,8 +10,7 @@
 -- optional: run
 with chosen as (
     select *, coalesce(len($arm) = 1, false) as is_within_arm
-    from _grouped_runs($project, null, null, null)
-    where $arm is null or list_contains($arm, arm)
+    from _grouped_runs($project, $arm, null, null, $runs)
 ),
 
 settings as (
@@ -58,4 +57,4 @@ left join stated
     on
         sides.project = stated.project and differing.key = stated.key and sides.arm = stated.arm
         and sides.run_id is not distinct from stated.run_id
-order by sides.project, differing.key, sides.arm, sides.seed, sides.run
+order by sides.project, differing.key, arm_order(sides.arm, $arm), sides.seed, sides.run

@@ -1,15 +1,13 @@
 -- question: Which seeds diverged, and after how many steps, tokens and seconds?
 -- grain: one row per run whose loss, reward or gradient norm became non-finite and stayed so
--- param: project project  Only this project.
--- param: arm arm[]  Only this arm.
--- param: by text  Group runs by this config key or column of runs, in place of the arm.
+-- flags: project, arm, runs, by
 -- example: --by kl_coef
 -- empty: No run diverged.
 -- table: project, arm, run, run_id, step, tokens, elapsed_s
 -- optional: tokens, elapsed_s
 with diverged as (
     select *
-    from _grouped_runs($project, $arm, case when $by is not null then [$by] end, null)
+    from _grouped_runs($project, $arm, case when $by is not null then [$by] end, null, $runs)
     where diverged_at_step is not null
 )
 
@@ -23,4 +21,4 @@ select
     steps.elapsed_s
 from diverged
 left join steps on diverged.run_id = steps.run_id and diverged.diverged_at_step = steps.step
-order by diverged.project, diverged.group_name, diverged.seed, diverged.run_id
+order by diverged.project, arm_order(diverged.group_name, $arm), diverged.seed, diverged.run_id

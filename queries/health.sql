@@ -1,18 +1,10 @@
 -- question: Which runs look broken, from which step, and on what evidence?
 -- grain: one row per run, rule and metric
--- param: project project  Only this project.
--- param: arm arm[]  Only this arm.
--- param: run run  Only this run.
+-- flags: project, arm, runs, run
 -- example: --arm no_kl
--- empty_sql: from _health_summary($project, $arm, $run)
+-- empty_sql: from _health_summary($project, $arm, $run, $runs)
 -- table: project, arm, run, rule, step, evidence
-with chosen as (
-    select run_id, project, arm, seed, run_label(seed, run_name, run_id) as label
-    from runs
-    where
-        ($project is null or project = $project) and ($arm is null or list_contains($arm, arm))
-        and ($run is null or run_id = $run)
-),
+with chosen as (from chosen_runs($project, $arm, $runs, in_run := $run)),
 
 curves as materialized (
     select
@@ -170,4 +162,4 @@ findings as (
 select project, arm, seed, run_id, label as run, rule, step, metric, value, evidence
 from findings
 inner join chosen using (run_id)
-order by project, arm, seed, run_id, step, rule, metric
+order by project, arm_order(arm, $arm), seed, run_id, step, rule, metric

@@ -1,7 +1,7 @@
 -- question: What could not be read, or is in doubt?
 -- grain: one row per problem, errors first
 -- param: severity error|warning|skipped  Only unreadable files, doubts, or files passed over.
--- param: run run  Only this run, by its id or the start of it.
+-- flags: run
 -- example: --severity error
 -- example: --where "cause ilike '%seed%'"
 -- table: severity, file, line, cause, remedy

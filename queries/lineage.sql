@@ -1,8 +1,6 @@
 -- question: Which base model and stages led to each run's checkpoints?
 -- grain: one row per run and stage
--- param: project project  Only this project.
--- param: arm arm[]  Only this arm.
--- param: run run  Only this run.
+-- flags: project, arm, runs, run
 -- param: model text  Only lineages in which a model's name holds this text.
 -- example: --arm grpo
 -- empty: No run here names a base model, a stage or a checkpoint.
@@ -87,23 +85,19 @@ described as (
             ' -> ',
             array_to_string(list_transform(models, lambda name: coalesce(name, '?')), ' -> '),
             coalesce(output_model, last_path, 'step ' || last_step)
-        ) as lineage
+        ) as lineage,
+        note_list([
+            note('several_makers', case when n_makers > 1 then n_makers || ' stages claim to have made its base model' end)
+        ]) as notes
     from links
     inner join chains using (link_id)
     left join parents using (link_id)
     left join saved on links.run_id = saved.run_id and links.is_last_stage
 ),
 
--- The folder that a project's first and last paths share is shared by all.
 folders as (
-    select
-        project,
-        left(low, list_max(list_filter(range(2, len(low)), lambda i: low[i] = '/' and low[:i] = high[:i])))
-            as shared_folder
-    from (
-        select project, min(last_path) as low, max(last_path) as high from described
-        group by project
-    ) as ends
+    select project, common_folder(min(last_path), max(last_path)) as shared_folder from described
+    group by project
 )
 
 select
@@ -123,12 +117,12 @@ select
     lineage,
     shared_folder,
     coalesce(substr(replace(' -> ' || lineage, ' -> ' || shared_folder, ' -> .../'), 5), lineage) as chain,
-    case when n_makers > 1 then n_makers || ' stages claim to have made its base model' end as note
+    note_text(notes) as note,
+    notes
 from described
 inner join folders using (project)
 where
     coalesce(stage_name, base_model, output_model, last_step::varchar) is not null
-    and ($project is null or project = $project) and ($arm is null or list_contains($arm, arm))
-    and ($run is null or run_id = $run)
+    and run_id in (select run_id from chosen_runs($project, $arm, $runs, in_run := $run))
     and ($model is null or contains(lower(lineage), lower($model)))
-order by project, depth, arm, seed, run_id, stage_number
+order by project, depth, arm_order(arm, $arm), seed, run_id, stage_number

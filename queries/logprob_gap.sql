@@ -1,9 +1,7 @@
 -- question: How far apart are the trainer's and the sampler's logprobs, and where?
 -- grain: one row per run and bucket; a position or probability bucket is named by its lower edge
 -- param: by step|staleness|position|probability|rank = step  What to group the comparable tokens by.
--- param: project project  Only this project.
--- param: arm arm[]  Only this arm.
--- param: run run  Only this run.
+-- flags: project, arm, runs, run
 -- param: from_step integer  Ignore earlier steps.
 -- param: to_step integer  Ignore later steps.
 -- param: clip_low double = 0.8  Ratios under this count toward clip_fraction. Another value reads the tokens.
@@ -20,12 +18,9 @@ with chosen as (
         runs.arm,
         runs.seed
     from logprob_sums as sums
-    inner join runs on sums.run_id = runs.run_id
+    inner join chosen_runs($project, $arm, $runs, in_run := $run) as runs on sums.run_id = runs.run_id
     where
         sums.dimension = $by
-        and ($project is null or runs.project = $project)
-        and ($arm is null or list_contains($arm, runs.arm))
-        and ($run is null or sums.run_id = $run)
         and ($from_step is null or sums.step >= $from_step)
         and ($to_step is null or sums.step <= $to_step)
         and case
@@ -116,4 +111,4 @@ answer as (
 
 select columns(lambda name: name = $by or name not in ('step', 'staleness', 'position', 'probability', 'rank'))
 from answer
-order by answer.project, answer.arm, answer.seed, answer.run_id, answer.probability
+order by answer.project, arm_order(answer.arm, $arm), answer.seed, answer.run_id, answer.probability

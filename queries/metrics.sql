@@ -1,9 +1,7 @@
 -- question: What was logged, under which names, and by how many runs?
 -- grain: one row per project and metric
 -- param: metric metric[]  A shared name, a logged name or a glob.
--- param: project project  Only this project.
--- param: arm arm[]  Only this arm.
--- param: run run  Only this run, by its id or the start of it.
+-- flags: project, arm, runs, run
 -- example: --metric reward
 -- example: --metric "*loss*"
 -- table: project, metric, n_runs, first_step, last_step, n_points, n_non_finite, renamed_from
@@ -12,17 +10,10 @@
 with chosen as (
     select runs.project, runs.arm, run_metrics.*
     from run_metrics
-    inner join runs on run_metrics.run_id = runs.run_id
+    inner join chosen_runs($project, $arm, $runs, in_run := $run) as runs on run_metrics.run_id = runs.run_id
     where
-        ($project is null or runs.project = $project)
-        and ($arm is null or list_contains($arm, runs.arm))
-        and ($run is null or runs.run_id = $run)
-        and ($metric is null or exists (
-            select 1
-            from unnest($metric::text[]) as wanted (pattern)
-            cross join unnest(list_append(run_metrics.logged_keys, run_metrics.metric)) as spellings (spelling)
-            where spellings.spelling = wanted.pattern or spellings.spelling glob wanted.pattern
-        ))
+        $metric is null
+        or len(list_filter($metric::text[], lambda pattern: metric_matches(pattern, metric, logged_keys))) > 0
 )
 
 select

@@ -1,12 +1,8 @@
 -- question: How does the seed average change over one or two config keys?
 -- grain: one row per project, metric, cell of the grid and arm
--- param: x text required  The config key, or column of runs, along the grid.
--- param: y text  A second key, down the grid.
--- param: metric metric[]  A shared name, a logged name or a glob. Default: the headline metrics.
--- param: project project  Only this project.
--- param: step common|last|integer = common  Where to read each cell: the last step that all its seeds logged, each
---     seed's own last, or a given step.
--- param: window integer = 1  Average each seed's last K logged values, up to the step.
+-- param: x setting required  The config key, or column of runs, along the grid.
+-- param: y setting  A second key, down the grid.
+-- flags: metric, project, arm, runs, step, window, average
 -- param: pool boolean  Average together the arms that share a cell, although they differ in something else.
 -- example: --x algorithm --metric reward
 -- empty: No project has both that key and that metric. `warehouse query diff` lists the keys that vary.
@@ -14,7 +10,7 @@
 -- grid: summary across x down y for project, metric, x_key, y_key
 with grouped as materialized (
     from _grouped_runs(
-        $project, null, list_filter([$x, $y, if($pool, null, 'arm')], lambda name: name is not null), null
+        $project, $arm, list_filter([$x, $y, if($pool, null, 'arm')], lambda name: name is not null), null, $runs
     )
 ),
 
@@ -40,9 +36,12 @@ cells as (
 ),
 
 each_seed as materialized (  -- noqa: ST03
-    from seed_values(
+    from seed_readings(
         $metric,
         in_project := $project,
+        in_arm := $arm,
+        in_runs := $runs,
+        averaging := $average,
         at_step := $step,
         last_points := $window,
         by_keys := list_filter([$x, $y, if($pool, null, 'arm')], lambda name: name is not null)
@@ -52,12 +51,13 @@ each_seed as materialized (  -- noqa: ST03
 filled as (
     select
         cells.*,
-        averages.* exclude (project, arm, x, n_runs),
+        averages.* exclude (project, arm, x, n_runs, notes),
+        coalesce(averages.notes, []) as seed_notes,
         count(*) over (partition by cells.project, metric, cells.x, cells.y) as n_in_cell,
         max(step) over (partition by cells.project, metric) as furthest_step,
         mean - lag(mean) over (partition by cells.project, metric order by mean) as gap
     from cells
-    left join summarise_seeds('each_seed') as averages
+    left join summarise_readings('each_seed') as averages
         on cells.project = averages.project and cells.group_name = averages.arm
     where metric is not null or ($metric is null and not has_curves)
 ),
@@ -73,6 +73,26 @@ rounded as (
         greatest(4, try_cast(floor(log10(nullif(abs(mean), 0))) - floor(log10(detail)) + 2 as integer)) as digits,
         '%.' || digits || 'g' as style
     from filled
+),
+
+noted as (
+    select
+        *,
+        note_list([
+            note('no_curves', case when not has_curves then 'no curves' end),
+            note('shared_cell', case
+                when n_in_cell > 1 then 'arm ' || arms || ', one of ' || n_in_cell || ' here (--pool averages them)'
+            end),
+            note('unlike_steps', case
+                when step < furthest_step then 'read at step ' || step || ', other cells at up to ' || furthest_step
+            end, null, metric),
+            note('unlike_windows', window_note, null, metric)
+        ]) || seed_notes as notes
+    from rounded
+    left join (
+        select project, arm as group_name, metric, window_note from _window_notes('each_seed', $window)
+    ) as windows
+        using (project, group_name, metric)
 )
 
 select
@@ -97,18 +117,8 @@ select
         case when $y is null then '[' || printf(style, ci_low) || ', ' || printf(style, ci_high) || ']' end,
         printf('(n=%d)', coalesce(n_seeds, n_runs))
     ) as summary,
-    nullif(concat_ws(
-        '; ',
-        case when not has_curves then 'no curves' end,
-        case when n_in_cell > 1 then 'arm ' || arms || ', one of ' || n_in_cell || ' here (--pool averages them)' end,
-        case when step < furthest_step then 'read at step ' || step || ', other cells at up to ' || furthest_step end,
-        window_note,
-        note
-    ), '') as note,
-    digits
-from rounded
-left join (
-    select project, arm as group_name, metric, window_note from _window_notes('each_seed', $window)
-) as windows
-    using (project, group_name, metric)
-order by project, metric, try_cast(x as double), x, try_cast(y as double), y, arms
+    note_text(notes) as note,
+    digits,
+    notes
+from noted
+order by project, metric_place, metric, try_cast(x as double), x, try_cast(y as double), y, arm_order(arms, $arm)

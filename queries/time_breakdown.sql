@@ -1,8 +1,6 @@
 -- question: Where does a step's time go?
 -- grain: one row per project, arm and phase, costliest first
--- param: project project  Only this project.
--- param: arm arm[]  Only this arm.
--- param: run run  Only this run.
+-- flags: project, arm, runs, run
 -- example: --arm dapo
 -- empty: No run here logged TRL's `profiling/` timers or verl's `timing_s/` timers.
 -- table: project, arm, phase, inside, own_s, share, note
@@ -35,12 +33,10 @@ timers as materialized (
         contains(logged_as, 'profiling/Time taken: ') as is_profiling,
         if(metric = 'step_time_s', 'step', regexp_extract(logged_as, '(?:timing_s/|Time taken: \w+\.)(.+)', 1)) as phase
     from run_metrics
-    inner join runs using (run_id)
+    inner join chosen_runs($project, $arm, $runs, in_run := $run) as runs using (run_id)
     where
         -- verl's agent_loop keys are statistics over single rollouts, not parts of the step.
         phase != '' and not starts_with(phase, 'agent_loop/')
-        and ($project is null or project = $project) and ($arm is null or list_contains($arm, arm))
-        and ($run is null or run_id = $run)
     qualify bool_or(phase != 'step') over (partition by run_id)
 ),
 
@@ -153,7 +149,14 @@ phases as (
         count(*) as n_seeds,
         sum(if(own_s < 0, 0, own_s) order by own_s) / min(n_arm_runs) as mean_own_s,
         sum(total_s order by total_s) / min(n_arm_runs) as mean_total_s,
-        bool_or(own_s < -0.01 * total_s) as has_overlap
+        bool_or(own_s < -0.01 * total_s) as has_overlap,
+        note_list([case
+            when mean_own_s is null
+                then note('unplaced_timer', printf('%.3g s, not counted: it is not known what holds it', mean_total_s))
+            when has_overlap
+                then note('overlapping_timers', 'the timers inside it add up to more than it took, so they overlap')
+            when phase = 'step' then note('remainder', 'what no other timer covers')
+        end]) as notes
     from own_times
     group by project, arm, phase
 )
@@ -167,10 +170,7 @@ select
     mean_own_s as own_s,
     mean_own_s / nullif(list_sum(finite_values(list(mean_own_s) over (partition by project, arm))), 0) as share,
     mean_total_s as total_s,
-    case
-        when mean_own_s is null then printf('%.3g s, not counted: it is not known what holds it', mean_total_s)
-        when has_overlap then 'the timers inside it add up to more than it took, so they overlap'
-        when phase = 'step' then 'what no other timer covers'
-    end as note
+    note_text(notes) as note,
+    notes
 from phases
-order by project asc, arm asc, mean_own_s desc nulls last, phase asc
+order by project asc, arm_order(arm, $arm) asc, mean_own_s desc nulls last, phase asc

@@ -1,9 +1,7 @@
 -- question: In which rollouts do the trainer and the sampler disagree most?
 -- grain: one row per rollout, worst first
 -- param: by mean_abs_diff|max_abs_diff|k3|clip_fraction = mean_abs_diff  The figure to rank by.
--- param: project project  Only this project.
--- param: arm arm[]  Only this arm.
--- param: run run  Only this run.
+-- flags: project, arm, runs, run
 -- param: step integer  Only this step.
 -- param: min_tokens integer = 1  Ignore rollouts with fewer comparable tokens.
 -- param: limit integer = 20  How many to show.
@@ -17,12 +15,9 @@ select
     runs.seed,
     rollouts.*
 from rollouts
-inner join runs on rollouts.run_id = runs.run_id
+inner join chosen_runs($project, $arm, $runs, in_run := $run) as runs on rollouts.run_id = runs.run_id
 where
     rollouts.n_tokens >= greatest($min_tokens, 1)
-    and ($project is null or runs.project = $project)
-    and ($arm is null or list_contains($arm, runs.arm))
-    and ($run is null or rollouts.run_id = $run)
     and ($step is null or rollouts.step = $step)
 order by
     case $by

@@ -1,8 +1,6 @@
 -- question: On which tokens do the trainer and the sampler disagree most?
 -- grain: one row per comparable token, largest absolute difference first
--- param: project project  Only this project.
--- param: arm arm[]  Only this arm.
--- param: run run  Only this run.
+-- flags: project, arm, runs, run
 -- param: step integer  Only this step.
 -- param: limit integer = 20  How many to show.
 -- decode: token_id as token
@@ -20,12 +18,9 @@ with worst_shards as (
         runs.arm,
         runs.seed
     from logprob_sums as sums
-    inner join runs on sums.run_id = runs.run_id
+    inner join chosen_runs($project, $arm, $runs, in_run := $run) as runs on sums.run_id = runs.run_id
     where
         sums.dimension = 'rank'
-        and ($project is null or runs.project = $project)
-        and ($arm is null or list_contains($arm, runs.arm))
-        and ($run is null or sums.run_id = $run)
         and ($step is null or sums.step = $step)
     order by sums.max_abs_diff desc, sums.run_id asc, sums.step asc, sums.bucket asc
     limit $limit

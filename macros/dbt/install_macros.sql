@@ -8,6 +8,9 @@ and never the function `if`, which DuckDB 1.5 cannot find in a macro that 2.0 sa
     {{ install_estimates() }}
     {{ install_power() }}
     {{ install_logprobs() }}
+    {{ install_labels() }}
+    {{ install_notes() }}
+    {{ install_fates() }}
 {% endmacro %}
 
 {#
@@ -15,14 +18,25 @@ DuckDB binds a table macro when it is created, so these wait until the marts tha
 or failed first build some do not, and an error here would hide the real one.
 #}
 {% macro install_table_macros() %}
-    {% set marts = ['checkpoints', 'metric_catalog', 'metrics', 'run_config', 'run_metrics', 'runs', 'steps'] %}
+    {% set marts = ['checkpoints', 'metric_roles', 'metrics', 'run_config', 'run_doubts', 'run_metrics', 'runs', 'steps'] %}
     {% set listing = "from information_schema.tables where table_catalog = current_database()" %}
     {% set found = listing ~ " and table_schema = 'main' and table_name in " ~ marts %}
     {% if execute and run_query(found) | length == marts | length %}
         {{ install_member_points() }}
+        {{ install_chosen_runs() }}
+        {{ install_chosen_series() }}
         {{ install_seed_members() }}
         {{ install_seed_curves() }}
-        {{ install_seed_values() }}
+        {{ install_seed_points() }}
+        {{ install_seed_notes() }}
+        {{ install_metric_average() }}
+        {{ install_seed_readings() }}
+        {{ install_seed_summary() }}
+        {{ install_windows() }}
+        {{ install_differences() }}
+        {{ install_verdicts() }}
+        {{ install_tasks() }}
+        {{ install_efficiency() }}
         {{ install_checkpoint_scores() }}
         {{ install_health() }}
     {% endif %}

@@ -6,14 +6,11 @@ create or replace macro _has_health_rule(metric) as metric in (
     'logprob_abs_diff', 'logprob_k3', 'logprob/mean_abs_diff'
 );
 
-create or replace macro _health_summary(in_project, in_arm, in_run) as table
+create or replace macro _health_summary(in_project, in_arm, in_run, in_runs := null) as table
 with each_run as (
     select count(metric) > 0 as has_metrics, bool_or(_has_health_rule(metric) and series.last_step is not null) as is_read
-    from runs
+    from chosen_runs(in_project, in_arm, in_runs, in_run)
     left join run_metrics as series using (run_id)
-    where
-        (in_project is null or project = in_project) and (in_arm is null or _is_among(arm, in_arm))
-        and (in_run is null or run_id = in_run)
     group by run_id
 ),
 

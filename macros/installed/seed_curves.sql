@@ -4,17 +4,37 @@ columns cohort_id, member_id, x and value; a final score, which has no step, sta
 #}
 {% macro install_seed_curves() %}
 
+-- The axis is `tokens`, `time` or a metric. Where it takes one value at several steps, the last of them stands.
 create or replace macro _curves_on_axis(curves, members, axis) as table
-select
-    points.cohort_id,
-    points.member_id,
-    case when axis = 'tokens' then steps.total_tokens else steps.elapsed_s end::double as x,
-    arg_max(points.value, points.x) as value
-from query_table(curves) as points
+with from_steps as (
+    select run_id, step, case when axis = 'tokens' then total_tokens else elapsed_s end::double as place from steps
+),
+
+axis_series as (select run_id, metric as stored_metric from _chosen_series([axis]) where is_exact),
+
+from_metric as (select run_id, step, value as place from _member_points('axis_series'))
+
+select on_steps.cohort_id, on_steps.member_id, places.place as x, arg_max(on_steps.value, on_steps.x) as value
+from query_table(curves) as on_steps
 inner join query_table(members) as owners using (member_id)
-inner join steps on owners.run_id = steps.run_id and points.x = steps.step
-where isfinite(case when axis = 'tokens' then steps.total_tokens else steps.elapsed_s end::double)
+inner join query_table(case when axis in ('tokens', 'time') then 'from_steps' else 'from_metric' end) as places
+    on owners.run_id = places.run_id and on_steps.x = coalesce(places.step::double, 'infinity')
+where isfinite(places.place)
 group by all;
+
+-- The cohorts whose curves have too few points to smooth: a moving average would end far from their last value. It
+-- remembers about 1 / (1 - weight) points. A curve needs more than that, and five times as many if it is logged less
+-- than half as often as its run's other metrics, as an evaluation is.
+create or replace macro _sparse_cohorts(cohort_table, weight) as table
+with counted as (select run_id, metric, n_points, max(n_points) over (partition by run_id) as most_points from run_metrics)
+
+select cohort_id, 'not smoothed: it has only ' || max(n_points) || ' points' as why
+from query_table(cohort_table) as owners
+inner join counted on owners.run_id = counted.run_id and owners.stored_metric = counted.metric
+group by cohort_id
+having
+    max(n_points) > 1
+    and round(max(n_points) * (1 - weight), 9) <= case when max(n_points) < max(most_points) / 2 then 5 else 1 end;
 
 -- A trailing mean in which each older point counts `decay` times as much. A non-finite point stays as it is, so that
 -- smoothing never hides it, and a final score is no part of the curve. Summing a list fixes the order of the sum.

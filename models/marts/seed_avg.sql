@@ -1,6 +1,8 @@
 with runs as (select * from {{ ref('runs') }}),
 
-metrics as (select * from {{ ref('metrics') }}),
+curves as (select * from {{ ref('curves') }}),
+
+roles as (select * from {{ ref('metric_roles') }}),
 
 -- Finding a t quantile is costly, so it is done once for each number of seeds, not once a row.
 margins as (
@@ -12,15 +14,14 @@ margins as (
 
 gathered as (
     select
-        runs.project,
-        runs.arm,
-        metrics.metric,
-        metrics.step,
-        finite_values(list(metrics.value)) as finite,
+        project,
+        arm,
+        metric,
+        step,
+        finite_values(list(value)) as finite,
         count(*) as n_logged
-    from metrics
-    inner join runs on metrics.run_id = runs.run_id
-    group by runs.project, runs.arm, metrics.metric, metrics.step
+    from curves
+    group by project, arm, metric, step
 ),
 
 averaged as (
@@ -44,4 +45,9 @@ select
     averaged.mean + margins.margin_per_std * averaged.std as ci_high,
     averaged.n_logged - averaged.n_seeds as n_non_finite
 from averaged
-left join margins on averaged.n_seeds = margins.n_seeds
+left join roles on averaged.metric = roles.metric
+left join margins
+    on
+        case
+            when not _is_setting(roles.role, roles.higher_is_better, averaged.step, averaged.std) then averaged.n_seeds
+        end = margins.n_seeds

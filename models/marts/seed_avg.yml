@@ -24,7 +24,7 @@ models:
       - name: std
         description: Their sample standard deviation. NULL with fewer than two.
       - name: ci_low
-        description: The lower end of the mean's 95% Student t interval. NULL with fewer than two seeds.
+        description: The lower end of the mean's 95% Student t interval. NULL with fewer than two seeds, or for a setting.
       - name: ci_high
         description: The upper end of that interval.
       - name: n_non_finite

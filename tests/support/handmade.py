@@ -11,6 +11,7 @@ from unittest import mock
 import duckdb
 
 from warehouse.cli import main
+from warehouse.query.formulas import macro_sql
 
 MARTS = """
     create table runs as from (values
@@ -30,6 +31,8 @@ MARTS = """
         from runs, range(1, 4) as _(step) where step <= last_step;
     create table logprob_tokens as select range as token_id from range(3);
     create macro twice(x) as 2 * x;
+    create macro chosen_runs(in_project, in_arm, in_runs) as table
+        select *, run_id as label from runs where in_arm is null or list_contains(in_arm, arm);
 """
 
 
@@ -39,7 +42,7 @@ def publish(root, sql=""):
     (root / build).parent.mkdir(parents=True)
     (root / "lake").mkdir(exist_ok=True)
     with duckdb.connect(root / build) as database:
-        database.execute(MARTS + sql)
+        database.execute(MARTS + macro_sql("labels") + sql)
     (root / "link").symlink_to(build)
     (root / "link").replace(root / "warehouse.duckdb")
     return root

@@ -14,7 +14,7 @@ from warehouse.query.parameters import Parameter
 from warehouse.store import Store
 from warehouse.text import printable
 
-_METAVARS = {"integer": "N", "double": "X", "config_key": "KEY"}
+_METAVARS = {"integer": "N", "double": "X", "config_key": "KEY", "setting": "KEY", "axis": "step|tokens|time|METRIC"}
 
 
 def query_command(opened: Store, query: Query) -> click.Command:

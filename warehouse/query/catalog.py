@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from warehouse.errors import UsageError, WarehouseError
+from warehouse.ingest.near import suggestion
 from warehouse.ingest.words import PROJECT
 from warehouse.query.header import Query, read_query
-from warehouse.query.near import suggestion
 from warehouse.storage.layout import Layout
 
 PACKAGED = PROJECT / "queries"

@@ -1,14 +1,18 @@
 """A query file: the header of `-- key: value` comments that declares it, and its SQL."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from warehouse.errors import WarehouseError
+from warehouse.ingest.near import suggestion
 from warehouse.query.parameters import Parameter, parse_parameter
+from warehouse.query.shared_flags import SHARED_FLAGS
 
-_FIELD = re.compile(r"--\s?(question|grain|param|example|empty|empty_sql|table|grid|optional|decode|warn):\s*(.*)")
+_FIELD = re.compile(
+    r"--\s?(question|grain|flags|required|param|example|empty|empty_sql|table|grid|optional|decode|warn):\s*(.*)"
+)
 _CONTINUATION = re.compile(r"--\s{3,}(\S.*)")
 _DECODE = re.compile(r"(\w+)\s+as\s+(\w+)")
 _GRID = re.compile(r"(\w+) across (\w+) down (\w+)(?: for (.*))?")
@@ -101,12 +105,15 @@ def _declared(text: str) -> dict[str, Any]:
 
 def _declare(declared: dict[str, Any], key: str, value: str) -> None:
     if key == "param":
-        parameter = parse_parameter(value)
-        if parameter.name in _COMMON_FLAGS:
-            raise ValueError(f"every query has {parameter.flag} already; give the parameter another name")
-        if any(parameter.name == other.name for other in declared["parameters"]):
-            raise ValueError(f"the parameter {parameter.name} is declared twice")
-        declared["parameters"] += (parameter,)
+        declared["parameters"] = _with_parameter(declared["parameters"], parse_parameter(value))
+    elif key == "flags":
+        for name in value.replace(",", " ").split():
+            if name not in SHARED_FLAGS:
+                raise ValueError(f"{name} is not a shared flag. {suggestion(name, SHARED_FLAGS)}".strip())
+            declared["parameters"] = _with_parameter(declared["parameters"], SHARED_FLAGS[name])
+    elif key == "required":
+        for choice in value.split(","):
+            declared["parameters"] = _requiring(declared["parameters"], tuple(choice.strip().split(" or ")))
     elif key == "example":
         declared["examples"] += (value,)
     elif key in ("table", "optional"):
@@ -121,3 +128,19 @@ def _declare(declared: dict[str, Any], key: str, value: str) -> None:
         declared[key] = columns.groups()
     else:
         declared[key] = value
+
+
+def _with_parameter(parameters: tuple[Parameter, ...], parameter: Parameter) -> tuple[Parameter, ...]:
+    if parameter.name in _COMMON_FLAGS:
+        raise ValueError(f"every query has {parameter.flag} already; give the parameter another name")
+    if any(parameter.name == other.name for other in parameters):
+        raise ValueError(f"the parameter {parameter.name} is declared twice")
+    return (*parameters, parameter)
+
+
+def _requiring(parameters: tuple[Parameter, ...], names: tuple[str, ...]) -> tuple[Parameter, ...]:
+    """The parameters, with one of `names` required."""
+    if unknown := set(names) - {each.name for each in parameters}:
+        raise ValueError(f"{min(unknown)!r} is required, but no line above declares it")
+    change: dict[str, Any] = {"is_required": True} if len(names) == 1 else {"alternatives": names}
+    return tuple(replace(each, **change) if each.name in names else each for each in parameters)

@@ -1,10 +1,11 @@
 """Checks the names in a request against the store, so that a typo is an error and not an empty answer."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from warehouse.errors import WarehouseError
-from warehouse.query.near import suggestion
+from warehouse.ingest.near import suggestion
 from warehouse.query.parameters import NAME_TYPES, Parameter
 from warehouse.storage.database import Connection
 
@@ -13,35 +14,65 @@ _METRICS = """
     union select logged_as from run_metrics
     union select unnest(logged_keys) from run_metrics
 """
-# Each type's names, and the query that shows them.
+_SETTINGS = "select key from run_config union select column_name from (describe runs)"
+# Each type's noun, its names, and the query that shows them.
 _KNOWN = {
-    "metric": (_METRICS, "metrics"),
-    "project": ("select project from runs", "runs"),
-    "arm": ("select arm from runs", "runs"),
-    "run": ("select run_id from runs", "runs"),
-    "config_key": ("select key from run_config", "config"),
+    "metric": ("metric", _METRICS, "metrics"),
+    "project": ("project", "select project from runs", "runs"),
+    "arm": ("arm", "select arm from runs", "runs"),
+    "run": ("run", "select run_id from runs", "runs"),
+    "config_key": ("config key", "select key from run_config", "config"),
+    "setting": ("config key or column of runs", _SETTINGS, "config"),
+    "axis": ("axis or metric", f"select unnest(['step', 'tokens', 'time']) union {_METRICS}", "metrics"),
 }
 _MATCHES = {"metric": "name = $name or name glob $name", "run": "starts_with(name, $name) and $name <> ''"}
+_ARMS = "select arm from (select distinct arm from runs) where arm glob $pattern order by arm_order(arm, null)"
 
 
-def check_names(connection: Connection, parameters: Sequence[Parameter], values: dict[str, Any]) -> dict[str, Any]:
-    """The values, with each prefix of a run's id made whole. Defaults go unchecked: the user did not ask for them."""
-    checked = dict(values)
+@dataclass
+class Checked:
+    asked: dict[str, Any]  # what to ask again for the same answer: globs and conditions stay as they were typed
+    bound: dict[str, Any]  # what the SQL gets
+    warnings: list[str] = field(default_factory=list)
+
+
+def check_names(connection: Connection, parameters: Sequence[Parameter], values: dict[str, Any]) -> Checked:
+    """Defaults go unchecked: the user did not ask for them."""
+    checked = Checked(dict(values), dict(values))
     for parameter in parameters:
-        value = values[parameter.name]
-        if parameter.type in NAME_TYPES and value != parameter.default:
-            names = [_check(connection, parameter.type, name) for name in (value if parameter.is_list else [value])]
-            checked[parameter.name] = names if parameter.is_list else names[0]
+        name, value = parameter.name, values[parameter.name]
+        given = value if parameter.is_list else [value]
+        if parameter.type == "condition" and value is not None:
+            from warehouse.query.conditions import runs_meeting
+
+            checked.bound[name], warnings = runs_meeting(connection, parameter.flag, given, values.get("project"))
+            checked.warnings += warnings
+        elif parameter.type not in NAME_TYPES or value == parameter.default:
+            continue
+        elif parameter.type == "arm" and parameter.is_list:
+            checked.bound[name] = list(dict.fromkeys(arm for each in given for arm in _arms(connection, each)))
+        else:
+            names = [_check(connection, parameter.type, each) for each in given]
+            checked.asked[name] = checked.bound[name] = names if parameter.is_list else names[0]
     return checked
 
 
+def _arms(connection: Connection, typed: str) -> list[str]:
+    """An arm's name can hold brackets or a star, so it is a glob only if no arm has it."""
+    if exact := _matching(connection, _KNOWN["arm"][1], "arm", typed):
+        return exact[:1]
+    is_glob = not set(typed).isdisjoint("*?[")
+    matched = connection.execute(_ARMS, {"pattern": typed}).fetchall() if is_glob else []
+    return [arm for (arm,) in matched] or [_check(connection, "arm", typed)]
+
+
 def _check(connection: Connection, kind: str, name: str) -> str:
+    """The name, or for the start of a run's id the whole id."""
     # The shared names alone settle nearly every request, and are far fewer than all the spellings.
     if kind == "metric" and _matching(connection, "select metric from run_metrics", kind, name):
         return name
-    known, listing = _KNOWN[kind]
+    noun, known, listing = _KNOWN[kind]
     found = _matching(connection, known, kind, name)
-    noun = kind.replace("_", " ")
     if not found:
         rows = connection.execute(f"select distinct name from ({known}) as _(name) where name is not null").fetchall()
         if not rows:

@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from warehouse.errors import UsageError
-from warehouse.query.near import suggestion
+from warehouse.ingest.near import suggestion
 
-NAME_TYPES = ("metric", "project", "arm", "run", "config_key")
-_TYPES = ("text", "integer", "double", "boolean", *NAME_TYPES)
+NAME_TYPES = ("metric", "project", "arm", "run", "config_key", "setting", "axis")
+_TYPES = ("text", "integer", "double", "boolean", "condition", *NAME_TYPES)
+_NUMBERS = {"integer": "a whole number", "double": "a number"}
 _DECLARATION = re.compile(
     r"(?P<name>[a-z][a-z0-9_]*)\s+(?P<type>[^\s\[=]+)(?P<list>\[\])?"
     r"(?:\s(?P<required>required)|\s*=\s?(?P<default>'[^']*'|\S+(?: \S+)*))?"
@@ -28,6 +29,7 @@ class Parameter:
     is_required: bool = False
     default: Any = None
     help: str = ""
+    alternatives: tuple[str, ...] = ()  # the parameters of which exactly one must be given, this one included
 
     @property
     def flag(self) -> str:
@@ -49,7 +51,7 @@ class Parameter:
             if "|" not in self.type:
                 return convert(value)
             choices = self.type.split("|")
-            expected = " or ".join("a whole number" if choice == "integer" else choice for choice in choices)
+            expected = " or ".join(_NUMBERS.get(choice, choice) for choice in choices)
             return _choice(value, choices)
         except (TypeError, ValueError):
             raise UsageError(f"{self.flag} takes {expected}, not {value!r}.") from None
@@ -79,8 +81,10 @@ def _boolean(value: Any) -> bool:
 
 
 def _choice(value: Any, choices: list[str]) -> str:
-    if str(value) in choices and value != "integer":
+    if str(value) in choices and value not in _NUMBERS:
         return str(value)
+    if "double" in choices:
+        return repr(_double(value)).removesuffix(".0")
     if "integer" in choices:
         return str(_integer(value))
     raise ValueError
@@ -121,6 +125,9 @@ def with_defaults(query_name: str, parameters: Sequence[Parameter], given: Mappi
         value = given.get(parameter.name)
         if value is None and parameter.is_required:
             raise UsageError(f"{query_name} needs {parameter.flag}. {parameter.help}".strip())
+        if parameter.alternatives and sum(given.get(name) is not None for name in parameter.alternatives) != 1:
+            flags = " or ".join(each.flag for each in parameters if each.name in parameter.alternatives)
+            raise UsageError(f"{query_name} needs {flags}, and takes only one of them.")
         values[parameter.name] = parameter.default if value is None else parameter.convert(value)
     return values
 

@@ -12,7 +12,7 @@ from sqlglot import TokenType, exp
 from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
 
 from warehouse.errors import UsageError, WarehouseError
-from warehouse.query.near import suggestion
+from warehouse.ingest.near import suggestion
 from warehouse.storage.database import literal
 
 

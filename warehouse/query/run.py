@@ -33,14 +33,16 @@ def _handed_on(connection: Connection) -> Iterator[Connection]:
 def run_query(layout: Layout, query: Query, given: Mapping[str, Any], where: str | None = None) -> Result:
     values = with_defaults(query.name, query.parameters, given)
     with _handed_on(connect(layout, with_workspace=query.path.parent != PACKAGED or bool(where))) as connection:
-        values = check_names(connection, query.parameters, values)
+        checked = check_names(connection, query.parameters, values)
         try:
-            _execute(connection, query, values, where)
+            _execute(connection, query, checked.bound, where)
         except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as problem:
             _explain_negative_limit(query, values, problem)
             remedy = "\nIf another version of warehouse built this store, run: warehouse build"
             raise WarehouseError(f"{query.path}: {problem}{remedy * (query.path.parent == PACKAGED)}") from None
-        return Result(connection, layout, query, values, where)
+        result = Result(connection, layout, query, checked.asked, where)
+        result.warnings += checked.warnings
+        return result
 
 
 def empty_text(layout: Layout, query: Query, given: Mapping[str, Any]) -> str:
@@ -49,6 +51,7 @@ def empty_text(layout: Layout, query: Query, given: Mapping[str, Any]) -> str:
         return query.empty
     values = with_defaults(query.name, query.parameters, given)
     with connect(layout, with_workspace=query.path.parent != PACKAGED) as connection, plain_errors():
+        values = check_names(connection, query.parameters, values).bound
         statement, *_ = reading_statements(connection, query.empty_sql)
         row = connection.execute(statement, _bound(query, statement, values)).fetchone()
     return str(row[0]) if row and row[0] else query.empty
@@ -96,7 +99,7 @@ def query_sql(layout: Layout, query: Query, given: Mapping[str, Any], where: str
     values = with_defaults(query.name, query.parameters, given)
     if layout.database.exists():
         with connect(layout) as connection, plain_errors():
-            values = check_names(connection, query.parameters, values)
+            values = check_names(connection, query.parameters, values).bound
     try:
         return with_values(query.sql if where is None else filtered(query.sql, where), values)
     except SqlglotError as problem:

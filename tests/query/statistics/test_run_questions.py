@@ -49,7 +49,7 @@ def test_diff_between_arms_and_between_seeds(ask):
 def test_coverage_of_the_inventory(ask_real):
     rows = [row for row in ask_real("coverage") if "dsgrpo" in row["project"]]
     needed = [row["runs_needed"] for row in rows if row["runs_needed"]]
-    assert (len(rows), len(needed), sum(needed)) == (17, 9, 16)
+    assert (len(rows), len(needed), sum(needed)) == (17, 9, 17)
     (short,) = [row for row in rows if row["n_short"]]
     assert "cs0.50" in short["arm"] and short["missing_seeds"] == [102, 103]
     assert "seed 101 stopped short at step 100" in short["note"]
@@ -59,7 +59,7 @@ def test_coverage_of_the_inventory(ask_real):
 def test_coverage_says_when_too_few_seeds_are_usable(ask):
     rows = ask("coverage", "arm", project="small")
     for arm in ("diverged", "one_died"):
-        assert (rows[arm]["n_seeds"], rows[arm]["n_usable"], rows[arm]["runs_needed"]) == (3, 2, 0)
+        assert (rows[arm]["n_seeds"], rows[arm]["n_usable"], rows[arm]["runs_needed"]) == (3, 2, 1)
         assert rows[arm]["note"].startswith("2 usable, 1 fewer than the 3 wanted; seed 3")
     assert (rows["evenly_spaced"]["n_usable"], rows["evenly_spaced"]["note"]) == (3, None)
     assert "usable" not in ask("coverage", "arm", project="small", seeds=2)["diverged"]["note"]
@@ -105,7 +105,8 @@ def test_best_checkpoint_does_not_guess(ask, metric, message):
 
 def test_reclaimable_spares_the_final_and_the_best(ask):
     assert list(ask("checkpoints", "step", project="saved")) == [1, 2, 3, 4, 5]
-    rows = ask("checkpoints", "step", project="saved", reclaimable=True)
+    assert list(ask("checkpoints", "step", project="saved", reclaimable=True)) == [1, 3, 4]
+    rows = ask("checkpoints", "step", project="saved", reclaimable=True, metric="eval_reward")
     assert list(rows) == [1, 3, 4]
     assert rows[3]["note"] is None and "no score" in rows[4]["note"]
 
@@ -158,7 +159,7 @@ def test_health_of_runs_without_metrics(real_store):
 
 def test_health_of_real_runs(ask_real):
     found = {}
-    for row in ask_real("health"):
+    for row in ask_real("health", runs="not starts_with(arm, 'mlp_')"):  # a study that logs NaN for unused scores
         found.setdefault(row["arm"], set()).add(row["rule"])
     assert found == {
         "distill_run": {"zero_reward"},

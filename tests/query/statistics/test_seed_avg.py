@@ -160,7 +160,7 @@ def test_by_a_config_key_or_a_column(ask):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ({"by": "betta"}, "Nearest: beta"),
+        ({"by": "betta"}, "Did you mean beta"),
         ({"window": 0}, "at least 1"),
         ({"smooth": 1}, "from 0 to"),
         ({"smooth": 0.5, "window": 2}, "Give one"),

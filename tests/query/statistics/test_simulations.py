@@ -11,7 +11,10 @@ from warehouse.outputs.provenance.request import Request
 from warehouse.query.formulas import macro_sql
 from warehouse.store import Store
 
-MACROS = ("distributions", "estimates", "power", "seed_members", "seed_curves", "seed_values")
+MACROS = """
+    distributions estimates power labels notes fates chosen_runs chosen_series seed_members seed_curves seed_points
+    seed_notes metric_average seed_readings seed_summary windows differences verdicts tasks
+"""
 # Thousands of runs would make a slow build, so these stand in for the marts.
 MARTS = """
     create table runs as
@@ -30,7 +33,10 @@ MARTS = """
     select wanted.*, step, value
     from query_table(members) as wanted
     join metrics on wanted.run_id = metrics.run_id and stored_metric = metrics.metric;
-    create table metric_catalog as select 'reward' as metric, true as higher_is_better, 1 as headline_rank;
+    create table metric_roles as
+    select 'reward' as metric, 'result' as role, true as higher_is_better, 1 as headline_rank, true as is_standard;
+    create view metric_catalog as from metric_roles;
+    create table run_doubts (run_id varchar, code varchar, metric varchar, text varchar);
     create table run_config (run_id varchar, key varchar, value varchar, value_num double);
 """
 
@@ -47,7 +53,7 @@ def simulate(tmp_path):
         store = Store(tmp_path)
         with duckdb.connect(store.layout.database) as connection:
             connection.register("scores", pa.Table.from_pylist(rows))
-            connection.execute(MARTS + "".join(map(macro_sql, MACROS)))
+            connection.execute(MARTS + "".join(map(macro_sql, MACROS.split())))
         return store
 
     return store_of

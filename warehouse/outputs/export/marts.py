@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from warehouse.errors import UsageError
-from warehouse.query.near import suggestion
+from warehouse.ingest.near import suggestion
 from warehouse.query.result import arrow_batches
 from warehouse.storage.database import Connection, identifier
 

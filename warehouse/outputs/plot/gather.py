@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from warehouse.errors import UsageError, WarehouseError
+from warehouse.ingest.near import suggestion
 from warehouse.outputs.paper.caption import smoothing
 from warehouse.outputs.paper.notes import cautions
 from warehouse.outputs.plot import arrange
@@ -15,7 +16,6 @@ from warehouse.outputs.provenance.request import Row
 from warehouse.outputs.render.cells import visible
 from warehouse.query.catalog import PACKAGED, find_query
 from warehouse.query.header import read_query
-from warehouse.query.near import suggestion
 from warehouse.query.parameters import Parameter
 
 Parameters = Mapping[str, Any]

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from warehouse.errors import UsageError
+from warehouse.ingest.near import suggestion
 from warehouse.outputs.render.data import csv_text, json_text, write_parquet
 from warehouse.outputs.render.files import replacing
 from warehouse.outputs.render.grid import grid_text
 from warehouse.outputs.render.markup import latex_text, markdown_text
 from warehouse.outputs.render.table import table_text
-from warehouse.query.near import suggestion
 from warehouse.query.result import Result
 
 FORMATS = ("table", "csv", "json", "md", "latex", "parquet")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from warehouse.errors import WarehouseError
+from warehouse.ingest.near import suggestion
 from warehouse.outputs.paper.table import grouped
 from warehouse.outputs.plot.arrange import gap_panels, seed_panels
 from warehouse.outputs.provenance.record import Recorder
@@ -12,7 +13,6 @@ from warehouse.outputs.provenance.request import Row
 from warehouse.outputs.report import choices
 from warehouse.outputs.report.charts import chart_data, rollout_data
 from warehouse.query.catalog import find_query
-from warehouse.query.near import suggestion
 from warehouse.query.run import empty_text
 from warehouse.storage.database import connect
 

@@ -1,0 +1,106 @@
+{# The parts of the question `aggregate`, in which each metric is a task. #}
+{% macro install_tasks() %}
+
+-- The mean, median, IQM and optimality gap, as places 1 to 4, each with the bounds of a stratified bootstrap.
+-- `task_table` has the sorted `scores` of each project, arm and metric.
+create or replace macro _bootstrap(task_table, n_resamples, target_score) as table
+with scored as materialized (
+    select *, len(scores) as n_scores, row_number() over (partition by project, arm order by metric) as task_number
+    from query_table(task_table)
+    where len(scores) > 0
+),
+
+-- A draw depends on its own numbers alone: not on threads, run ids, other arms or DuckDB's own hash function.
+-- Resample 0 is the data as it stands.
+draws as (
+    select
+        task_number,
+        n_scores,
+        resample,
+        list_transform(range(n_scores), lambda place: 1 + case
+            when resample = 0 then place
+            else (md5_number_lower(concat_ws(' ', task_number, resample, place)) % n_scores::ubigint)::bigint
+        end) as places
+    from (select distinct task_number, n_scores from scored) as shapes, range(n_resamples + 1) as resamples (resample)
+),
+
+resampled as (
+    select
+        project,
+        arm,
+        resample,
+        list_sort(list(list_avg(drawn))) as task_means,
+        list_sort(list(list_avg(list_transform(drawn, lambda score: greatest(target_score - score, 0))))) as task_gaps,
+        flatten(list(drawn)) as pooled
+    from (
+        select project, arm, resample, list_select(scores, places) as drawn
+        from scored
+        inner join draws using (task_number, n_scores)
+    ) as drawn_tasks
+    group by project, arm, resample
+),
+
+estimates as (
+    select
+        project,
+        arm,
+        resample,
+        unnest([1, 2, 3, 4]) as place,
+        unnest([list_avg(task_means), list_median(task_means), list_iqm(pooled), list_avg(task_gaps)]) as estimate
+    from resampled
+)
+
+select
+    project,
+    arm,
+    place,
+    min(estimate) filter (resample = 0) as value,
+    quantile_cont(estimate, [0.025, 0.975]) filter (resample > 0) as bounds
+from estimates
+group by project, arm, place;
+
+-- An arm's notes from all its tasks. Each is said once, with the task or the number of tasks that it holds for.
+create or replace macro _task_notes(reading_table, last_points) as table
+with task_steps as (
+    select
+        project,
+        arm,
+        metric,
+        max(own_step) as read_at,
+        max(max(own_step)) over (partition by project, metric) as in_other_arms,
+        max(max(own_step)) over (partition by project, arm) as in_other_tasks,
+        'read at step ' || read_at || case
+            when read_at < in_other_arms then ', other arms at up to ' || in_other_arms
+            when read_at < in_other_tasks then ', other tasks at up to ' || in_other_tasks
+        end as step_note
+    from query_table(reading_table)
+    group by project, arm, metric
+),
+
+every_note as (
+    select project, arm, metric, unnest(group_notes || [run_note]) as said from query_table(reading_table)
+    union all
+    select project, arm, metric, note('unlike_steps', step_note) from task_steps
+    union all
+    select project, arm, metric, note('unlike_windows', window_note) from _window_notes(reading_table, last_points)
+),
+
+said_once as (
+    select
+        project,
+        arm,
+        case when count(distinct metric) = 1 then min(metric) end as only_task,
+        note(
+            min(said.code),
+            said.text || ' [' || coalesce(only_task, count(distinct metric) || ' tasks') || ']',
+            min(said.seed),
+            only_task
+        ) as task_note
+    from every_note
+    where said.text is not null
+    group by project, arm, said.text
+)
+
+select project, arm, list(task_note order by task_note.text) as task_notes from said_once group by project, arm;
+
+{% endmacro %}

@@ -1,0 +1,100 @@
+with logged as (select distinct metric from {{ ref('run_metrics') }}),
+
+shared as (select * from {{ ref('shared_metrics') }}),
+
+clues as (select * from {{ ref('metric_clues') }}),
+
+directions as (select * from {{ ref('stg_settings') }} where kind = 'direction'),
+
+stated as (
+    select
+        metric,
+        case when count(distinct higher_is_better) = 1 then min(higher_is_better) end as higher_is_better,
+        bool_or(is_timer) as is_timer
+    from {{ ref('int_curves') }}
+    group by metric
+),
+
+chosen as (
+    select
+        logged.metric,
+        arg_max(directions.value = 'higher', directions.rank) as higher_is_better
+    from logged
+    inner join directions on regexp_matches(logged.metric, directions.regex)
+    group by logged.metric
+),
+
+-- A Brier score is no score, and an absolute difference no gap.
+spelled as (
+    select
+        metric,
+        regexp_replace(
+            replace(replace(lower(metric), '@', ' at '), 'abs_diff', 'absdiff'), '(brier|fid)_score', '\1'
+        ) as plain,
+        ' ' || regexp_replace(plain, '[^a-z0-9]+', ' ', 'g') || ' ' as all_words,
+        replace(regexp_extract(plain, '(?:(?:eval|val|test|train)_)?([^/]*)(?:/mean)?$', 1), '_', ' ') as own_name
+    from logged
+),
+
+named as (
+    select
+        spelled.metric,
+        coalesce(list(clues.meaning) filter (where clues.meaning is not null), []) as meanings
+    from spelled
+    left join clues
+        on case
+            when clues.is_whole_name then spelled.own_name glob clues.words
+            else spelled.all_words glob '* ' || clues.words || ' *'
+        end
+    group by spelled.metric
+),
+
+judged as (
+    select
+        named.*,
+        -- A name gives a direction only if it speaks of a score or of an error, and not of both. A score beside a harm
+        -- may measure the harm, its detection or an attacker's success, and a reward is often named for what it punishes.
+        case
+            when shared.metric is not null then null
+            when stated.is_timer then false
+            when list_has_any(meanings, ['no_outcome', 'uncertainty', 'gap', 'setting']) then null
+            when 'plain_harm' in meanings and not regexp_matches(lower(named.metric), 'reward[a-z_]*/') then false
+            when 'error' in meanings and 'score' not in meanings then false
+            when 'score' in meanings and not list_has_any(meanings, ['error', 'harm']) then true
+        end as by_name,
+        coalesce(chosen.higher_is_better, shared.higher_is_better, stated.higher_is_better, by_name) as higher_is_better,
+        coalesce(stated.is_timer, false) as is_timer,
+        coalesce(shared.headline_rank, case
+            when
+                regexp_matches(
+                    named.metric, '^val-core/.*mean(@|_at_)[0-9]+$|^(val|eval)_(acc|accuracy|bpb)$|^validation/accuracy$'
+                )
+                or stated.higher_is_better is not null and 'no_outcome' not in meanings
+                then 2
+        end) as standard_rank
+    from named
+    left join shared on named.metric = shared.metric
+    left join stated on named.metric = stated.metric
+    left join chosen on named.metric = chosen.metric
+)
+
+select
+    metric,
+    case
+        when 'sample_size' in meanings then 'sample_size'
+        when 'setting' in meanings then 'setting'
+        when 'uncertainty' in meanings then 'uncertainty'
+        else 'result'
+    end as role,
+    higher_is_better,
+    coalesce(standard_rank, case
+        when is_timer or 'detail' in meanings then null
+        when by_name then 2
+        -- The parts of a training loss, such as value_loss, are no results.
+        when not by_name and ({{ is_held_out('metric') }} or not contains(lower(metric), 'loss')) then 4
+    end) as headline_rank,
+    standard_rank is not null as is_standard,
+    is_timer,
+    'length' in meanings and not list_has_any(meanings, ['detail', 'gap', 'setting', 'score']) as is_length
+from judged
+order by metric

@@ -1,0 +1,21 @@
+"""The flags that several questions take, defined once. A header asks for them with `-- flags: project, arm, runs`."""
+
+from warehouse.query.parameters import parse_parameter
+
+_DECLARATIONS = (
+    "project project  Only this project.",
+    "arm arm[]  Only this arm, or those that match a glob. Arms come out in the order given.",
+    'runs condition[]  Only runs that meet a condition on config keys and columns of runs: "lr < 1e-5 and seed != 3".',
+    "run run  Only this run, by its id or the start of it.",
+    "metric metric[]  A shared name, a logged name or a glob.",
+    "step common|last|integer = common  Where to read each seed: the last step that all logged, its own last, or a "
+    "given step.",
+    "window integer = 1  Average each seed's last K logged values, up to the step.",
+    "smooth double = 0  Smooth each seed with an exponential moving average of this weight, such as 0.9.",
+    "by setting  Group runs by this config key or column of runs, in place of the arm.",
+    "direction higher|lower  Which way is better. Default: what is known of the metric.",
+    "average boolean  Add the metric `average`: each run's mean over the chosen metrics.",
+    "baseline arm  The arm to compare the others with.",
+    "reference arm  A fixed model with one score, such as the untrained base. It is read at its last value.",
+)
+SHARED_FLAGS = {parameter.name: parameter for parameter in map(parse_parameter, _DECLARATIONS)}
