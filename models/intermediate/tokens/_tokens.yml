@@ -4,6 +4,9 @@ models:
     data_tests:
       - unique_key: {name: int_token_loads_key, arguments: {columns: [load_id, attempt_id]}}
 
+  - name: int_token_listings
+    description: "One row per shard that a list of files says an attempt wrote, less those that a resume abandoned."
+
   - name: int_token_steps
     description: >-
       One row per run and step that has shards or should have, with the loads that stand for it and what it lacks.
@@ -23,6 +26,12 @@ models:
       that reads tokens, and reads each step's once.
     data_tests:
       - unique_key: {name: int_token_sums_key, arguments: {columns: [step_key, dimension, bucket], nullable: [bucket]}}
+
+  - name: int_logprob_sums
+    description: The rows of `logprob_sums`.
+
+  - name: int_logprob_steps
+    description: The rows of `logprob_steps`.
 
   - name: int_tokens
     description: >-

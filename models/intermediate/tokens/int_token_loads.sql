@@ -6,6 +6,7 @@ attempts as (select * from {{ ref('int_attempts') }})
 select distinct on (attempts.attempt_id, coalesce(parts.hash, parts.path), parse_filename(parts.path))
     parts.load_id,
     parts.path,
+    files.size,
     parts.name as run_name,
     attempts.run_id,
     attempts.attempt_id,
@@ -14,4 +15,5 @@ select distinct on (attempts.attempt_id, coalesce(parts.hash, parts.path), parse
     attempts.is_set_aside
 from parts
 inner join attempts on parts.log_id = attempts.log_id
+inner join {{ ref('stg_loads') }} as files on parts.load_id = files.load_id
 order by attempts.attempt_id, coalesce(parts.hash, parts.path), parse_filename(parts.path), parts.path

@@ -1,6 +1,6 @@
 -- A step that lacks some ranks would pass for a whole one among other seeds, so it gives no point.
 with steps as (
-    select * from {{ ref('logprob_steps') }}
+    select * from {{ ref('int_logprob_steps') }}
     where is_complete and n_tokens > 0
 ),
 

@@ -40,20 +40,8 @@ keyed as (
 ),
 
 listed as (
-    select
-        listings.*,
-        loads.run_id,
-        loads.attempt_id,
-        loads.path
-    from {{ ref('stg_token_listings') }} as listings
-    inner join loads on listings.load_id = loads.load_id
-    inner join {{ ref('stg_logs') }} as logs
-        on listings.load_id = logs.load_id and listings.run_name is not distinct from logs.name
-    inner join {{ ref('int_attempts') }} as attempts
-        on logs.log_id = attempts.log_id and loads.attempt_id = attempts.attempt_id
-    where
-        (loads.superseded_from_step is null or listings.step < loads.superseded_from_step)
-        and loads.attempt_id in (select landed.attempt_id from landed)
+    select * from {{ ref('int_token_listings') }}
+    where attempt_id in (select landed.attempt_id from landed)
 ),
 
 -- A download that stopped at the end of a line is told only by its size.
@@ -64,9 +52,8 @@ short_files as (
         coalesce(listed.rank, 0) as rank
     from listed
     inner join loads on listed.attempt_id = loads.attempt_id and listed.file_name = parse_filename(loads.path)
-    inner join {{ ref('stg_loads') }} as files on loads.load_id = files.load_id
     group by all
-    having max(files.size) < min(listed.size_bytes)
+    having max(loads.size) < min(listed.size_bytes)
 ),
 
 ranks as (
