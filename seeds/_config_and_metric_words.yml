@@ -17,5 +17,5 @@ seeds:
 
   - name: secret_texts
     description: >-
-      One row per secret that older versions let into the lake, so that the models must hide it too. The pattern's
+      One row per secret that a lake written by release 1.0 may hold, so the models hide it too. The pattern's
       group is the label, which stays. A W&B key is 40 hexadecimal digits, as a commit is, so only its label tells.

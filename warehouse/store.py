@@ -113,6 +113,7 @@ class Store:
         self,
         *targets: PathLike | Iterable[PathLike],
         damaged: bool = False,
+        secrets: bool = False,
         build: bool = True,
         confirm: "Callable[[Removal], bool] | None" = None,
         watcher: "Watcher | None" = None,
@@ -124,7 +125,9 @@ class Store:
         from warehouse.operations.remove import remove
 
         names = [os.fspath(target) for target in _flat(targets)]
-        return remove(self.layout, names, damaged=damaged, build=build, confirm=confirm, watcher=watcher)
+        return remove(
+            self.layout, names, damaged=damaged, secrets=secrets, build=build, confirm=confirm, watcher=watcher
+        )
 
     def queries(self) -> "list[Query]":
         """The questions that `query` takes, each with its `name`, `question` and `parameters`."""

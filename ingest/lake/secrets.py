@@ -25,10 +25,10 @@ _SECRET_KEY = re.compile(
     rf"(?:{_SECRET_NAME}|(?:^|[./])token|(?:wandb|api)\.key|^--token)$|(?:^|\.)(?:secrets?|credentials?)\.",
     re.IGNORECASE,
 )
-# The models look for this one too, since older stores hold such keys. It is tried on `key=value` as well as on text.
-_WANDB_KEY = re.compile(seed_rows("secret_texts")[0]["pattern"])
+# The models look for these too, since older stores hold them. They are tried on `key=value` as well as on text.
+LABELLED_SECRETS = [re.compile(row["pattern"]) for row in seed_rows("secret_texts")]
 _SECRET_TEXTS = [
-    _WANDB_KEY,
+    *LABELLED_SECRETS,
     re.compile(
         rf"({_SECRET_NAME}[\"']?\s{{0,3}}[=:]\s{{0,3}}[\"']?(?:Bearer |Basic )?)[^\s\"',;&}}\]]+", re.IGNORECASE
     ),
@@ -44,7 +44,7 @@ _SECRET_TEXTS = [
     ),
 ]
 _SHORTEST_SECRET_TEXT = 8
-_SHORTEST_WANDB_KEY = 20
+_SHORTEST_LABELLED = 16
 # Environment variables hold secrets under names that nobody can list, so none is kept.
 _ENVIRONMENTS = ("env_vars", "environ", "environment_variables", "env_variables")
 
@@ -55,6 +55,14 @@ def redact(text: str) -> str:
         for pattern in _SECRET_TEXTS:
             text = pattern.sub(rf"\g<1>{REDACTED}", text)
     return text
+
+
+def without_labelled_secrets(key: str, value: str) -> str:
+    """A config value as the models show it."""
+    pair = f"{key}={value}"
+    for pattern in LABELLED_SECRETS:
+        pair = pattern.sub(rf"\g<1>{REDACTED}", pair)
+    return pair[len(key) + 1 :]
 
 
 def flatten(config: Mapping[Any, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, str | None]]:
@@ -116,9 +124,8 @@ def _under(name: str, value: Any, depth: int) -> Any:
 
 
 def _is_secret(key: str, value: Any) -> bool:
-    if isinstance(value, str) and len(value) >= _SHORTEST_WANDB_KEY:
-        # OpenRLHF takes the key as the value of `--use_wandb`, where other trainers take true or false.
-        found = _WANDB_KEY.search(f"{key}={value[:200]}")
-        if key.endswith("use_wandb") or (found and found.end(1) == len(key) + 1):
-            return True
+    is_long = isinstance(value, str) and len(value) >= _SHORTEST_LABELLED
+    # OpenRLHF takes the key as the value of `--use_wandb`, where other trainers take true or false.
+    if is_long and (key.endswith("use_wandb") or without_labelled_secrets(key, value[:200]).startswith(REDACTED)):
+        return True
     return bool(_SECRET_KEY.search(key)) and not isinstance(value, bool | None)

@@ -4,16 +4,20 @@ with config as (select * from {{ source('lake', 'config') }}),
 
 logs as (select * from {{ ref('stg_logs') }}),
 
-secrets as (select * from {{ ref('secret_texts') }} where secret = 'wandb_key')
+secrets as (select list(pattern order by secret) as patterns from {{ ref('secret_texts') }})
 
 select distinct on (logs.log_id, config.key)
     logs.log_id,
     config.key,
-    -- Older versions let a W&B key land. Its label may be the config key, so the two are looked at together.
+    -- A secret's label may be the config key, so the two are searched together. The first test only saves time.
     case
-        when regexp_matches(config.value, '[0-9a-f]{40}')
+        when len(config.value) >= 16 and regexp_matches(config.key || config.value, '(?i)wandb|key|token|login|webhook')
             then substr(
-                regexp_replace(config.key || '=' || config.value, (select pattern from secrets), '\1[redacted]', 'g'),
+                list_reduce(
+                    (select secrets.patterns from secrets),
+                    lambda so_far, pattern: regexp_replace(so_far, pattern, '\1[redacted]', 'g'),
+                    config.key || '=' || config.value
+                ),
                 len(config.key) + 2
             )
         else config.value

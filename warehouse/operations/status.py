@@ -9,6 +9,7 @@ from pathlib import Path
 from warehouse.errors import WarehouseError
 from warehouse.ingest.lake.manifest import Manifest, files_of
 from warehouse.operations.reclaim import kept_build
+from warehouse.operations.remove import secrets
 from warehouse.operations.restore import lost_loads
 from warehouse.storage import builds as builder
 from warehouse.storage.builds.published import Build
@@ -18,6 +19,7 @@ from warehouse.storage.settings.file import Settings
 from warehouse.storage.verify import damaged_files, loads_in
 from warehouse.text import count
 
+_MOST_NAMED = 3
 _CONTENTS = """
     select
         count(distinct project) as project,
@@ -75,7 +77,7 @@ def status(layout: Layout, *, verify: bool = False) -> Status:
     except WarehouseError as problem:
         result.problems.append(str(problem))
     n_findings = _read_contents(layout, result)
-    result.problems += _source_problems(manifest, n_findings)
+    result.problems += _secret_problems(layout) + _source_problems(manifest, n_findings)
     _check_builds(layout, manifest, result)
     return result
 
@@ -90,6 +92,15 @@ def _read_contents(layout: Layout, result: Status) -> int:
         except WarehouseError as problem:
             result.problems.append(str(problem))
     return result.contents.pop("finding", 0)
+
+
+def _secret_problems(layout: Layout) -> list[str]:
+    if not (keys := sorted(set().union(*secrets.find(layout.lake).values()))):
+        return []
+    return [
+        f"The lake holds a secret, such as a W&B key, in the config value of {', '.join(keys[:_MOST_NAMED])}.\n"
+        "`warehouse remove --secrets` purges it and keeps the runs. If you shared the store, revoke the key."
+    ]
 
 
 def _source_problems(manifest: Manifest, n_findings: int) -> list[str]:

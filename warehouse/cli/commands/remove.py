@@ -23,10 +23,13 @@ _MOST_NAMED = 10
     "targets", nargs=-1, metavar="[RUN|PATH]...", help="A run's id or the start of it; a source, or a folder of them."
 )
 @click.option("--damaged", is_flag=True, help="Remove the sources whose lake files are missing or damaged.")
+@click.option("--secrets", is_flag=True, help="Delete the secrets that `status` reports, and keep their runs.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @click.option("--no-build", is_flag=True, help="Change the lake, and leave the build.")
 @store_option
-def remove(targets: tuple[str, ...], damaged: bool, yes: bool, no_build: bool, store: Path | None) -> None:
+def remove(
+    targets: tuple[str, ...], damaged: bool, secrets: bool, yes: bool, no_build: bool, store: Path | None
+) -> None:
     """Delete runs or sources from the store, for good.
 
     Your own files are not touched. To hide a run and keep its rows, list it under [exclude] in warehouse.toml.
@@ -47,7 +50,7 @@ def remove(targets: tuple[str, ...], damaged: bool, yes: bool, no_build: bool, s
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
     removal = Store(store).remove(
-        targets, damaged=damaged, confirm=confirm, build=not no_build, watcher=TerminalWatcher()
+        targets, damaged=damaged, secrets=secrets, confirm=confirm, build=not no_build, watcher=TerminalWatcher()
     )
     if removal is None:
         say("Nothing was removed.")
@@ -55,7 +58,7 @@ def remove(targets: tuple[str, ...], damaged: bool, yes: bool, no_build: bool, s
     if removal:
         _say_what_follows(removal, damaged and not targets)
     else:
-        say("No lake file is damaged.")
+        say("No lake file is damaged." if damaged else "No secret was found in the lake.")
 
 
 def _describe(removal: "Removal") -> None:
@@ -65,6 +68,7 @@ def _describe(removal: "Removal") -> None:
     _list(f"This deletes all that was read from {count(len(removal.paths), 'source')}:", removal.paths)
     shared = removal.shared_paths
     _list(f"This deletes those runs' rows, and no others, from {count(len(shared), 'shared source')}:", shared)
+    _list("This deletes the secrets, and nothing else, from the config values of:", removal.secret_keys)
     if gone := [path for path in removal.paths if "://" not in path and not os.path.exists(path)]:
         say(f"warning: the store has the only copy of {count(len(gone), 'source')}, such as {gone[0]}.")
 

@@ -19,6 +19,7 @@ def remove(
     targets: Sequence[str],
     *,
     damaged: bool = False,
+    secrets: bool = False,
     confirm: Callable[[plan.Removal], bool] | None = None,
     build: bool = True,
     watcher: Watcher | None = None,
@@ -31,7 +32,7 @@ def remove(
         manifest = open_manifest(layout, watcher.note)
         if plan.names_runs(manifest, targets) and needs_build(layout, manifest):
             build_under_lock(layout, manifest, watcher)
-        return manifest, plan.removal(layout, manifest, targets, damaged)
+        return manifest, plan.removal(layout, manifest, targets, damaged, secrets)
 
     with writer_lock(layout, watcher.note):
         _, shown = planned()

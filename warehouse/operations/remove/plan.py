@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from warehouse.errors import UsageError
 from warehouse.ingest.lake.manifest import Load, Manifest
+from warehouse.operations.remove.secrets import find as find_secrets
 from warehouse.operations.roots import resolve_root
 from warehouse.storage.database import Connection, connect
 from warehouse.storage.layout import Layout
@@ -58,6 +59,7 @@ class Removal:
     """Attributes:
     whole: The loads that go.
     shared: The loads that hold other runs too, each with the numbers of the logs that go from it.
+    secret_keys: The config keys whose values lose a secret.
     needs_build: Afterwards, whether queries still show the rows.
     builds_left: Afterwards, the older builds that are open or were changed, and so may still hold the rows.
     """
@@ -65,11 +67,12 @@ class Removal:
     runs: list[Run] = field(default_factory=list)
     whole: dict[int, Load] = field(default_factory=dict)
     shared: dict[int, tuple[Load, list[int]]] = field(default_factory=dict)
+    secret_keys: list[str] = field(default_factory=list)
     needs_build: bool = False
     builds_left: list[Path] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.whole or self.shared)
+        return bool(self.whole or self.shared or self.secret_keys)
 
     @property
     def paths(self) -> list[str]:
@@ -81,17 +84,17 @@ class Removal:
 
     def outline(self) -> tuple[object, ...]:
         """What the user agreed to. It stays the same while a log grows."""
-        return self.runs, self.paths, self.shared_paths
+        return self.runs, self.paths, self.shared_paths, self.secret_keys
 
 
 def names_runs(manifest: Manifest, targets: Sequence[str]) -> bool:
     return any(_RUN_ID.fullmatch(target) and not _loads_under(manifest, target) for target in targets)
 
 
-def removal(layout: Layout, manifest: Manifest, targets: Sequence[str], damaged: bool) -> Removal:
+def removal(layout: Layout, manifest: Manifest, targets: Sequence[str], damaged: bool, secrets: bool) -> Removal:
     """If a target names a run, the published build must be current."""
-    if not targets and not damaged:
-        raise UsageError("Name a run or a source to remove, or give --damaged.")
+    if not (targets or damaged or secrets):
+        raise UsageError("Name a run or a source to remove, or give --damaged or --secrets.")
     result, prefixes = Removal(), []
     for target in targets:
         if loads := _loads_under(manifest, target):
@@ -102,6 +105,8 @@ def removal(layout: Layout, manifest: Manifest, targets: Sequence[str], damaged:
             raise _unknown(target)
     if damaged:
         result.whole |= {load["load_id"]: load for load in loads_in(manifest, damaged_files(manifest))}
+    if secrets:
+        result.secret_keys = sorted(set().union(*find_secrets(layout.lake).values()))
     if prefixes:
         with connect(layout) as database:
             _add_runs(result, database, manifest, prefixes)

@@ -6,6 +6,7 @@ from warehouse.ingest.lake.disk import flush_to_disk
 from warehouse.ingest.lake.files import LakeFiles
 from warehouse.ingest.lake.manifest import LakeFile, Load, Manifest, files_of
 from warehouse.ingest.lake.reading import Reading, partition_of, row_groups
+from warehouse.operations.remove import secrets
 from warehouse.operations.remove.plan import Removal
 from warehouse.storage.verify import damaged_files, refuse_damage
 
@@ -14,6 +15,14 @@ _BULK_TABLES = ("points", "tokens", "sample_texts")
 
 
 def apply(manifest: Manifest, removal: Removal) -> None:
+    if removal.whole or removal.shared:
+        _remove_loads(manifest, removal)
+    if removal.secret_keys:
+        clean = secrets.replacements(manifest, list(secrets.find(manifest.lake)))
+        manifest.rewrite([_with_files(load, clean) for load in manifest.loads.values()])
+
+
+def _remove_loads(manifest: Manifest, removal: Removal) -> None:
     # Copying a damaged file would give the damage a fresh checksum.
     refuse_damage(manifest, damaged_files(manifest, files_of(load for load, _ in removal.shared.values()).values()))
     trimmed = [
