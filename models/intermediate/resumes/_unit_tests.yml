@@ -1,0 +1,55 @@
+unit_tests:
+  - name: which_attempt_cuts_which
+    description: >-
+      `young` resumes and has logged one step. `purged` states a purge step. In `stray`, a finished run is started again
+      and stops early. The two files of `views` share no metric.
+    model: int_attempts
+    given:
+      - input: ref('int_attempt_order')
+        format: sql
+        rows: |
+          select
+            *,
+            run_id || attempt_number as attempt_id, 'log' as name, 'run/log' as path, 'jsonl' as log_kind,
+            null as task, null as stated_status, 'logged' as step_basis, false as is_part,
+            0 as started_at, 0 as ended_at, first_training_step <= 10 as starts_at_beginning,
+            [metric] as training_keys, []::varchar[] as second_clock_keys,
+            [{'key': metric, 'clock': null::varchar, 'step': first_training_step}] as first_steps
+          from (values
+            ('young', 1, 'loss', 10, 150, false, null),
+            ('young', 2, 'loss', 110, 110, false, null),
+            ('purged', 1, 'loss', 10, 60, false, null),
+            ('purged', 2, 'loss', 40, 50, false, 31),
+            ('stray', 1, 'loss', 10, 100, true, null),
+            ('stray', 2, 'loss', 10, 20, false, null),
+            ('views', 1, 'loss', 10, 100, false, null),
+            ('views', 2, 'reward', 10, 100, false, null)
+          ) as attempts (run_id, attempt_number, metric, first_training_step, last_training_step, is_finished, purge_step)
+    expect:
+      rows:
+        - {attempt_id: young1, superseded_from_step: 110, is_restart: false, is_set_aside: false}
+        - {attempt_id: young2, superseded_from_step: null, is_restart: true, is_set_aside: false}
+        - {attempt_id: purged1, superseded_from_step: 31, is_restart: false, is_set_aside: false}
+        - {attempt_id: purged2, superseded_from_step: null, is_restart: true, is_set_aside: false}
+        - {attempt_id: stray1, superseded_from_step: null, is_restart: false, is_set_aside: false}
+        - {attempt_id: stray2, superseded_from_step: null, is_restart: true, is_set_aside: true}
+        - {attempt_id: views1, superseded_from_step: null, is_restart: false, is_set_aside: false}
+        - {attempt_id: views2, superseded_from_step: null, is_restart: false, is_set_aside: false}
+
+  - name: logs_of_the_same_steps_at_the_same_time_are_ranks
+    description: "`b` runs beside `a`. `c` starts after `a` has ended, and `d` logs later steps, so both are restarts."
+    model: int_ranks
+    given:
+      - input: ref('int_distinct_segments')
+        format: sql
+        rows: |
+          select
+            *,
+            'run' as run_id, 'wandb' as log_kind, attempt_id as path, attempt_id as path_from_run,
+            attempt_id as wandb_id, null as task, true as is_attempt, ['loss'] as training_keys, 1 as logging_interval
+          from (values
+            ('a', 100, 200, 1, 50), ('b', 101, 199, 1, 50), ('c', 300, 400, 1, 50), ('d', 190, 250, 40, 60)
+          ) as logs (attempt_id, started_at, ended_at, first_training_step, last_training_step)
+    expect:
+      rows:
+        - {attempt_id: b, lead_id: a}
