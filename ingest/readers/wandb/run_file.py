@@ -11,7 +11,7 @@ from warehouse.ingest.parsing import json_text, leveldb_log
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.readers.wandb.history import History
 from warehouse.ingest.readers.wandb.messages import history_numbers, parse_record, path_of, text
-from warehouse.ingest.readers.wandb.values import GROUP_KEY, is_metric, numbers, user_config
+from warehouse.ingest.readers.wandb.values import GROUP_KEY, chosen_name, is_metric, numbers, user_config
 from warehouse.ingest.source import Source
 
 _SIGNATURE = b":W&B\xe1\xbe"
@@ -55,6 +55,7 @@ class _Run:
         self._config: dict[str, Any] = {}
         self._summary: dict[str, Any] = {}
         self._last_line = 0
+        self._group = ""
         self._is_resumed = False
 
     def add(self, line: int, record: Any) -> None:
@@ -75,7 +76,11 @@ class _Run:
 
     def finish(self) -> None:
         self._history.add_to(self._log, is_resumed=self._is_resumed)
-        self._log.add_config(user_config(self._config))
+        config = user_config(self._config)
+        if self._group and not config.get(GROUP_KEY):
+            config[GROUP_KEY] = self._group
+        self._log.add_config(config)
+        self._log.name = chosen_name(self._log.name, config)
         # `loss.min` and the like summarise a curve that has landed whole.
         curves = self._history.keys
         scores = {
@@ -93,8 +98,7 @@ class _Run:
         log.wandb_ids = [text(run.id)] if run.id else log.wandb_ids
         log.name = text(run.name) or log.name
         self._is_resumed |= run.was_resumed or run.wants_resume
-        if run.group:
-            self._config[GROUP_KEY] = text(run.group)
+        self._group = text(run.group) or self._group
         if text(run.project) not in ("", _NO_PROJECT):
             log.project = text(run.project)
         if log.started_at is None and 0 < run.start_time.seconds < 1e11:

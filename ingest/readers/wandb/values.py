@@ -1,5 +1,6 @@
 """Which of the values that W&B keeps for a run are the user's own."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,6 +26,13 @@ def numbers(values: Mapping[str, Any], prefix: str = "", depth: int = 0) -> dict
 
 def is_metric(key: str) -> bool:
     return not key.startswith("_") and not columns.is_bookkeeping(key)
+
+
+def chosen_name(name: str | None, config: Mapping[Any, Any]) -> str | None:
+    """slime calls a run of the group `grpo` `grpo_k3x9a0qe-RANK_0`, with other random letters at each start."""
+    group = config.get(GROUP_KEY)
+    is_made_up = isinstance(group, str) and re.fullmatch(rf"{re.escape(group)}_[a-z0-9]{{8}}-RANK_[0-9]+", name or "")
+    return group if is_made_up else name
 
 
 def user_config(config: Mapping[Any, Any]) -> dict[Any, Any]:

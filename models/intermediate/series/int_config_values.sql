@@ -28,6 +28,8 @@ select
             then '[' || array_to_string(list_sort(regexp_extract_all(spelled.value, '[^][{}, "'']+')), ',') || ']'
         -- And an object, such as <function accuracy at 0x7f3a>, with its address in memory.
         when contains(spelled.value, ' at 0x') then regexp_replace(spelled.value, ' at 0x[0-9a-f]+', '', 'g')
+        -- A server that is started for each job has another host or port each time.
+        when contains(spelled.value, '://') then regexp_replace(spelled.plain_value, '://[^/:]+:[0-9]+', '://*', 'g')
         else spelled.plain_value
     end as spelling,
     case when keys.is_in_run_id and spelled.parsed_from is null then spelled.plain_value end as id_spelling
