@@ -14,7 +14,8 @@ _DICT = re.compile(r"\{(?P<body>'[^']*': .*)\}", re.DOTALL)
 _FIELD = re.compile(r"(?:(?P<name>\w+)=|'(?P<key>[^']*)': )(?P<value>.*)", re.DOTALL)
 # A printed dict is one value, unless it holds an object or a set, whose text differs from run to run.
 _OBJECT_OR_SET = re.compile(r"\w\(\n?\w+=|\{'[^']*',")
-_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[][(){},]""")
+# An apostrophe inside a word opens no quotation.
+_TOKEN = re.compile(r"""(?<!\w)(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")|[][(){},]""")
 _QUOTED = re.compile(r"""'([^'\\]*)'|"([^"\\]*)\"""")
 _LONGEST = limits.MIB
 
@@ -43,13 +44,15 @@ def _value(text: str, depth: int) -> Any:
 
 def _items(body: str) -> Iterator[str]:
     """The texts between the commas that lie outside brackets and quotes."""
+    # Hugging Face prints a field on each line, with no quotes, so a comma inside a line is part of the value.
+    separator = ",\n" if body.startswith("\n") and body.endswith(",\n") else ","
     start = depth = 0
     for token in _TOKEN.finditer(body):
         if token[0] in "([{":
             depth += 1
         elif token[0] in ")]}":
             depth -= 1
-        elif token[0] == "," and depth == 0:
+        elif depth == 0 and body.startswith(separator, token.start()):
             yield body[start : token.start()].strip()
             start = token.end()
     if last := body[start:].strip():
