@@ -11,7 +11,9 @@ select distinct on (logs.log_id, config.key)
     config.key,
     -- A secret's label may be the config key, so the two are searched together. The first test only saves time.
     case
-        when len(config.value) >= 16 and regexp_matches(config.key || config.value, '(?i)wandb|key|token|login|webhook')
+        when
+            len(config.value) >= 16
+            and regexp_matches(config.key || config.value, '(?i)wandb|key|token|login|api|auth|webhook')
             then substr(
                 list_reduce(
                     (select secrets.patterns from secrets),

@@ -137,6 +137,12 @@ def test_ranks_that_ran_at_once_are_no_restarts(ask):
     assert "as the ranks of one job do" in ask.causes("wandb_ranks")
 
 
+@pytest.mark.parametrize("project", ["ranks_untimed", "ranks_in_folders", "ranks_in_one_second", "ranks_that_log_less"])
+def test_the_first_rank_stands(written, project):
+    assert written.runs(project, "n_attempts") == [(1,)]
+    assert written.curve(project, "loss") == {1: 1, 2: 2, 3: 3}
+
+
 def test_add_hparams_gives_final_scores_and_config(ask):
     assert ask.curve("tb_add_hparams", "accuracy") == approx({1: 0.1, 2: 0.2, 3: 0.3, 4: 0.4, 5: 0.5, None: 0.5})
     assert ask.runs("tb_add_hparams", "arm, n_restarts") == [("grpo", 0)]
@@ -158,6 +164,13 @@ def test_a_purge_step_cuts_what_the_resume_never_logs_again(ask):
 def test_rows_that_repeat_at_most_steps_are_averaged_whatever_their_key(written):
     points = written.rows("step, value, n_logged", "metrics", "micro_batches")
     assert points == [(1, 1.25, 2), (2, 2.25, 2), (3, 3.25, 2)]
+    assert written.causes("micro_batches") == ""
+
+
+def test_an_evaluation_that_repeats_at_most_steps_is_averaged_with_a_note(written):
+    [row] = written.query("seed_avg", "two_test_sets", metric="eval_acc")
+    assert row["mean"] == approx(0.5)
+    assert "averaged_rows" in [note["code"] for note in row["notes"]]
 
 
 @pytest.mark.parametrize(("metric", "mean"), [("mean_token_accuracy", 0.75), ("eval_gsm8k_loss", 0.55)])

@@ -16,7 +16,7 @@ START = 1_700_000_000
 # Keys of the trainers' default configs: those that change what is learned, and those that do not.
 HYPERPARAMETERS = (
     *("actor_rollout_ref.actor.fsdp_config.model_dtype", "actor_rollout_ref.rollout.name", "data.train_files"),  # verl
-    *("hf_checkpoint", "ref_load", "rollout_function_path", "custom_rm_path", "eps_clip_high"),  # slime
+    *("hf_checkpoint", "ref_load", "rollout_function_path", "custom_rm_path", "rm_url", "eps_clip_high"),  # slime
     *("reward.remote_url", "algo.kl.estimator", "ds.lora.rank"),  # OpenRLHF
     *("env.math.math_verify_impl", "policy.optimizer.name", "data.default.prompt_file"),  # NeMo-RL
     *("loss_type", "vllm_importance_sampling_correction", "deepspeed.bf16.enabled"),  # TRL
@@ -29,6 +29,7 @@ BOOKKEEPING = (
     *("ckpt.path", "vllm.enable_sleep", "micro_train_batch_size", "logger.wandb.group"),
     *("checkpointing.checkpoint_dir", "env.math.num_workers", "policy.sequence_packing.train_mb_tokens"),
     *("vllm_server_port", "hub_model_id", "transformers_version", "global_world_size", "hf_repo_revision"),
+    *("no_load_optim", "dataset_config_hash", "max_memory"),
 )
 
 
@@ -69,6 +70,7 @@ def populate(root, _layout=None):
         _wandb_axes,
         _slime_clocks,
         _other_clocks,
+        _ranks,
         _second_logs,
         _names,
         _arms,
@@ -153,12 +155,23 @@ def _other_clocks(cases):
         write_tensorboard(cases.root / f"nemo_gpu_clock/grpo_seed{seed}/exp_001/tensorboard", events)
 
 
-def _second_logs(cases):
+def _ranks(cases):
     for seed in (1, 2):
         for rank in (0, 1, 2):
             rows = _hf_rows(5, reward=lambda step: (step + rank) / 10 + seed / 100)  # noqa: B023
             name = f"grpo_seed{seed}"
             cases.wandb("wandb_ranks", name, rows, under=name, started=100 * seed + rank, run_group=name)
+    for rank in (0, 1, 2):
+        losses = {step: {"loss": step + rank / 10} for step in (1, 2, 3)}
+        rows = [{"step": step, **values} for step, values in losses.items()]
+        write_jsonl(cases.root / f"ranks_untimed/grpo_seed1/metrics_rank{rank}.jsonl", rows)
+        write_tensorboard(cases.root / f"ranks_in_folders/grpo_seed1/rank{rank}", losses, started_at=START - rank / 10)
+        cases.wandb("ranks_in_one_second", "grpo_seed1", rows, started=7)
+        more = [{**row, "grad_norm": 1} for row in rows]
+        cases.wandb("ranks_that_log_less", "grpo_seed1", rows if rank else more, started=7 if rank else 8)
+
+
+def _second_logs(cases):
     steps = range(1, 6)
     for project, joint in (("tb_add_scalars", "/"), ("tb_add_scalars_torch", "_")):
         run = cases.root / project / "grpo_seed1"
@@ -189,6 +202,8 @@ def _names(cases):
     cases.state("trl_grpo_kl/grpo_seed1", loss=0.5, reward=0.3, kl=0.02)
     rows = [{"step": step, "acc": step + part} for step in (1, 2, 3) for part in (0, 0.5)]
     write_jsonl(cases.root / "micro_batches/sft_seed1/metrics.jsonl", rows)
+    rows = [{"step": step, "eval_acc": score} for step in (1, 2, 3) for score in (0.2, 0.8)]
+    write_jsonl(cases.root / "two_test_sets/sft_seed1/metrics.jsonl", rows)
 
 
 def _arms(cases):

@@ -16,14 +16,15 @@ run_keys as (
     where prefix is null
 ),
 
--- A key can mean something else under another trainer, which a second key gives away: KTO's `kl` is a sum.
+-- One key can mean different things in two trainers, and the run's other keys tell which. Beside `rewards/chosen`,
+-- `kl` is KTO's sum over a sequence, and does not get the shared name.
 false_friends as (
     select distinct own.run_id, own.key
     from (select run_id, key, unnest(string_split(unless_logged, ' ')) as telltale from run_keys) as own
     inner join run_keys on own.run_id = run_keys.run_id and own.telltale = run_keys.plain_key
 ),
 
--- In a run, a shared name takes one key, though each kind of log may spell that key its own way.
+-- In a run, only one key gets each shared name. It may be spelled `loss` in one kind of log and `train/loss` in another.
 sharers as (
     select run_id, log_kind, key
     from (
@@ -80,7 +81,7 @@ named as (
 
 select
     *,
-    -- A key that is spelled like a shared name, and did not get it, must not pour into it.
+    -- A key that is spelled like a shared name, and did not get it, is renamed so that the two are not mixed.
     case
         when is_false_friend or (not is_shared and bool_or(is_shared) over (partition by run_id, plain_metric))
             then 'logged/' || plain_metric

@@ -1,5 +1,7 @@
 with series as (select * from {{ ref('int_named_series') }}),
 
+-- A curve is put together from pieces: a metric's points in one attempt's log. `place` puts them in order of trust,
+-- by the kind of log and then with the latest attempt first.
 placed as (
     select
         *,
@@ -31,6 +33,7 @@ ranked as (
     from placed
 ),
 
+-- A piece has a rival if it repeats a step, or if its steps overlap another piece's. Only such curves need choices.
 checked as (
     select
         *,
@@ -70,10 +73,12 @@ select
     higher_is_better,
     is_clock,
     is_timer,
+    is_evaluation,
     is_prefixed_by_file,
     is_set_aside or coalesce(last_step >= superseded_from_step, false) as has_superseded,
     coalesce(bool_or(has_rival) over (partition by run_id, metric), false) as is_contested,
-    -- Micro-batch rows repeat step after step. A lone repeat is more likely a restart, and a console's a reprint.
+    -- Rows that repeat step after step are micro-batches, and are averaged. A step that is repeated only now and then
+    -- is more likely a restart, so its last value is used.
     evaluation_settings is not null or first_step is not null and not is_clock and (
         is_timer
         or (n_steps > 1 and coalesce(n_repeated_steps, n_points - n_steps) * 2 > n_steps)

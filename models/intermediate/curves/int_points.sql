@@ -1,6 +1,7 @@
 {{ config(materialized='by_run') }}
 
--- Most curves have one value a step, and stream through. Only the rest pay for a grouping.
+-- Most curves have one value at each step, and are copied as they are. Only curves with rival values are grouped by
+-- step, which is much slower.
 with plain as ({{ points_of('not is_contested') }}),
 
 candidates as ({{ candidate_points() }}),
@@ -20,8 +21,8 @@ points as (
     group by run_key, metric_key, step
 )
 
--- Most questions are about one metric of many runs, and in order of metric they skip the rest. The sort's key is
--- kept to one integer, as a wider one takes twice the time and spills to disk sooner. It holds 24 bits of the metric,
--- 16 of the run and 24 of the step. No answer depends on the order, so bits that happen to agree do no harm.
+-- Most questions are about one metric, so points are sorted by metric, run and step, and DuckDB skips the rest.
+-- Sorting by one integer is twice as fast as by three, so it holds 24 bits of the metric, 16 of the run and 24 of the
+-- step. If two metrics happen to share their bits, a query is a little slower, and its answer is the same.
 select * from points
 order by (metric_key >> 40 << 40) | (run_key >> 48 << 24) | (step & 16777215)::ubigint

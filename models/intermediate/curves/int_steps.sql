@@ -18,7 +18,8 @@ resumes as (
     where is_restart and is_standing
 ),
 
--- Most of a run's metrics are logged at the same steps, so one of each such set is enough to list them.
+-- A run has a row for each step at which it logged anything. To list those steps quickly, metrics that were logged at
+-- the very same steps are grouped, and only one of each group is read.
 distinct_curves as (
     select
         run_key,
@@ -47,7 +48,8 @@ moved_values as (
     group by run_key, training_step
 ),
 
--- Points lie in order of metric, so a join for each reads only its own, in half the time that a pivot takes.
+-- Each shared metric becomes a column. Points are stored in order of metric, so one join for each column reads only
+-- that metric's points, which takes half as long as a pivot.
 wide as (
     select
         {% for metric in columns %}
@@ -82,7 +84,7 @@ select
     timed.run_id,
     step,
     {{ utc_timestamp('timed._timestamp') }} as logged_at,
-    -- Summed as decimals, since a window adds floats in an order that depends on the other runs in the build.
+    -- Decimals give the same sum in any order. With floats, the last digit would depend on the other runs in the build.
     case when timed.seconds is not null then sum(try_cast(timed.seconds as decimal(18, 6))) over by_step end::double
         as elapsed_s,
     coalesce(

@@ -19,7 +19,7 @@ models:
     description: One row per run or arm that may have been wrongly joined to others, or wrongly kept from them.
 
   - name: int_curve_findings
-    description: One row per file whose points were cut, set aside, contradicted or given steps that it did not log.
+    description: One row per file whose points were contradicted, or given steps that it did not log.
 
   - name: int_settings_findings
     description: One row per setting that matches nothing.

@@ -2,6 +2,7 @@
     'int_naming_findings',
     'int_grouping_findings',
     'int_curve_findings',
+    'int_resume_findings',
     'int_measurement_findings',
     'int_settings_findings',
     'int_history_findings',

@@ -9,7 +9,7 @@ ranks as (
         'only the first rank''s log is used' as note,
         lead_path as file,
         format(
-            '{} logged the same steps at the same time, as the ranks of one job do, so only this one is used',
+            '{} logged the same steps alongside it, as the ranks of one job do, so only this one is used',
             case when count(*) = 1 then min(path) else count(*) || ' other files' end
         ) as cause,
         format(
@@ -35,17 +35,19 @@ unlike_evaluations as (
     group by run_id, path
 ),
 
--- A log may well have a row for each micro-batch. In a table, such rows can also be runs that nothing names.
+-- A training log may well have a row for each micro-batch. In a table, such rows can also be runs that nothing names,
+-- and an evaluation's can be several test sets.
 averaged_rows as (
     select
         'averaged_rows' as code,
         [run_id] as run_ids,
         'several rows at each step are averaged' as note,
+        case when count(distinct metric) = 1 then min(metric) end as metric,
         path as file,
         'most of its steps have several rows, which are averaged as micro-batches' as cause,
         'if the rows differ in seed, task or arm, name that column under [[columns]] in warehouse.toml' as remedy
     from pieces
-    where log_kind = 'table' and averages_repeats and has_repeats and not is_timer
+    where (log_kind = 'table' or is_evaluation) and averages_repeats and has_repeats and not is_timer
     group by run_id, path
 )
 

@@ -37,7 +37,9 @@ unit_tests:
         - {attempt_id: views2, superseded_from_step: null, is_restart: false, is_set_aside: false}
 
   - name: logs_of_the_same_steps_at_the_same_time_are_ranks
-    description: "`b` runs beside `a`. `c` starts after `a` has ended, and `d` logs later steps, so both are restarts."
+    description: >-
+      `b` runs beside `a`. `c` starts after `a` has ended, and `d` logs later steps, so both are restarts.
+      `rank0` and `rank1` have no times.
     model: int_ranks
     given:
       - input: ref('int_distinct_segments')
@@ -45,11 +47,43 @@ unit_tests:
         rows: |
           select
             *,
-            'run' as run_id, 'wandb' as log_kind, attempt_id as path, attempt_id as path_from_run,
+            'run' as run_id, 'wandb' as log_kind, attempt_id as path,
             attempt_id as wandb_id, null as task, true as is_attempt, ['loss'] as training_keys, 1 as logging_interval
           from (values
-            ('a', 100, 200, 1, 50), ('b', 101, 199, 1, 50), ('c', 300, 400, 1, 50), ('d', 190, 250, 40, 60)
+            ('a', 100, 200, 1, 50), ('b', 101, 199, 1, 50), ('c', 300, 400, 1, 50), ('d', 190, 250, 40, 60),
+            ('rank0', null, null, 70, 80), ('rank1', null, null, 70, 80)
           ) as logs (attempt_id, started_at, ended_at, first_training_step, last_training_step)
     expect:
       rows:
         - {attempt_id: b, lead_id: a}
+        - {attempt_id: rank1, lead_id: rank0}
+
+  - name: attempts_are_ordered_by_time_then_first_step_then_path
+    description: Each run's attempts disagree on the orders that come later in that list.
+    model: int_attempt_order
+    given:
+      - input: ref('int_ranks')
+        format: sql
+        rows: select 'other' as run_id, 'other' as attempt_id, 'x' as wandb_id, 'y' as lead_wandb_id
+      - input: ref('int_distinct_segments')
+        format: sql
+        rows: |
+          select
+            *,
+            path as attempt_id, path as log_id, path as path_from_run, 'jsonl' as log_kind, '' as key, 0 as generation,
+            0 as segment, false as is_overwritten, null::varchar as wandb_id, null::varchar as stated_status,
+            first_step as first_training_step, 99 as last_step, 99 as last_training_step,
+            null::bigint as planned_steps, null::bigint as inventory_steps
+          from (values
+            ('timed', 'a', 200, 1), ('timed', 'b', 100, 50),
+            ('untimed', 'c', null, 50), ('untimed', 'd', null, 1),
+            ('tied', 'try10', null, 1), ('tied', 'try2', null, 1)
+          ) as logs (run_id, path, started_at, first_step)
+    expect:
+      rows:
+        - {attempt_id: b, attempt_number: 1}
+        - {attempt_id: a, attempt_number: 2}
+        - {attempt_id: d, attempt_number: 1}
+        - {attempt_id: c, attempt_number: 2}
+        - {attempt_id: try2, attempt_number: 1}
+        - {attempt_id: try10, attempt_number: 2}

@@ -29,7 +29,7 @@ successions as (
     where
         earlier.attempt_number < later.attempt_number
         and earlier.task is not distinct from later.task
-        -- Labels can part the shards of one run name, which are still one process's.
+        -- Token shards with one run name come from one process, even if they were ingested with different labels.
         and not coalesce(earlier.log_kind = 'tokens' and earlier.name = later.name, false)
         and (
             -- Files that share no training metric, such as loss.csv and reward.csv, are two views of one attempt.
@@ -42,7 +42,8 @@ successions as (
         and (later.step_basis != 'wandb_step' or earlier.step_basis = 'wandb_step')
 ),
 
--- A finished attempt outlives a later start from the beginning, and that one's resumes, until they get as far.
+-- A job that is started again by mistake must not replace a finished run. So a later start from the beginning is set
+-- aside, with its own resumes, until it reaches the finished attempt's last step.
 set_aside as (
     select distinct later_id as attempt_id
     from (

@@ -16,6 +16,7 @@ SECRETS = {
     "use_wandb": KEY,
     "logger": f"namespace(wandb=namespace(key='{KEY}', org=None), logging_steps=1)",
     "command": f"train_ppo --use_wandb {KEY} --seed 1",
+    "wandb_api": KEY,
     "setup": f"wandb login local-{KEY}",
     "swanlab_token": KEY[:21],
     "swanlab_webhook_url": f"https://chat.example/hook/{KEY}",
