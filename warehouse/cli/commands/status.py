@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from warehouse.cli.messages import printing_warnings
 from warehouse.cli.options import store_option
 from warehouse.store import Store
 from warehouse.text import count, printable, size
@@ -18,6 +19,7 @@ _MOST_NAMED = 3
 @click.command()
 @click.option("--verify", is_flag=True, help="Check every lake file against its checksum.")
 @store_option
+@printing_warnings()
 def status(verify: bool, store: Path | None) -> None:
     """Show what the store holds, its size and its open problems.
 
