@@ -49,12 +49,12 @@ def read(source: Source, facts: Facts) -> None:
             if isinstance(direction := section(report, "higher_is_better", task).get(metric), bool):
                 log.higher_is_better[logged] = direction
     evaluations.add_scores(log, scores, facts)
-    counts = section(report, "n-samples")
+    counts, limit = section(report, "n-samples"), section(report, "config").get("limit")
     n_scored, n_items = _counts(report, list(counts))
     if settings.subset(n_scored, n_items):
-        limit = f" (limit = {limit})" if (limit := section(report, "config").get("limit")) else ""
-        settings.warn_of_subset(facts, f"only {n_scored:,} of {n_items:,} items were scored{limit}")
-    elif not counts and (limit := section(report, "config").get("limit")):
+        reason = f" (limit = {limit})" if limit else ""
+        settings.warn_of_subset(facts, f"only {n_scored:,} of {n_items:,} items were scored{reason}")
+    elif not counts and limit:
         settings.warn_of_subset(facts, f"it was run with limit = {limit}, so its scores are from part of each task")
 
 

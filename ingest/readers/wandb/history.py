@@ -17,7 +17,8 @@ from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.wandb.values import is_metric, numbers
 from warehouse.ingest.words import is_training, seed_rows
 
-Floats, Ints = NDArray[np.float64], NDArray[np.int64]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 _LARGEST_STEP = 2**53
 # A counter that stands still while a training metric is logged this often is not counting.
 _VALUES_AT_ONE_STEP = 3

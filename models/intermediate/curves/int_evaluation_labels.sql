@@ -13,17 +13,17 @@ with tasks as (
 ),
 
 mixed as (
-    select distinct project, task
+    select project, task
     from tasks
     group by project, arm, task
     having count(distinct settings) > 1
 ),
 
-shared as (
+variants as (
     select
         project,
         task,
-        list_reduce(list(distinct settings), lambda so_far, more: list_intersect(so_far, more)) as settings
+        list(distinct settings) as all_settings
     from tasks
     semi join mixed using (project, task)
     group by project, task
@@ -35,9 +35,10 @@ select
     tasks.settings,
     array_to_string(
         [tasks.task] || list_filter(
-            tasks.settings, lambda setting: not coalesce(list_contains(shared.settings, setting), true)
+            tasks.settings,
+            lambda setting: len(list_filter(variants.all_settings, lambda other: not list_contains(other, setting))) > 0
         ),
         '+'
     ) as labelled_task
 from tasks
-left join shared on tasks.project = shared.project and tasks.task = shared.task
+left join variants on tasks.project = variants.project and tasks.task = variants.task

@@ -21,10 +21,11 @@ run_keys as (
 false_friends as (
     select distinct own.run_id, own.key
     from (select run_id, key, unnest(string_split(unless_logged, ' ')) as telltale from run_keys) as own
-    inner join run_keys on own.run_id = run_keys.run_id and own.telltale = run_keys.plain_key
+    inner join run_keys as other on own.run_id = other.run_id and own.telltale = other.plain_key
 ),
 
--- In a run, only one key gets each shared name. It may be spelled `loss` in one kind of log and `train/loss` in another.
+-- In a run, only one key gets each shared name.
+-- One kind of log may spell it `loss`, and another `train/loss`.
 sharers as (
     select run_id, log_kind, key
     from (
@@ -44,7 +45,10 @@ trainers_keys as (
     where
         first_step is not null and prefix is null and key = plain_key
         and log_kind in ('trainer_state', 'mlflow', 'console', 'jsonl')
-        and (log_kind = 'trainer_state' or log_id in (select epochs.log_id from series as epochs where epochs.key = 'epoch'))
+        and (
+            log_kind = 'trainer_state'
+            or log_id in (select epochs.log_id from series as epochs where epochs.key = 'epoch')
+        )
 ),
 
 named as (
@@ -57,7 +61,9 @@ named as (
         case
             when is_shared then series.shared_metric
             when evaluations.task is not null
-                then concat(series.prefix || '/', evaluations.labelled_task, substr(series.key, len(evaluations.task) + 1))
+                then concat(
+                    series.prefix || '/', evaluations.labelled_task, substr(series.key, len(evaluations.task) + 1)
+                )
             when
                 trainers_keys.key is not null and series.prefix is null
                 and (starts_with(series.log_kind, 'wandb') or starts_with(series.log_kind, 'tensorboard'))

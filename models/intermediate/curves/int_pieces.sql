@@ -27,7 +27,8 @@ ranked as (
         case
             when evaluation_settings is null then place
             else min(place) over (
-                partition by run_id, metric, given_step, evaluation_settings, parse_filename(rtrim(evaluated_model, '/'))
+                partition by
+                    run_id, metric, given_step, evaluation_settings, parse_filename(rtrim(evaluated_model, '/'))
             )
         end as piece_rank
     from placed

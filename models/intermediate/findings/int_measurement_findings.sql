@@ -13,7 +13,8 @@ ranks as (
             case when count(*) = 1 then min(path) else count(*) || ' other files' end
         ) as cause,
         format(
-            'if they are separate runs, give each its own --seed; to use the next, exclude attempt {} in warehouse.toml',
+            'if they are separate runs, give each its own --seed; '
+            || 'to use the next, exclude attempt {} in warehouse.toml',
             lead_id
         ) as remedy
     from {{ ref('int_ranks') }}

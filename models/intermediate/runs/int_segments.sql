@@ -34,7 +34,8 @@ extents as (
         max(last_step) filter (where ends_here and clock is null) as last_step,
         min(first_step) filter (where starts_here and counts_training) as first_training_step,
         max(last_step) filter (where ends_here and counts_training) as last_training_step,
-        min((last_step - first_step) / (n_steps - 1)) filter (where counts_training and n_steps > 1) as logging_interval,
+        min((last_step - first_step) / (n_steps - 1)) filter (where counts_training and n_steps > 1)
+            as logging_interval,
         min(first_value) filter (where starts_here and key = '_timestamp' and isfinite(first_value)) as first_logged_at,
         max(last_value) filter (where ends_here and key = '_timestamp' and isfinite(last_value)) as ended_at,
         list(distinct plain_key order by plain_key) filter (where is_training) as training_keys,

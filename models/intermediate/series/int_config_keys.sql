@@ -51,7 +51,7 @@ classed as (
 select
     keys.key,
     case classed.class when 'set' then 'hyperparameter' else coalesce(classed.class, 'unknown') end as key_class,
-    classed.class is not distinct from 'set' as is_set,
+    coalesce(classed.class = 'set', false) as is_set,
     {{ is_run_id_key('keys.key') }} as is_in_run_id
 from keys
 left join classed on keys.key = classed.key

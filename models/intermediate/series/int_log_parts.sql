@@ -34,7 +34,7 @@ scalars as (
         from contents
     )
     where contains(folder, marker) and run_folder in (select logs.folder from logs)
-    order by log_id, run_folder desc
+    order by log_id asc, run_folder desc
 ),
 
 -- add_hparams logs settings and final scores in a subfolder. Several of those under one writer are a sweep's runs.
