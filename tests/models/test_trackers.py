@@ -238,6 +238,7 @@ def test_an_evaluations_subfolder_is_its_checkpoint(ask):
 def test_scores_under_unlike_settings_are_two_measurements(ask):
     assert ask.curve("lm_eval_chat", "gsm8k/exact_match") == {2: 0.1}
     assert ask.curve("lm_eval_chat", "gsm8k+chat_template=yes/exact_match") == {2: 0.2}
+    assert ask.rows("distinct settings", "evaluations", "lm_eval_chat") == [("",), ("chat_template=yes",)]
 
 
 def test_generation_settings_tell_measurements_apart(written):

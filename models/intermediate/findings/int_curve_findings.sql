@@ -50,6 +50,8 @@ stand_in_steps as (
             when step_basis = 'inferred' or log_kind = 'console'
                 then 'if you have not, ingest the run''s trainer_state.json or W&B folder too, whose steps are exact'
             when step_basis = 'row_order' then 'if a column is the step, name it under [[columns]] in warehouse.toml'
+            when log_kind = 'wandb'
+                then 'ingest another log of the run too, such as its trainer_state.json, whose steps are then used'
             else 'export it with train/global_step'
         end as remedy
     from attempts

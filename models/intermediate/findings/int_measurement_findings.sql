@@ -30,7 +30,8 @@ unlike_evaluations as (
             '{} was also evaluated with other settings, so these scores are named apart, such as {}',
             min(evaluation_task), min(metric)
         ) as cause,
-        '`warehouse query diff` shows the settings; `warehouse remove` an evaluation that you do not want' as remedy
+        '`warehouse sql "from evaluations"` shows the settings; `warehouse remove` an evaluation that you do not want'
+            as remedy
     from pieces
     where evaluation_task is not null and metric != logged_as
     group by run_id, path
