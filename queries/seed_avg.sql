@@ -33,11 +33,15 @@ with each_seed as (  -- noqa: ST03
 
 averages as (
     select
-        * replace (
-            note_list([note('setting', if(is_setting and n_seeds > 1, 'a setting, so no interval', null), null, metric)])
-            || notes as notes
-        )
+        * replace (note_list([
+            note('setting', case when is_setting and n_seeds > 1 then 'a setting, so no interval' end, null, metric),
+            note('unlike_settings', case
+                when scored_with[-1] != '' and min(scored_with[1]) over one_metric < max(scored_with[-1]) over one_metric
+                    then 'scored with ' || _settings_text(scored_with) || ', unlike other runs'
+            end, null, metric)
+        ]) || notes as notes)
     from summarise_readings('each_seed')
+    window one_metric as (partition by project, metric)
 ),
 
 with_curveless_arms as (  -- noqa: ST03

@@ -18,7 +18,10 @@ DuckDB binds a table macro when it is created, so these wait until the marts tha
 or failed first build some do not, and an error here would hide the real one.
 #}
 {% macro install_table_macros() %}
-    {% set marts = ['checkpoints', 'metric_roles', 'metrics', 'run_config', 'run_doubts', 'run_metrics', 'runs', 'steps'] %}
+    {% set marts = [
+        'checkpoints', 'evaluations', 'metric_roles', 'metric_steps', 'metrics', 'run_config', 'run_doubts',
+        'run_metrics', 'runs', 'steps',
+    ] %}
     {% set listing = "from information_schema.tables where table_catalog = current_database()" %}
     {% set found = listing ~ " and table_schema = 'main' and table_name in " ~ marts %}
     {% if execute and run_query(found) | length == marts | length %}
@@ -39,5 +42,6 @@ or failed first build some do not, and an error here would hide the real one.
         {{ install_efficiency() }}
         {{ install_checkpoint_scores() }}
         {{ install_health() }}
+        {{ install_health_rules() }}
     {% endif %}
 {% endmacro %}

@@ -1,14 +1,19 @@
 {# What the query `health` can check, so that finding nothing is told apart from having nothing to look at. #}
 {% macro install_health() %}
 
-create or replace macro _has_health_rule(metric) as metric in (
-    'reward', 'rewards', 'reward_std', 'entropy', 'grad_norm', 'truncated_fraction', 'zero_std_fraction',
-    'logprob_abs_diff', 'logprob_k3', 'logprob/mean_abs_diff'
+create or replace macro _health_metrics() as table
+select metric, is_reward, is_length
+from metric_roles
+where is_reward or is_length or metric in (
+    'rewards', 'reward_std', 'entropy', 'grad_norm', 'truncated_fraction', 'zero_std_fraction', 'logprob_abs_diff',
+    'logprob_k3', 'logprob/mean_abs_diff'
 );
 
 create or replace macro _health_summary(in_project, in_arm, in_run, in_runs := null) as table
 with each_run as (
-    select count(metric) > 0 as has_metrics, bool_or(_has_health_rule(metric) and series.last_step is not null) as is_read
+    select
+        count(metric) > 0 as has_metrics,
+        bool_or(metric in (select known.metric from _health_metrics() as known) and series.last_step is not null) as is_read
     from chosen_runs(in_project, in_arm, in_runs, in_run)
     left join run_metrics as series using (run_id)
     group by run_id

@@ -18,7 +18,11 @@ from "{{ target.database }}".intermediate.int_points as points
 inner join keyed on points.metric_key = keyed.metric_key and points.run_key = keyed.run_key
 union all
 select wanted.*, points.step, points.value
-from "{{ target.database }}".intermediate.int_token_metrics as points
+from (
+    from "{{ target.database }}".intermediate.int_token_metrics
+    union all by name
+    from "{{ target.database }}".intermediate.int_derived_points
+) as points
 inner join query_table(members) as wanted on points.run_id = wanted.run_id and points.metric = wanted.stored_metric;
 
 {% endmacro %}

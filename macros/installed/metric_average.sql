@@ -37,6 +37,10 @@ each_run as (
         max(step) as last_step,
         count(distinct (step, x)) = 1 as is_one_place,
         max(own_step) as own_step,
+        case
+            when count(scored_with) > 0
+                then coalesce(string_agg(metric || ': ' || nullif(scored_with, ''), ' and ' order by metric), '')
+        end as scored_with,
         min(place) as place,
         flatten(list(group_notes)) as part_notes
     from parts
@@ -62,6 +66,7 @@ averages as (
         'average' as metric,
         2147483647 as metric_place,
         'result' as role,
+        case when is_whole then scored_with end as scored_with,
         shared_direction as higher_is_better,
         case when is_one_place then worst.step end as step,
         case when is_one_place then worst.x end as x,

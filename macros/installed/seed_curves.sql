@@ -5,22 +5,39 @@ columns cohort_id, member_id, x and value; a final score, which has no step, sta
 {% macro install_seed_curves() %}
 
 -- The axis is `tokens`, `time` or a metric. Where it takes one value at several steps, the last of them stands.
+-- A metric on a second clock, such as a count of rollouts, meets the others at its training step.
 create or replace macro _curves_on_axis(curves, members, axis) as table
 with from_steps as (
-    select run_id, step, case when axis = 'tokens' then total_tokens else elapsed_s end::double as place from steps
+    select run_id, null as stored_metric, step, case when axis = 'tokens' then total_tokens else elapsed_s end::double as place
+    from steps
 ),
 
 axis_series as (select run_id, metric as stored_metric from _chosen_series([axis]) where is_exact),
 
-from_metric as (select run_id, step, value as place from _member_points('axis_series'))
+from_metric as (select run_id, stored_metric, step, value as place from _member_points('axis_series')),
 
-select on_steps.cohort_id, on_steps.member_id, places.place as x, arg_max(on_steps.value, on_steps.x) as value
-from query_table(curves) as on_steps
-inner join query_table(members) as owners using (member_id)
-inner join query_table(case when axis in ('tokens', 'time') then 'from_steps' else 'from_metric' end) as places
-    on owners.run_id = places.run_id and on_steps.x = coalesce(places.step::double, 'infinity')
-where isfinite(places.place)
-group by all;
+places as (
+    select
+        own.run_id, place,
+        moved.step as moved_step,
+        case when moved.step is null then coalesce(own.step::double, 'infinity') else training_step end as met_at
+    from query_table(case when axis in ('tokens', 'time') then 'from_steps' else 'from_metric' end) as own
+    left join metric_steps as moved on own.run_id = moved.run_id and stored_metric = moved.metric and own.step = moved.step
+    where isfinite(place)
+),
+
+points as (
+    select own.*, owners.run_id, moved.step as moved_step, case when moved.step is null then x else training_step end as met_at
+    from query_table(curves) as own
+    inner join query_table(members) as owners using (member_id)
+    left join metric_steps as moved on owners.run_id = moved.run_id and stored_metric = moved.metric and own.x = moved.step
+)
+
+select cohort_id, member_id, place as x, arg_max(value, points.x) as value
+from points
+inner join places on points.run_id = places.run_id and points.met_at is not distinct from places.met_at
+where coalesce(points.moved_step = places.moved_step, points.met_at is not null)
+group by cohort_id, member_id, place;
 
 -- The cohorts whose curves have too few points to smooth: a moving average would end far from their last value. It
 -- remembers about 1 / (1 - weight) points. A curve needs more than that, and five times as many if it is logged less

@@ -100,9 +100,12 @@ with_reference as (
 ),
 
 each_metric as (
-    select each.*, role, higher_is_better, headline_rank
+    select each.*, role, higher_is_better, headline_rank, case when value is not null then settings end as scored_with
     from query_table(case when reference_arm is null then 'trained' else 'with_reference' end) as each
     left join metric_roles on each.stored_metric = metric_roles.metric
+    left join evaluations
+        on each.run_id = evaluations.run_id and each.stored_metric = evaluations.metric
+        and each.own_step is not distinct from evaluations.step
 ),
 
 with_average as (from _with_average('each_metric', 'result_series', at_step::varchar))

@@ -15,6 +15,7 @@ with gathered as materialized (
         list_sort(list(struct_pack(place, label, value)) filter (value is not null)) as each_seed,
         list_sort(list(struct_pack(place, run_note)) filter (run_note.text is not null)) as noted_seeds,
         first(group_notes) as group_notes,
+        list_sort(list_distinct(list(scored_with))) as scored_with,
         min(role) as role,
         min(higher_is_better) as higher_is_better,
         min(headline_rank) as headline_rank,
@@ -54,7 +55,8 @@ with as_readings as (
         project, arm, metric, step, x, is_baseline, value, is_lost, own_step, place, label,
         note(null, plain.note) as run_note,
         note_list([note(null, arm_note)]) as group_notes,
-        false as is_reference, 'result' as role, true as higher_is_better, 1 as headline_rank, 1 as metric_place
+        false as is_reference, 'result' as role, true as higher_is_better, 1 as headline_rank, 1 as metric_place,
+        null::varchar as scored_with
     from query_table(source_table) as plain
 )
 

@@ -49,7 +49,8 @@ adjusted as (
     select
         *,
         holm(p_value, list(p_value) over (partition by project)) as p_holm,
-        count(p_value) over (partition by project) as n_tests
+        count(p_value) over (partition by project) as n_tests,
+        len(list_distinct(own.scored_with || base.scored_with)) > 1 as has_unlike_settings
     from tested
 ),
 
@@ -68,6 +69,7 @@ judged as (
 select
     *,
     case
+        when has_unlike_settings then 'no verdict: the evaluation settings differ'
         -- The seeds that survive are not a fair sample, so the side that lost some never wins.
         when by_test = 'better' and own.n_lost > 0 then 'not called better: it lost seeds'
         when by_test = 'better' and arm_is_cut_off
@@ -94,6 +96,14 @@ select
     *,
     list_transform(note_list([
         note('withheld', withheld),
+        note('unlike_settings', case
+            when has_unlike_settings then concat_ws(
+                ', ',
+                'scored with ' || nullif(_settings_text(own.scored_with), ''),
+                case when base.is_reference then 'the reference' else 'the baseline' end
+                || ' with ' || nullif(_settings_text(base.scored_with), '')
+            )
+        end),
         note('unlike_windows', window_note),
         note('not_logged', case
             when own.arm is null then 'this arm did not log the metric'
@@ -110,7 +120,7 @@ select
             else 'zero variance between seeds'
         end),
         note('detectable', case
-            when by_test = 'inconclusive'
+            when by_test = 'inconclusive' and withheld is null
                 then printf('these seeds could detect a difference of %.3g (80%% power)', detectable_diff)
         end),
         note('fixed_reference', case

@@ -21,6 +21,7 @@ models:
       - {name: headline_rank, description: As in metric_catalog.}
       - {name: is_standard, description: Whether it is a headline under the name that a trainer or harness gives it.}
       - {name: is_timer, description: Whether its name says that it measures time.}
+      - {name: is_reward, description: "Whether its name says that it is a whole reward, and not one part of it."}
       - {name: is_length, description: Whether its name says that it is the usual length of a response.}
 
   - name: headline_metrics

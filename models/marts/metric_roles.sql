@@ -88,13 +88,14 @@ select
     end as role,
     higher_is_better,
     coalesce(standard_rank, case
-        when is_timer or 'detail' in meanings then null
+        when is_timer or list_has_any(meanings, ['detail', 'training']) then null
         when by_name then 2
         -- The parts of a training loss, such as value_loss, are no results.
         when not by_name and ({{ is_held_out('metric') }} or not contains(lower(metric), 'loss')) then 4
     end) as headline_rank,
     standard_rank is not null as is_standard,
     is_timer,
-    'length' in meanings and not list_has_any(meanings, ['detail', 'gap', 'setting', 'score']) as is_length
+    coalesce('reward' in meanings and higher_is_better and 'detail' not in meanings, false) as is_reward,
+    'length' in meanings and not list_has_any(meanings, ['detail', 'gap', 'setting', 'score', 'other_length']) as is_length
 from judged
 order by metric

@@ -22,3 +22,12 @@ select
     value,
     1 as n_logged
 from {{ ref('int_token_metrics') }}
+union all
+select
+    run_id,
+    step,
+    metric,
+    metric as logged_as,
+    value,
+    1 as n_logged
+from {{ ref('int_derived_points') }}

@@ -27,3 +27,5 @@ select
     min(step) filter (where not isfinite(value)) as first_non_finite_step
 from {{ ref('int_token_metrics') }}
 group by run_id, metric
+union all
+select * from {{ ref('int_derived_curves') }}

@@ -71,7 +71,7 @@ def test_a_wrong_flag_is_a_usage_error_and_makes_no_store(run, logs, flags):
 
 def test_a_mistyped_setting_gets_a_near_match(run, logs):
     write(logs.parent / "warehouse-data/warehouse.toml", '[exclude]\nrun = ["a"]\n')
-    assert "Did you mean `runs`?" in run("ingest", logs, status=1).stderr
+    assert "Did you mean runs?" in run("ingest", logs, status=1).stderr
 
 
 def test_a_dry_run_names_files_with_the_stores_inventory_and_changes_nothing(run, logs):

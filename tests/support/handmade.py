@@ -30,6 +30,8 @@ MARTS = """
         select run_id, step, 'reward' as metric, if(step = diverged_at_step, 'nan', step / 10)::double as value
         from runs, range(1, 4) as _(step) where step <= last_step;
     create table logprob_tokens as select range as token_id from range(3);
+    create schema intermediate;
+    create table intermediate.int_findings (code varchar, metric varchar, cause varchar, remedy varchar);
     create macro twice(x) as 2 * x;
     create macro chosen_runs(in_project, in_arm, in_runs) as table
         select *, run_id as label from runs where in_arm is null or list_contains(in_arm, arm);

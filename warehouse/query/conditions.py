@@ -54,7 +54,7 @@ def _verdicts(connection: Connection, flag: str, condition: str, project: str | 
         try:
             verdicts = connection.execute(sql, keys | {"project": project}).fetchall()
         except (duckdb.BinderException, duckdb.ConversionException, duckdb.CatalogException) as problem:
-            cause = _in_users_words(str(problem), expression)
+            cause = expression.explain(problem)
         else:
             if all(isinstance(is_met, bool | None) for _, is_met in verdicts):
                 return verdicts
@@ -66,8 +66,8 @@ def _statement(connection: Connection, flag: str, expression: Expression, mixed_
     """The SQL that tests each run, and the config keys to bind."""
     run_columns = [row[0] for row in connection.execute("describe runs").fetchall()]
     kinds = {key: kind for key, *kind in connection.execute(_KEYS, {"names": [*expression.names, ""]}).fetchall()}
-    columns, values, keys = _columns(expression), ["run_id"], {}
-    for name, column in columns.items():
+    values, keys = ["run_id"], {}
+    for name, column in expression.columns.items():
         if name.lower() in run_columns:
             values.append(f"{identifier(name)} as {column}")
         elif name in kinds:
@@ -80,17 +80,7 @@ def _statement(connection: Connection, flag: str, expression: Expression, mixed_
         else:
             raise UsageError(_unknown(connection, flag, name, run_columns))
     source = f"select {', '.join(values)} from runs where $project is null or project = $project"
-    return f"select run_id, {expression.sql(columns)} from ({source})", keys
-
-
-def _columns(expression: Expression) -> dict[str, str]:
-    return {name: f"name_{number}_" for number, name in enumerate(expression.names)}
-
-
-def _in_users_words(message: str, expression: Expression) -> str:
-    for name, column in _columns(expression).items():
-        message = message.replace(column, name)
-    return " ".join(message.partition("LINE ")[0].partition("Candidate")[0].split())
+    return f"select run_id, {expression.sql()} from ({source})", keys
 
 
 def _unknown(connection: Connection, flag: str, name: str, run_columns: list[str]) -> str:

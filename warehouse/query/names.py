@@ -26,6 +26,10 @@ _KNOWN = {
     "axis": ("axis or metric", f"select unnest(['step', 'tokens', 'time']) union {_METRICS}", "metrics"),
 }
 _MATCHES = {"metric": "name = $name or name glob $name", "run": "starts_with(name, $name) and $name <> ''"}
+_WHY_NOT_DERIVED = """
+    select 'In warehouse.toml, ' || cause || '; ' || remedy || '.' from warehouse.intermediate.int_findings
+    where code = 'idle_setting' and metric = ?
+"""
 _ARMS = "select arm from (select distinct arm from runs) where arm glob $pattern order by arm_order(arm, null)"
 
 
@@ -73,6 +77,8 @@ def _check(connection: Connection, kind: str, name: str) -> str:
         return name
     noun, known, listing = _KNOWN[kind]
     found = _matching(connection, known, kind, name)
+    if not found and kind == "metric" and (why := connection.execute(_WHY_NOT_DERIVED, [name]).fetchone()):
+        raise WarehouseError(why[0])
     if not found:
         rows = connection.execute(f"select distinct name from ({known}) as _(name) where name is not null").fetchall()
         if not rows:

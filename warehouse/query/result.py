@@ -2,11 +2,13 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 from warehouse.errors import WarehouseError
 from warehouse.query.freshness import build_warnings
 from warehouse.query.header import Query
+from warehouse.query.overview import HEADLINES, screenful
 from warehouse.storage.database import Connection, plain_errors
 from warehouse.storage.layout import Layout
 
@@ -42,6 +44,7 @@ class Result:
         self._token_ids_at: int | None = None
         self._watcher: Callable[[list[dict[str, Any]]], None] | None = None
         self._most_watched = 0
+        self._fetch: Callable[[int], list[Row]] = connection.fetchmany
         if query:
             self._apply_header(query)
 
@@ -75,11 +78,24 @@ class Result:
         """Show `watcher` each batch that is read, in either form, until there have been more than `most_rows`."""
         self._watcher, self._most_watched = watcher, most_rows
 
+    def abridge(self) -> str:
+        """Cut `batches` to a screenful if this is `seed_avg` of no chosen metric. Returns what to say of the rest."""
+        is_open_question = self.query and self.query.name == "seed_avg" and not self.parameters["metric"]
+        if not is_open_question or self.where or self.parameters["step"] == "all":
+            return ""
+        with plain_errors():
+            rows = self.connection.fetchall()
+            headlines = dict(self.connection.execute(HEADLINES).fetchall())
+        shown, the_rest = screenful([dict(zip(self.columns, row, strict=True)) for row in rows], headlines)
+        kept = (rows[at] for at in shown)
+        self._fetch = lambda n_rows: list(islice(kept, n_rows))
+        return the_rest
+
     def batches(self) -> Iterator[list[Row]]:
         """The rows as Python values, some thousands at a time. This imports nothing heavy."""
         warn_at = self.columns.index(self.query.warn) if self.query and self.query.warn else None
         with plain_errors():
-            while rows := self.connection.fetchmany(BATCH_ROWS):
+            while rows := self._fetch(BATCH_ROWS):
                 if (at := self._token_ids_at) is not None:
                     texts = self._token_texts([row[at] for row in rows])
                     rows = [(*row[: at + 1], text, *row[at + 1 :]) for row, text in zip(rows, texts, strict=True)]

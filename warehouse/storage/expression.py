@@ -1,7 +1,8 @@
 """A user's SQL expression, such as a `--runs` condition or a derived metric. It can compute, and nothing else."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 from warehouse.storage.database import Connection
@@ -34,11 +35,33 @@ class Expression:
             raise ValueError("it is not one expression")
         self._tree: Node = items[0]
         self._check()
-        self.names = list(dict.fromkeys(map(_name, _of_class(self._tree, "COLUMN_REF"))))
 
-    def sql(self, columns: Mapping[str, str]) -> str:
-        """The expression, with a column in place of each of its `names`."""
-        tree = json.loads(json.dumps(self._tree)) | {"alias": ""}
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(map(_name, _of_class(self._tree, "COLUMN_REF"))))
+
+    def inline(self, name: str, other: "Expression") -> None:
+        """Put another expression wherever this one has the name."""
+        for node in _of_class(self._tree, "COLUMN_REF"):
+            if _name(node) == name:
+                node.clear()
+                node.update(deepcopy(other._tree))
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The column that `sql` reads for each of the `names`: name_1_, name_2_ and so on."""
+        return {name: f"name_{number}_" for number, name in enumerate(self.names, 1)}
+
+    def explain(self, problem: Exception) -> str:
+        """DuckDB's error about `sql`, with the names that the user wrote."""
+        message = str(problem)
+        for name, column in self.columns.items():
+            message = message.replace(column, name)
+        return " ".join(message.partition("LINE ")[0].partition("Candidate")[0].split())
+
+    def sql(self) -> str:
+        columns = self.columns
+        tree = deepcopy(self._tree) | {"alias": ""}
         for node in _of_class(tree, "COLUMN_REF"):
             node["column_names"] = [columns[_name(node)]]
         return self._sql(self._framed(tree)).removeprefix("SELECT ")

@@ -1,10 +1,10 @@
 """Gives each column of a metrics table its role, from the user's mapping, its name and what it holds."""
 
-import difflib
 from dataclasses import dataclass, field
 
 from warehouse.ingest.errors import UnreadableError
 from warehouse.ingest.log import TIMESTAMP
+from warehouse.ingest.near import near_matches
 from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
 from warehouse.ingest.readers.tables import vocabulary
@@ -70,7 +70,7 @@ def _take_mapped(roles: Roles, table: Table, source: Source) -> None:
         for given in mapped_names(source, [role]):
             name = given if given in table.names else find(table.names, [plain(given)])
             if name is None and role != "ignore":
-                near = difflib.get_close_matches(given, table.names, 5, 0.3) or table.names[:5]
+                near = near_matches(given, table.names) or table.names[:5]
                 cause = f"warehouse.toml maps {role} to {given!r}, which is not among its columns ({', '.join(near)})"
                 table.report(cause, remedy="Correct the name, or narrow the mapping to the files that have it.")
             elif name is None:

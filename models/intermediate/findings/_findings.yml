@@ -21,5 +21,8 @@ models:
   - name: int_curve_findings
     description: One row per file whose points were contradicted, or given steps that it did not log.
 
+  - name: int_derived_findings
+    description: One row per metric of `[derived]` that has no values, or that a run also logged.
+
   - name: int_settings_findings
     description: One row per setting that matches nothing.

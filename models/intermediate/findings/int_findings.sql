@@ -5,6 +5,7 @@
     'int_resume_findings',
     'int_measurement_findings',
     'int_settings_findings',
+    'int_derived_findings',
     'int_history_findings',
 ] %}
 

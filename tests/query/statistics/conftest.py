@@ -2,6 +2,8 @@
 
 import json
 import math
+import random
+from functools import partial
 
 import pytest
 
@@ -171,6 +173,21 @@ CASES = {
         "uniform": [curve([0.2] * 2 + [1] * 10, "frac_reward_zero_std")],
         "drifting": [curve([0.01] * 8 + [0.1] * 4, "logprob_abs_diff")],
     },
+    "collapse": {
+        "broken": [
+            merged(
+                curve({0: 0.1, 50: 0.3, 100: 0.46, 150: 0.2, 200: 0.002}, "eval/avg_reward"),
+                curve({0: 441, 50: 400, 100: 380, 150: 30, 200: 13}, "eval/avg_response_length"),
+            )
+        ],
+        "late": [curve(wavy(1, 200) + wavy(0.05, 12))],
+        "negative": [curve([-500, -300, -100, -90, -450, -480])],
+        "learning": [merged(curve([0.8**step for step in range(30)], "entropy"), ramp(30)[0])],
+        "stalled": [merged(curve([0.8**step for step in range(30)], "entropy"), curve(wavy(0.5)))],
+        "concise": [curve([900, 700, 400, 200, 150], "response_length")],
+        "coin": [curve(random.Random(seed).choices([0, 1], k=200)) for seed in range(8)],
+    },
+    "ends": {"a": [curve({0: 0, last - 500: 0.1, last: value}) for last, value in ((10013, 0.7), (10016, 0.9))]},
     "timers": {
         "inside": [[verl_step(1, 10), verl_step(2, 30, testing=20)]],
         "mixed": [[verl_step(1, 10), verl_step(2, 28.9, testing=20, save_checkpoint=8)]],
@@ -256,24 +273,26 @@ def cases(built_store):
     return built_store("statistics", populate)
 
 
-def asker(store):
-    def ask(name, key=None, /, **flags):
-        """A query's rows: a list, or a dict by the column `key`."""
-        with store.stream_query(name, flags) as result:
-            rows = result.to_dicts()
-        if key is None:
-            return rows
-        assert len({row[key] for row in rows}) == len(rows)
-        return {row[key]: row for row in rows}
+@pytest.fixture(scope="session")
+def asker():
+    return lambda store: partial(_ask, store)
 
-    return ask
+
+def _ask(store, name, key=None, /, **flags):
+    """A query's rows: a list, or a dict by the column `key`."""
+    with store.stream_query(name, flags) as result:
+        rows = result.to_dicts()
+    if key is None:
+        return rows
+    assert len({row[key] for row in rows}) == len(rows)
+    return {row[key]: row for row in rows}
 
 
 @pytest.fixture(scope="session")
-def ask(cases):
+def ask(cases, asker):
     return asker(cases)
 
 
 @pytest.fixture(scope="session")
-def ask_real(real_store):
+def ask_real(real_store, asker):
     return asker(real_store)

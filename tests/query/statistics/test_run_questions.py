@@ -136,6 +136,18 @@ def test_each_health_rule_fires_at_its_step_and_only_there(ask):
     }
 
 
+def test_a_collapse_is_found_and_learning_or_noise_is_not(ask):
+    rows = ask("health", project="collapse")
+    assert [(row["arm"], row["rule"], row["step"]) for row in rows] == [
+        ("broken", "length_collapse", 150),
+        ("broken", "reward_collapse", 200),
+        ("late", "reward_collapse", 208),
+        ("negative", "reward_collapse", 5),
+        ("stalled", "entropy_collapse", 14),
+    ]
+    assert rows[1]["evidence"] == "eval/avg_reward fell from 0.46 at step 100 to 0.002"
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -159,7 +171,7 @@ def test_health_of_runs_without_metrics(real_store):
 
 def test_health_of_real_runs(ask_real):
     found = {}
-    for row in ask_real("health", runs="not starts_with(arm, 'mlp_')"):  # a study that logs NaN for unused scores
+    for row in ask_real("health", runs="not contains(coalesce(folder, ''), '/unprepared/')"):
         found.setdefault(row["arm"], set()).add(row["rule"])
     assert found == {
         "distill_run": {"zero_reward"},

@@ -199,3 +199,9 @@ def test_a_table_of_last_values_from_far_apart_has_steps_and_no_bold(cases):
     asked = ("--project", "stops", "--metric", "reward", "--arm", "base", "--arm", "brief", "--step", "last")
     text = cli(cases.path, "query", "seed_avg", *asked, "--format", "md").stdout
     assert "| base | 100 | 1.000 ± 0.010 |\n| brief | 10 | 0.100 ± 0.010 |" in text
+
+
+def test_seeds_that_end_together_but_share_only_an_early_step_are_read_at_their_ends(ask):
+    (row,) = ask("seed_avg", project="ends")
+    assert (row["mean"], row["step"], row["min_step"], row["max_step"]) == (approx(0.8), None, 10013, 10016)
+    assert [note["code"] for note in row["notes"]] == ["read_at_ends"]

@@ -36,6 +36,8 @@ MARTS = """
     create table metric_roles as
     select 'reward' as metric, 'result' as role, true as higher_is_better, 1 as headline_rank, true as is_standard;
     create view metric_catalog as from metric_roles;
+    create table evaluations (run_id varchar, metric varchar, step bigint, settings varchar);
+    create table metric_steps (run_id varchar, metric varchar, step bigint, training_step bigint);
     create table run_doubts (run_id varchar, code varchar, metric varchar, text varchar);
     create table run_config (run_id varchar, key varchar, value varchar, value_num double);
 """

@@ -1,7 +1,6 @@
 """Reads and checks `warehouse.toml`, and saves labels into it. docs/settings.md describes every key."""
 
 import codecs
-import difflib
 import glob
 import re
 import tomllib
@@ -11,6 +10,7 @@ from typing import Any
 
 from warehouse.errors import WarehouseError
 from warehouse.ingest.lake.disk import write_atomically
+from warehouse.ingest.near import suggestion
 from warehouse.ingest.parsing.line_patterns import LinePattern
 from warehouse.storage.settings.patterns import compile_pattern, path_regex
 
@@ -27,6 +27,7 @@ _SHAPE: dict[Any, Any] = {
     ],
     "lines": [{"path": str, "pattern": _TEXTS}],
     "metrics": {str: _TEXTS},
+    "derived": {str: str},
     "display": {"arms": {str: str}, "metrics": {str: str}},
     "directions": {str: ("higher", "lower")},
     "config": {"ignore": _TEXTS},
@@ -52,6 +53,9 @@ TEMPLATE = """\
 #
 # [metrics]
 # reward = ["my/episode_return"]
+#
+# [derived]
+# tokens_per_s = "step_tokens / step_time_s"
 #
 # [directions]
 # "my/regret*" = "lower"
@@ -168,6 +172,5 @@ def _checked(value: Any, shape: Any, where: str) -> Any:
 def _shape_of(key: str, table: dict[Any, Any], where: str) -> Any:
     if key in table or str in table:
         return table.get(key, table.get(str))
-    near = difflib.get_close_matches(key, table, n=1)
-    hint = f"Did you mean `{near[0]}`?" if near else f"The settings there are: {', '.join(table)}."
+    hint = suggestion(key, table, f"The settings there are: {', '.join(table)}.")
     raise WarehouseError(f"`{key}` is not a setting{f' of `{where}`' if where else ''}. {hint}")

@@ -30,6 +30,10 @@ def _rules(values: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield from ({"kind": "metric_alias", "name": key, "value": metric} for key in reversed(keys))
     for glob, direction in values.get("directions", {}).items():
         yield {"kind": "direction", "name": glob, "regex": name_regex(glob), "value": direction}
+    if "derived" in values:
+        from warehouse.storage.settings.derived import derived_rules  # loads DuckDB
+
+        yield from derived_rules(values["derived"])
     for glob in values.get("config", {}).get("ignore", []):
         yield {"kind": "ignored_config", "name": glob, "regex": name_regex(glob)}
     exclude = values.get("exclude", {})

@@ -1,0 +1,11 @@
+models:
+  - name: int_derived_inputs
+    description: >-
+      One row per metric of `[derived]`, name in its expression, and run that logged that name. A name that no run
+      logged has one row, with no run.
+
+  - name: int_derived_points
+    description: One row per run, metric of `[derived]` and step at which the run logged all of its inputs.
+
+  - name: int_derived_curves
+    description: One row per run and metric of `[derived]`, with the columns of `run_metrics`.
