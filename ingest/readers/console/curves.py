@@ -32,6 +32,9 @@ class Curves:
     def __bool__(self) -> bool:
         return bool(self._by_key)
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._by_key
+
     def add(self, key: str, kind: Kind, line: int, step: int, value: float, step_above: int) -> None:
         curve = self._by_key[key][kind]
         curve.lines.append(line)

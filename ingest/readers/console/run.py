@@ -109,8 +109,14 @@ class Run:
                 line,
                 "Describe such lines under [[lines]] in warehouse.toml, and they go at the last step above them.",
             )
+        # A summary that repeats `quantized val_bpb: 1.12` as `val_bpb: 1.12` does not continue the curve of val_bpb.
+        labelled = {(key.partition("/")[2], value) for _, scores in self._closing for key, value in scores.items()}
         for line, scores in self._closing:
-            scores = {key: value for key, value in scores.items() if key not in self._unplaced}
+            scores = {
+                key: value
+                for key, value in scores.items()
+                if key not in self._unplaced and not (key in self._curves and (key, value) in labelled)
+            }
             self.log.add_row(line, None, scores)
             if any(key.lower().startswith("final") for key in scores):
                 self.log.status = "finished"
