@@ -50,10 +50,9 @@ def populate(logs, layout):
     for seed, value in enumerate((0.3, 1e200, 0.4), 1):
         run("huge", "wild", seed, [{"step": 1, "reward": value}])
         run("huge", "tame", seed, [{"step": 1, "reward": seed / 10}])
-    for seed, scores in enumerate(([0.1, 0.4, 0.7, 0.5], [0.2, 0.9, 0.3, 0.3], [0.95]), 1):
-        for step, score in zip((1000, 2000, 4000, 8000), scores, strict=False):
-            folder = logs / "scored" / f"sft_seed{seed}" / f"ckpt_{step}"
-            write(folder / "eval_results.json", json.dumps({"eval_accuracy": score}))
+    for seed, scores in enumerate(([0.1, 0.4, 0.7, 0.5], [0.2, 0.9, 0.3, 0.3], [0.95, 0.6]), 1):
+        rows = "".join(f"ckpt_{1000 * 2**at},{score}\n" for at, score in enumerate(scores))
+        write(logs / "scored" / f"sft_seed{seed}" / "scores.csv", "checkpoint,eval_accuracy\n" + rows)
     write(layout.settings, SETTINGS)
 
 
@@ -150,7 +149,7 @@ def test_the_average_is_taken_within_each_run_first(ask):
     compared = ask("compare", "metric", metric=["a/*", "b/*"], baseline="base", average=True)
     assert list(compared) == ["a/acc", "b/acc", "average"]
     assert compared["average"]["p_value"] == approx(stats.ttest_ind(new, base, equal_var=False).pvalue)
-    assert compared["average"]["verdict"] == "better"
+    assert compared["average"]["prob_improvement"] == 1  # the average takes its direction from its metrics
 
 
 def test_a_reference_gives_a_one_sample_test(ask):

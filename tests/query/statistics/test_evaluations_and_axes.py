@@ -26,7 +26,7 @@ def ask(store, asker):
 @pytest.mark.parametrize("against", ["baseline", "reference"])
 def test_no_verdict_across_unlike_settings_and_no_test_of_a_standard_error(ask, against):
     rows = ask("compare", "metric", metric="gsm8k/*", average=True, **{against: "plain"})
-    assert list(rows) == ["gsm8k/exact_match", "average"]
+    assert list(rows) == ["gsm8k/exact_match/strict-match", "average"]
     for row in rows.values():
         assert row["p_holm"] < 0.05 and row["verdict"] == "inconclusive"
         assert {"withheld", "unlike_settings"} <= {note["code"] for note in row["notes"]}
@@ -34,7 +34,7 @@ def test_no_verdict_across_unlike_settings_and_no_test_of_a_standard_error(ask, 
 
 
 def test_seed_avg_marks_the_arm_that_was_scored_another_way(ask):
-    rows = ask("seed_avg", "arm", metric="gsm8k/exact_match")
+    rows = ask("seed_avg", "arm", metric="gsm8k/exact_match/strict-match")
     assert [[note["code"] for note in row["notes"]] for row in rows.values()] == [[], ["unlike_settings"]]
 
 
