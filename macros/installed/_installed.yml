@@ -42,17 +42,37 @@ macros:
       - `detectable_difference(std_error, df, alpha := 0.05, power := 0.8)`: the true difference that has that power.
       - `seeds_needed(delta, sd, alpha := 0.05, power := 0.8, paired := false)`: the fewest seeds an arm that give it.
 
-  - name: install_seed_members
+  - name: install_labels
     description: |
-      Which runs take part in an average, and which of them are short.
+      How runs and arms are named and ordered.
 
       - `run_label(seed, run_name, run_id)`: how a note names a run.
+      - `natural_key(name)`: a key to order by, which puts `lr=5e-6` before `lr=1e-5`.
+      - `arm_order(name, asked_arms)`: a key that puts the listed arms first, in their order, and the rest in natural order.
+      - `common_folder(first_path, last_path)`: the folder that two paths share.
+
+  - name: install_notes
+    description: |
+      The `notes` of an answer. The table `staging.note_codes` lists the codes.
+
+      - `note(of_code, with_text, of_seed := null, of_metric := null)`: a struct of `code`, `seed`, `metric` and `text`.
+      - `note_list(candidates)`: a list of notes, less those whose text is NULL.
+      - `note_text(some_notes)`: their texts as one, which is the column `note`.
+
+  - name: install_chosen_runs
+    description: |
+      Which runs a question is about.
+
+      - `chosen_runs(in_project, in_arm, in_runs)`: a table with those rows of `runs`, and each one's `label`. `in_arm`
+        is one arm or a list, and `in_runs` a list of ids. NULL allows all.
+
+  - name: install_chosen_series
+    description: |
+      Which metrics a question is about.
+
       - `metric_matches(pattern, metric, logged_keys)`: whether a name or glob selects a row of `run_metrics`.
 
-  - name: install_seed_curves
-    description: Smoothing, interpolation and the token and time axes, which `seed_values` uses.
-
-  - name: install_seed_values
+  - name: install_seed_readings
     description: |
       Each run reduced to one number. `seed_avg`, `compare`, `aggregate`, `sweep` and `power` all start here.
 
@@ -61,11 +81,14 @@ macros:
         a table with a row per run and metric, which gives its `value` and a `note`. `metric_names` is a list of names
         or globs, and `in_arm` is one arm or a list. With `versus`, each arm also gets that baseline's runs, marked
         `is_baseline`, at a step that both share.
+      - `seed_readings(..., in_runs := null, reference_arm := null, averaging := false, results_only := false)`: the
+        same, with each run's `fate`, and notes as structs. The further arguments are `--runs` as a list of ids,
+        `--reference`, `--average`, and whether a glob passes over standard errors, counts and settings.
+
+  - name: install_seed_summary
+    description: |
+      From each run's number to the arm's mean and interval.
+
       - `summarise_seeds(source_table)`: a table with a row per arm, metric and step, from the name of a table or CTE
         that holds rows of `seed_values`.
-
-  - name: install_health
-    description: The metrics that the rules of `health` read, and what it says when it finds nothing.
-
-  - name: install_checkpoint_scores
-    description: The values logged at each checkpoint's step, for `best_checkpoint` and `checkpoints`.
+      - `summarise_readings(reading_table)`: the same for rows of `seed_readings`.

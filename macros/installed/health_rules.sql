@@ -30,19 +30,24 @@ create or replace macro _noise(curve) as case
     else list_avg(list_transform(range(2, len(curve)), lambda _at: abs(curve[_at] - curve[_at - 1] / 2 - curve[_at + 1] / 2)))
 end;
 
--- A reward or a length that has lost nearly all of its peak. Both are taken from means of a few values in a row.
+-- A reward or a length that has lost nearly all of its peak. Both are taken from means of a few values in a row. A
+-- curve with few values, such as an evaluation's, is also read value by value, since only its last may show the fall.
 create or replace macro _collapses(curve_table) as table
-with smoothed as (
+with widths as (
+    select *, unnest(list_distinct([least(10, greatest(n // 10, 1)), case when n <= 50 then 1 end])) as width
+    from query_table(curve_table)
+    where (is_reward or is_length) and n >= 3
+),
+
+smoothed as (
     select
         *,
-        least(10, greatest(n // 10, 1)) as width,
         list_transform(range(1, n - width + 2), lambda _at: list_avg(curve[_at:_at + width - 1])) as means,
         list_max(means) as peak,
         list_position(means, peak) as peak_at,
         least(0, list_min(means[:peak_at])) as bottom,
         case when is_reward then bottom + (peak - bottom) / 4 else peak / 10 end as threshold
-    from query_table(curve_table)
-    where (is_reward or is_length) and n >= 3
+    from widths
 )
 
 select
@@ -55,7 +60,8 @@ select
 from smoothed
 where
     peak > bottom and means[-1] <= threshold
-    and peak - means[-1] > greatest(abs(peak) / 2, 6 * _noise(curve) / sqrt(width));
+    and peak - means[-1] > greatest(abs(peak) / 2, 6 * _noise(curve) / sqrt(width))
+qualify width = max(width) over (partition by run_id, metric);
 
 -- The runs with a reward whose last fifth is well above its first, and close to the best fifth.
 create or replace macro _improving_runs(curve_table) as table

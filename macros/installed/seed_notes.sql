@@ -92,6 +92,9 @@ select
     note_list([
         note('no_value', case
             when last_x is not null then null
+            when x_axis not in ('step', 'tokens', 'time') and bool_or(is_read and run_id not in (
+                select run_id from run_metrics as axes where axes.metric = x_axis or list_contains(logged_keys, x_axis)
+            )) over (partition by cohort_id) then 'not every seed logged ' || x_axis
             when at_step not in ('common', 'best', 'last', 'peak', 'all') then 'no seed has a value at ' || at_step
             when x_axis != 'step' and (interpolating or at_step not in ('common', 'best'))
                 then 'the logs do not give ' || x_axis || ' for every seed over a shared range'

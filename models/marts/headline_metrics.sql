@@ -24,7 +24,10 @@ select
     metric,
     row_number() over (
         partition by project
-        order by headline_rank, is_timer, higher_is_better is null, count(*) desc, length(metric), metric
+        -- Of equals, the plainest name is first. The same score of several tasks stays together.
+        order by
+            headline_rank asc, is_timer asc, higher_is_better is null asc, count(*) desc,
+            len(string_split(metric, '/')) asc, length(string_split(metric, '/')[-1]) asc, metric asc
     ) as place,
     count(*) as n_runs
 from shown

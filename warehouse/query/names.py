@@ -31,6 +31,14 @@ _WHY_NOT_DERIVED = """
     where code = 'idle_setting' and metric = ?
 """
 _ARMS = "select arm from (select distinct arm from runs) where arm glob $pattern order by arm_order(arm, null)"
+_LEFT_OUT = """
+    select arm, bool_or(coalesce(project = $project, true))
+    from runs
+    where list_contains($arms, arm)
+    group by arm
+    having not bool_or(coalesce(project = $project, true) and coalesce(list_contains($runs::varchar[], run_id), true))
+    order by arm
+"""
 
 
 @dataclass
@@ -38,18 +46,23 @@ class Checked:
     asked: dict[str, Any]  # what to ask again for the same answer: globs and conditions stay as they were typed
     bound: dict[str, Any]  # what the SQL gets
     warnings: list[str] = field(default_factory=list)
+    project: str | None = None
+    runs: list[str] | None = None  # those that meet --runs
 
 
 def check_names(connection: Connection, parameters: Sequence[Parameter], values: dict[str, Any]) -> Checked:
     """Defaults go unchecked: the user did not ask for them."""
     checked = Checked(dict(values), dict(values))
+    if any(each.name == "project" and not each.is_list for each in parameters):
+        checked.project = values["project"]
     for parameter in parameters:
         name, value = parameter.name, values[parameter.name]
         given = value if parameter.is_list else [value]
         if parameter.type == "condition" and value is not None:
             from warehouse.query.conditions import runs_meeting
 
-            checked.bound[name], warnings = runs_meeting(connection, parameter.flag, given, values.get("project"))
+            checked.runs, warnings = runs_meeting(connection, parameter.flag, given, checked.project)
+            checked.bound[name] = checked.runs
             checked.warnings += warnings
         elif parameter.type not in NAME_TYPES or value == parameter.default:
             continue
@@ -58,7 +71,30 @@ def check_names(connection: Connection, parameters: Sequence[Parameter], values:
         else:
             names = [_check(connection, parameter.type, each) for each in given]
             checked.asked[name] = checked.bound[name] = names if parameter.is_list else names[0]
+    for parameter in parameters:
+        if parameter.type == "arm" and values[parameter.name] != parameter.default:
+            checked.warnings += _arms_left_out(connection, parameter, checked)
     return checked
+
+
+def _arms_left_out(connection: Connection, parameter: Parameter, checked: Checked) -> list[str]:
+    """Says which of the arms that were asked for by name have no run that the other flags allow."""
+    given, project = checked.asked[parameter.name], checked.project
+    # A reference is a fixed model, which --runs does not choose from.
+    runs = None if parameter.name == "reference" else checked.runs
+    if project is None and runs is None:
+        return []
+    asked = {"arms": given if parameter.is_list else [given], "project": project, "runs": runs}
+    warnings = []
+    for arm, is_in_project in connection.execute(_LEFT_OUT, asked).fetchall():
+        if not is_in_project:
+            warnings.append(f"{parameter.flag} names {arm!r}, which is not an arm of the project {project!r}.")
+        elif parameter.name == "baseline":
+            remedy = "or arm = '{}'".format(arm.replace("'", "''"))
+            raise WarehouseError(f"--runs leaves out every run of the baseline. Add to the condition: {remedy}")
+        else:
+            warnings.append(f"--runs leaves out every run of the arm {arm!r}.")
+    return warnings
 
 
 def _arms(connection: Connection, typed: str) -> list[str]:
@@ -79,6 +115,10 @@ def _check(connection: Connection, kind: str, name: str) -> str:
     found = _matching(connection, known, kind, name)
     if not found and kind == "metric" and (why := connection.execute(_WHY_NOT_DERIVED, [name]).fetchone()):
         raise WarehouseError(why[0])
+    if not found and (kind, name) == ("metric", "average"):
+        raise WarehouseError(
+            "No run logged 'average'. To compute it, give --average, and --metric for what to average."
+        )
     if not found:
         rows = connection.execute(f"select distinct name from ({known}) as _(name) where name is not null").fetchall()
         if not rows:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from warehouse.errors import WarehouseError
 from warehouse.query.freshness import build_warnings
 from warehouse.query.header import Query
-from warehouse.query.overview import HEADLINES, screenful
+from warehouse.query.overview import HEADLINES, N_METRICS, screenful
 from warehouse.storage.database import Connection, plain_errors
 from warehouse.storage.layout import Layout
 
@@ -85,8 +85,11 @@ class Result:
             return ""
         with plain_errors():
             rows = self.connection.fetchall()
+            named = [dict(zip(self.columns, row, strict=True)) for row in rows]
             headlines = dict(self.connection.execute(HEADLINES).fetchall())
-        shown, the_rest = screenful([dict(zip(self.columns, row, strict=True)) for row in rows], headlines)
+            projects = list({row["project"] for row in named})
+            ((n_metrics,),) = self.connection.execute(N_METRICS, [projects]).fetchall()
+        shown, the_rest = screenful(named, headlines, n_metrics)
         kept = (rows[at] for at in shown)
         self._fetch = lambda n_rows: list(islice(kept, n_rows))
         return the_rest

@@ -181,6 +181,7 @@ CASES = {
             )
         ],
         "late": [curve(wavy(1, 200) + wavy(0.05, 12))],
+        "last_evaluation": [curve([0.46] * 19 + [0.002], "eval_reward")],
         "negative": [curve([-500, -300, -100, -90, -450, -480])],
         "learning": [merged(curve([0.8**step for step in range(30)], "entropy"), ramp(30)[0])],
         "stalled": [merged(curve([0.8**step for step in range(30)], "entropy"), curve(wavy(0.5)))],

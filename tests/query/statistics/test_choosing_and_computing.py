@@ -2,13 +2,14 @@
 
 import json
 import math
+import re
 
 import pytest
 from pytest import approx
 from scipy import stats
 
 from handmade import cli
-from helpers import write, write_jsonl
+from helpers import ROOT, write, write_jsonl
 from warehouse.errors import WarehouseError
 from warehouse.storage.settings.derived import derived_rules
 
@@ -16,6 +17,7 @@ NINE = [0.52, 0.47, 0.55, 0.49, 0.51, 0.58, 0.44, 0.5, 0.53]
 # Each seed's accuracy on the tasks a and b. They move together, which an average of task means would hide.
 TASKS = {"base": [(0.1, 0.5), (0.2, 0.6), (0.3, 0.8)], "new": [(0.5, 0.9), (0.6, 1.0), (0.55, 0.9), (0.9, None)]}
 KL_COEFS = {"kl_0": 0, "kl_2": 0.002, "kl_10": 0.01, "kl[1]": 0.1}
+FOURTH_SEEDS = {"whole": [0.81] * 5, "died": [0.81], "stopped": [0.81] * 3, "diverged": [0.81] + [math.nan] * 4}
 SETTINGS = """
 [derived]
 tokens_per_s = "step_tokens / step_time_s"
@@ -53,6 +55,16 @@ def populate(logs, layout):
     for seed, scores in enumerate(([0.1, 0.4, 0.7, 0.5], [0.2, 0.9, 0.3, 0.3], [0.95, 0.6]), 1):
         rows = "".join(f"ckpt_{1000 * 2**at},{score}\n" for at, score in enumerate(scores))
         write(logs / "scored" / f"sft_seed{seed}" / "scores.csv", "checkpoint,eval_accuracy\n" + rows)
+    rows = [{"step": step, "reward": step / 100} for step in range(1, 101)]
+    for step, score in ((1, 0.5), (50, 0.65), (100, 0.71)):
+        rows[step - 1]["eval_reward"] = score
+    run("smooth", "ramp", 1, rows)
+    for arm in ("plain", *FOURTH_SEEDS):
+        seeds = [[(0.5 if arm == "plain" else 0.8) + gap] * 5 for gap in (0, 0.01, 0.02)]
+        for seed, values in enumerate(filter(None, [*seeds, FOURTH_SEEDS.get(arm)]), 1):
+            run(
+                "lost", arm, seed, [{"step": 20 * at, "reward": value, "of": arm} for at, value in enumerate(values, 1)]
+            )
     write(layout.settings, SETTINGS)
 
 
@@ -102,6 +114,7 @@ def test_runs_with_no_value_to_test_are_counted_in_a_warning(study):
         ({"reference": "untraned"}, "Did you mean untrained"),
         ({"average": True}, "needs --metric"),
         ({"metric": "typo"}, "no run logged 'stp_tokens'.*step_tokens"),
+        ({"metric": "average"}, "give --average"),
     ],
 )
 def test_a_bad_request_says_what_is_wrong(ask, flags, message):
@@ -123,6 +136,45 @@ def test_arms_come_in_the_order_asked_or_else_by_their_numbers(ask, asked, arms)
     assert list(ask("coverage", "arm", project="kl", arm=asked)) == arms
     compared = ask("compare", "arm", metric="reward", baseline="kl_2", arm=asked)
     assert list(compared) == [arm for arm in arms if arm != "kl_2"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "warning"),
+    [
+        ({"project": "kl", "reference": "untrained"}, "--reference names 'untrained', which is not an arm of"),
+        ({"project": "kl", "arm": ["kl_0", "kl_2"], "runs": "kl_coef > 0"}, "every run of the arm 'kl_0'"),
+    ],
+)
+def test_an_arm_that_the_other_flags_leave_out_is_named(study, flags, warning):
+    with study.stream_query("seed_avg", flags | {"metric": "reward"}) as result:
+        assert [warning in each for each in result.warnings] == [True]
+
+
+def test_a_condition_that_drops_the_baseline_is_refused_with_a_remedy(ask):
+    asked = {"metric": "reward", "baseline": "kl_0"}
+    with pytest.raises(WarehouseError, match="every run of the baseline") as refusal:
+        ask("compare", runs="kl_coef > 0.05", **asked)
+    (row,) = ask("compare", runs="kl_coef > 0.05" + str(refusal.value).rpartition(":")[2], **asked)
+    assert row["diff"] == approx(3)
+
+
+def test_a_sparse_evaluation_is_not_smoothed(ask):
+    rows = ask("seed_avg", "metric", project="smooth", metric="*reward", smooth=0.9)
+    assert (rows["eval_reward"]["mean"], codes(rows["eval_reward"])) == (0.71, ["not_smoothed"])
+    assert (rows["reward"]["mean"], codes(rows["reward"])) == (approx(0.91, abs=1e-4), [])
+
+
+def test_an_axis_that_the_runs_lack_is_named(ask):
+    (row,) = ask("seed_avg", project="smooth", metric="reward", x="step_tokens")
+    assert row["note"] == "not every seed logged step_tokens"
+
+
+def test_the_first_screen_says_how_to_see_the_rest_and_csv_is_whole(study):
+    table, data = (
+        cli(study.path, "query", "seed_avg", "--project", "speed", *how) for how in ([], ["--format", "csv"])
+    )
+    assert "val/acc" in table.stdout and "spare" not in table.stdout and "1 of 10 metrics" in table.stderr
+    assert "spare" in data.stdout and not data.stderr
 
 
 def test_natural_order_reads_numbers_by_value(study):
@@ -233,3 +285,26 @@ def test_a_logged_metric_is_not_replaced_by_a_derived_one(ask):
 def test_a_bad_derived_metric_is_named(texts, message):
     with pytest.raises(WarehouseError, match=f"derived.*{message}"):
         list(derived_rules(texts))
+
+
+def test_the_manuals_example_of_lost_seeds(ask):
+    manual = (ROOT / "docs/statistics.md").read_text()
+    asked = {"project": "lost", "metric": "reward"}
+    rows, compared = ask("seed_avg", "arm", **asked), ask("compare", "arm", baseline="plain", **asked)
+    assert {arm: (rows[arm]["step"], rows[arm]["n_seeds"], compared[arm]["verdict"]) for arm in FOURTH_SEEDS} == {
+        "whole": (100, 4, "better"),
+        "died": (100, 3, "inconclusive"),
+        "stopped": (60, 4, "inconclusive"),
+        "diverged": (100, 3, "inconclusive"),
+    }
+    for arm in ("died", "stopped", "diverged"):
+        assert f"`{rows[arm]['notes'][-1]['text']}`" in manual
+    assert ask("compare", "arm", baseline="plain", step=60, **asked)["stopped"]["verdict"] == "better"
+    assert {row["verdict"] for row in ask("compare", baseline="plain", runs="seed != 4", **asked)} == {"better"}
+
+
+def test_every_code_of_a_note_is_explained():
+    files = [*(ROOT / "queries").glob("*.sql"), *(ROOT / "macros/installed").glob("*.sql")]
+    used = {code for path in files for code in re.findall(r"\bnote\(\s*'(\w+)'", path.read_text())}
+    explained = {line.partition(",")[0] for line in (ROOT / "seeds/note_codes.csv").read_text().splitlines()}
+    assert len(used) > 20 and used - explained == set()

@@ -141,6 +141,7 @@ def test_a_collapse_is_found_and_learning_or_noise_is_not(ask):
     assert [(row["arm"], row["rule"], row["step"]) for row in rows] == [
         ("broken", "length_collapse", 150),
         ("broken", "reward_collapse", 200),
+        ("last_evaluation", "reward_collapse", 20),
         ("late", "reward_collapse", 208),
         ("negative", "reward_collapse", 5),
         ("stalled", "entropy_collapse", 14),
