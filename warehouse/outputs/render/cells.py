@@ -2,16 +2,22 @@
 
 import math
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from statistics import median_low
 from typing import Any
 
 from warehouse.outputs.render.data import plain_text
 from warehouse.query.result import Result
 
 MISSING = "-"
+# The columns of the canned queries that are in a metric's own units.
+VALUES = (
+    *("mean", "median", "iqm", "min", "max", "std", "se", "ci_low", "ci_high"),
+    *("baseline_mean", "diff", "detectable_diff"),
+)
 _MOST_DIGITS = 12
 
 
@@ -26,7 +32,41 @@ def pages(result: Result, names: Sequence[str]) -> Iterator[list[Column]]:
     """The named columns of each batch of rows."""
     positions = [result.columns.index(name) for name in names]
     for rows in result.batches():
-        yield [column_of(result.columns[at], [row[at] for row in rows]) for at in positions]
+        values = {result.columns[at]: [row[at] for row in rows] for at in positions}
+        yield columns_of(values) if result.query else [column_of(name, own) for name, own in values.items()]
+
+
+def columns_of(values: Mapping[str, Sequence[Any]]) -> list[Column]:
+    """A canned query's columns. A mean, its spread and its interval are on one scale, and get the same decimals."""
+    columns = {name: column_of(name, own) for name, own in values.items()}
+    alike = {name: own for name, own in values.items() if name in VALUES and any(type(v) is float for v in own)}
+    if len(alike) > 1 and (decimals := _shared_decimals(columns[next(iter(alike))], alike.values())) is not None:
+        columns |= {name: Column(name, _fixed(own, decimals), is_number=True) for name, own in alike.items()}
+    return list(columns.values())
+
+
+def _shared_decimals(first: Column, columns: Iterable[Sequence[float | None]]) -> int | None:
+    """The first column's decimals, or a few more so that each column's typical value keeps two digits.
+
+    None if the values are of too many sizes for that.
+    """
+    texts = [text for text in first.cells if text[-1].isdigit()]
+    own = {len(text.partition(".")[2]) for text in texts}
+    if len(own) != 1 or any("e" in text for text in texts):
+        return None
+    sizes = [[abs(value) for value in column if value and math.isfinite(value)] for column in columns]
+    needed = max((1 - math.floor(math.log10(median_low(each))) for each in sizes if each), default=0)
+    is_huge = any(size >= 1e15 for each in sizes for size in each)
+    return None if is_huge or needed > max(*own, 4) + 2 else max(needed, *own)
+
+
+def rounded(column: str, value: Any, digits: int | None) -> Any:
+    """A value for --digits, if its column is in a metric's own units. A Decimal keeps its trailing zeros."""
+    if digits is None or column not in (*VALUES, "seeds") or value is None:
+        return value
+    if isinstance(value, dict):
+        return {seed: rounded(column, each, digits) for seed, each in value.items()}
+    return Decimal(f"{value:z.{digits}f}") if math.isfinite(value) else value
 
 
 def column_of(name: str, values: Sequence[Any]) -> Column:
@@ -82,11 +122,11 @@ def _floats(values: Sequence[float | None]) -> list[str]:
     if largest > 100 * smallest or any("e" in text for text in cells):
         return cells
     # Numbers of one scale line up on their decimal points.
-    decimals = max(len(text.partition(".")[2]) for text in cells)
-    return [
-        f"{value + 0.0:.{decimals}f}" if value is not None and math.isfinite(value) else text
-        for value, text in zip(values, cells, strict=True)
-    ]
+    return _fixed(values, max(len(text.partition(".")[2]) for text in cells))
+
+
+def _fixed(values: Sequence[float | None], decimals: int) -> list[str]:
+    return [f"{v + 0.0:.{decimals}f}" if v is not None and math.isfinite(v) else cell(v) for v in values]
 
 
 def display_width(text: str) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from warehouse.outputs.render.cells import MISSING, Column, pages, visible
+from warehouse.outputs.render.names import GREEK
 from warehouse.query.result import Result
 
 # An underscore inside a word is plain text already, and names are full of them.
@@ -31,10 +32,6 @@ _LATEX = str.maketrans(
     }
 )
 _IN_EVERY_ENGINE = re.compile(r"[A-Za-z][\u0300-\u0303\u0308]|[cC]\u0327|[aA]\u030a|[ßæÆøØłŁµ°–—]")
-_GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "
-    "omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
-)
 
 
 def escape_markdown(text: str) -> str:
@@ -52,7 +49,7 @@ def _latex_character(match: re.Match[str]) -> str:
         return char
     kind, _, name = unicodedata.name(char, "").lower().replace("lamda", "lambda").rpartition(" letter ")
     name = name.capitalize() if kind == "greek capital" else name
-    if kind in ("greek small", "greek capital") and name in _GREEK.split():
+    if kind in ("greek small", "greek capital") and name in GREEK.split():
         return f"$\\{name}$"
     return rf"\ifdefined\Umathcode {char}\else{{[}}U+{ord(char):04X}]\fi{{}}"
 
