@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from warehouse.errors import UsageError, warn
+from warehouse.errors import warn
 from warehouse.storage.layout import Layout
 
 # The methods import what they use, so that an ingest with nothing new never loads DuckDB.
@@ -142,8 +142,15 @@ class Store:
 
         The flag `--from-step` is the keyword `from_step`, and a flag that repeats takes one value or a list.
         `where` is a SQL condition on the columns of the result, or a list of them that must all hold.
+        `seed_avg` and `compare` take `percent` and `digits` too. Arms and metrics keep their logged names.
         """
-        return _table_with_warnings(self.stream_query(name, parameters, where=where))
+        from warehouse.outputs.render.style import split_flags
+        from warehouse.outputs.render.styled import styled_arrow
+        from warehouse.query.catalog import find_query
+
+        asked, flags = split_flags(find_query(self.layout, name), parameters)
+        table = _table_with_warnings(self.stream_query(name, asked, where=where))
+        return styled_arrow(table, self.layout, flags)
 
     def sql(self, sql: str, parameters: "SqlParameters" = None, *, dialect: str | None = None) -> "pa.Table":
         """Run SQL that only reads: `store.sql("select * from runs where arm = $arm", {"arm": "grpo"})`.
@@ -221,14 +228,16 @@ class Store:
 
         `what` is a question's name, or a result of one of the `stream_` methods. With no `output`, it is printed.
         """
+        from warehouse.outputs.render.style import split_flags
         from warehouse.outputs.save import save
+        from warehouse.query.catalog import find_query
 
+        flags = {name: value for name, value in parameters.items() if value is not None}
         if isinstance(what, str):
-            where = parameters.pop("where", None)
-            what = self.stream_query(what, parameters, where=where)
-        elif parameters:
-            raise UsageError(f"This result has been asked for already, so {next(iter(parameters))} cannot change it.")
-        return save(what, None if output is None else Path(output), format)
+            asked, flags = split_flags(find_query(self.layout, what), flags)
+            where = asked.pop("where", None)
+            what = self.stream_query(what, asked, where=where)
+        return save(what, None if output is None else Path(output), format, flags)
 
     def plot(self, kind: str = "seed_avg", /, *, output: PathLike | None = None, **parameters: Any) -> "Figure":
         """Draw a matplotlib figure, and with `output` save it too: `store.plot(metric="reward", smooth=0.9)`."""

@@ -9,6 +9,7 @@ import click
 from warehouse.cli.messages import printing_warnings
 from warehouse.cli.options import format_option, output_option, show_sql_option, store_option, where_option
 from warehouse.cli.results import show
+from warehouse.outputs.render.style import table_flags
 from warehouse.query.header import Query
 from warehouse.query.parameters import Parameter
 from warehouse.store import Store
@@ -18,7 +19,7 @@ _METAVARS = {"integer": "N", "double": "X", "config_key": "KEY", "setting": "KEY
 
 
 def query_command(opened: Store, query: Query) -> click.Command:
-    @click.command(query.name, help=_help(query), params=options(query.parameters))
+    @click.command(query.name, help=_help(query), params=options([*query.parameters, *table_flags(query)]))
     @where_option
     @show_sql_option
     @format_option
@@ -32,7 +33,8 @@ def query_command(opened: Store, query: Query) -> click.Command:
         if show_sql:
             print(printable(opened.show_sql(query.name, where=where, **values)))
         else:
-            show(opened.stream_query(query.name, values, where=where), format_name, output)
+            style = given(table_flags(query), flags)
+            show(opened.stream_query(query.name, values, where=where), format_name, output, **style)
 
     return answer
 
@@ -51,7 +53,8 @@ def _option(parameter: Parameter) -> click.Option:
     help_text = printable(" ".join(filter(None, [parameter.help, *remarks(parameter)])))
     name = f"flag_{parameter.name}"
     if parameter.type == "boolean":
-        flag = f"{parameter.flag}/--no-{parameter.flag[2:]}" if parameter.default else parameter.flag
+        is_off = parameter.default is False
+        flag = parameter.flag if is_off else f"{parameter.flag}/--no-{parameter.flag[2:]}"
         return click.Option([flag, name], is_flag=True, default=None, help=help_text)
     metavar = _METAVARS.get(parameter.type, parameter.type.upper())
     if "|" in parameter.type:

@@ -9,9 +9,10 @@ from warehouse.outputs.paper.best import with_best
 from warehouse.outputs.provenance import stamp
 from warehouse.outputs.provenance.fingerprint import Fingerprint, Group
 from warehouse.outputs.provenance.record import Record
-from warehouse.outputs.provenance.request import Request, Row
+from warehouse.outputs.provenance.request import Request
 from warehouse.outputs.provenance.sources import sources_behind
 from warehouse.outputs.render.cells import visible
+from warehouse.outputs.render.rows import Row
 from warehouse.query.freshness import build_warnings
 from warehouse.storage.database import connect, published_build
 from warehouse.storage.layout import Layout

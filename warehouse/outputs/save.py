@@ -1,49 +1,26 @@
-"""Writes the result of `query` or `sql` with its record."""
+"""Prints or saves the result of `query` or `sql`. A saved file gets the record that `check` reads."""
 
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
-from warehouse.errors import warn
-from warehouse.outputs.paper.best import with_best
-from warehouse.outputs.paper.comparison import comparison_tables
-from warehouse.outputs.paper.table import paper_tables
-from warehouse.outputs.paper.typeset import latex_tables, markdown_tables
-from warehouse.outputs.provenance import stamp
-from warehouse.outputs.provenance.fingerprint import Fingerprint
-from warehouse.outputs.provenance.record import Record, checked_columns, make_record, record_text
-from warehouse.outputs.provenance.request import Request
-from warehouse.outputs.render import choose_format, render, to_stdout, write_result
-from warehouse.outputs.render.data import write_parquet
+from warehouse.errors import Note, UsageError, warn
+from warehouse.outputs.render import choose_format, render, terminal_width, to_stdout
 from warehouse.outputs.render.files import replacing
-from warehouse.outputs.render.markup import latex_text, markdown_text
+from warehouse.outputs.render.style import Style, table_flags
+from warehouse.outputs.render.styled import styled
 from warehouse.query.result import Result
 from warehouse.query.run import empty_text
 
-# A fingerprint reads every value in Python, which would make a large export many times slower.
-MOST_ROWS = 200_000
-_MARKUP = {"latex": latex_text, "md": markdown_text}
+# What only a saved file or a paper needs is imported late, so that an answer in a terminal starts quickly.
+if TYPE_CHECKING:
+    from warehouse.outputs.provenance.record import Recording
 
-
-class _Saving:
-    """Takes a result's fingerprint as its rows go by."""
-
-    def __init__(self, result: Result, format_name: str, output: Path | None) -> None:
-        self.result, self.request = result, Request.behind(result)
-        self.command = self.request.command("--format", format_name, *(["-o", output.name] if output else []))
-        self.name = output.stem if output else ""
-        self.fingerprint = Fingerprint(checked_columns(result))
-        result.watch(self.fingerprint.add, MOST_ROWS)
-
-    def record(self) -> Record | None:
-        if self.result.n_rows > MOST_ROWS:
-            self.result.warnings.append(f"Over {MOST_ROWS:,} rows are saved without a record for `warehouse check`.")
-            return None
-        return make_record(self.command, [(self.request, self.fingerprint)], self.result.connection)
+_MARKUP = ("latex", "md")
 
 
 @dataclass(frozen=True)
@@ -52,12 +29,57 @@ class Saved:
     why_empty: str
 
 
-def save(result: Result, output: Path | None, format_name: str | None) -> Saved:
+def save(result: Result, output: Path | None, format_name: str | None, flags: Mapping[str, Any]) -> Saved:
+    """`flags` are those of `table_flags`."""
     with result:
-        _write(result, choose_format(format_name, output), output)
+        format_name = choose_format(format_name, output)
+        style = _style(result, format_name, flags)
+        recording = None
+        # `warehouse power --sd` reads no store, and a terminal or a pipe keeps nothing.
+        if (result.query or result.sql) and (
+            _is_file(output) if output else format_name in _MARKUP and _is_redirected()
+        ):
+            from warehouse.outputs.provenance.record import Recording
+
+            recording = Recording(result, {**flags, "format": format_name}, output)
+        with replacing(output, result.layout) if output else to_stdout() as file:
+            if format_name in _MARKUP:
+                _write_markup(result, format_name, style, file, recording)
+            else:
+                width = 80 if output else terminal_width()
+                render(styled(result, style, format_name), format_name, file, width, recording and recording.metadata)
+        if recording and output and format_name not in (*_MARKUP, "parquet"):
+            recording.write_beside(output.expanduser())
         saved = Saved(result.n_rows, "" if result.n_rows else _why_empty(result))
     warn(result.warnings)
     return saved
+
+
+def _style(result: Result, format_name: str, flags: Mapping[str, Any]) -> Style:
+    known = {each.name: each.flag for each in table_flags(result.query)}
+    for name in flags:
+        if name not in known:
+            raise UsageError(f"This result has no parameter {name!r} that could still be set.")
+        if name == "caption" and format_name not in _MARKUP:
+            raise UsageError("--caption is for a LaTeX or Markdown table. Add --format latex or --format md.")
+        if format_name == "parquet":
+            raise UsageError(f"{known[name]} cannot go with Parquet, which keeps every column as it was computed.")
+    return Style.of(result.layout, flags) if known else Style()
+
+
+def _is_file(output: Path) -> bool:
+    return output.is_file() or not output.exists()
+
+
+def _is_redirected() -> bool:
+    """Whether stdout is a file that keeps the table, as with `> results.tex`. A job's log is no such file."""
+    try:
+        if not stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
+            return False
+        link = Path(f"/dev/fd/{sys.stdout.fileno()}")
+        return not link.is_symlink() or link.readlink().suffix not in ("", ".log", ".out")
+    except (OSError, ValueError):
+        return False
 
 
 def _why_empty(result: Result) -> str:
@@ -70,64 +92,36 @@ def _why_empty(result: Result) -> str:
     return empty_text(result.layout, result.query, result.parameters) or "No rows."
 
 
-def _write(result: Result, format_name: str, output: Path | None) -> None:
-    # `warehouse power --sd` reads no store, and a pipe or a device keeps nothing.
-    is_recorded = bool(result.query or result.sql) and _is_file(output)
-    if format_name in _MARKUP:
-        with replacing(output, result.layout) if output else to_stdout() as file:
-            saving = _Saving(result, format_name, output) if is_recorded else None
-            _write_markup(result, format_name, file, saving)
-    elif not (output and is_recorded):
-        write_result(result, format_name, output)
-    elif format_name == "parquet":
-        saving = _Saving(result, format_name, output)
-        with replacing(output, result.layout) as file:
-            write_parquet(result, file, lambda: {stamp.KEY: record_text(made)} if (made := saving.record()) else {})
-    else:
-        _write_with_sidecar(_Saving(result, format_name, output), format_name, output.expanduser())
-
-
-def _is_file(output: Path | None) -> bool:
-    if output:
-        return output.is_file() or not output.exists()
-    try:
-        return stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
-    except (OSError, ValueError):
-        return False
-
-
-def _write_markup(result: Result, format_name: str, file: BinaryIO, saving: _Saving | None) -> None:
-    numbers: list[str] = []
-    for text in _markup(result, format_name, saving):
+def _write_markup(
+    result: Result, format_name: str, style: Style, file: BinaryIO, recording: "Recording | None"
+) -> None:
+    for text in _markup(result, format_name, style, recording):
         file.write(text.encode())
-        if saving and result.n_rows <= MOST_ROWS:
-            numbers += stamp.number_rows(text)
-    if saving and (record := saving.record()):
-        record["table"] = {"rows": len(numbers), "digest": stamp.rows_digest(numbers)}
-        file.write(stamp.comment(record, format_name).encode())
+        if recording:
+            recording.note_numbers(text)
+    if recording:
+        file.write(recording.comment(format_name).encode())
 
 
-def _markup(result: Result, format_name: str, saving: _Saving | None) -> Iterator[str]:
-    if not (result.query and result.query.name in ("seed_avg", "compare")):
-        yield from _MARKUP[format_name](result)
+def _markup(result: Result, format_name: str, style: Style, recording: "Recording | None") -> Iterator[str]:
+    from warehouse.outputs.paper import best, comparison, table, typeset
+    from warehouse.outputs.provenance.request import Request
+    from warehouse.outputs.render import markup
+    from warehouse.outputs.render.notes import few
+    from warehouse.query.absent import absent
+
+    if not table_flags(result.query):
+        yield from markup.latex_text(result) if format_name == "latex" else markup.markdown_text(result)
         return
-    request = Request.behind(result)
-    if result.query.name == "compare":
-        tables = comparison_tables(result.to_dicts(), request)
+    request, rows = Request.behind(result), result.to_dicts()
+    if request.query == "compare":
+        tables = comparison.comparison_tables(style.shown(rows, request.parameters), request, style)
     else:
-        rows = with_best(result.layout, request, result.to_dicts())
-        if saving:
-            saving.fingerprint = Fingerprint([*result.columns, "is_best"], rows)
-        tables = paper_tables(rows, request)
-    yield markdown_tables(tables) if format_name == "md" else latex_tables(tables, saving.name if saving else "")
-
-
-def _write_with_sidecar(saving: _Saving, format_name: str, output: Path) -> None:
-    layout = saving.result.layout
-    with replacing(output, layout) as file:
-        render(saving.result, format_name, file)
-    if record := saving.record():
-        with replacing(stamp.sidecar(output), layout) as file:
-            file.write(f"{record_text(record | {'sha256': stamp.file_digest(output)})}\n".encode())
-    else:
-        stamp.sidecar(output).unlink(missing_ok=True)
+        if rows and not request.where:
+            warn(few(absent(result.layout, rows, request.parameters, style.name), "metrics"), Note)
+        rows = best.with_best(result.layout, request, rows)
+        if recording:
+            recording.start_over([*result.columns, "is_best"], rows)
+        tables = table.paper_tables(style.shown(rows, request.parameters), request, style)
+    name = recording.name if recording else ""
+    yield typeset.latex_tables(tables, name) if format_name == "latex" else typeset.markdown_tables(tables)

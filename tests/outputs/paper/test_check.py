@@ -6,7 +6,6 @@ import pytest
 import warehouse
 from handmade import cli, publish
 from paper_logs import HOSTILE, write_table
-from warehouse.outputs import save
 from warehouse.outputs.provenance.fingerprint import Fingerprint
 
 REWARD = ("query", "seed_avg", "--metric", "reward")
@@ -112,7 +111,7 @@ def test_files_that_cannot_be_checked_say_why(small, tmp_path, content, message)
 
 def test_a_huge_result_says_that_it_has_no_record(small, tmp_path, monkeypatch):
     path = saved(small, COUNT, tmp_path / "t.csv")
-    monkeypatch.setattr(save, "MOST_ROWS", 2)
+    monkeypatch.setattr("warehouse.outputs.provenance.record.MOST_ROWS", 2)
     assert "without a record" in cli(small, "sql", "from runs", "-o", path).stderr
     assert "has no record" in cli(small, "check", path).stderr
 

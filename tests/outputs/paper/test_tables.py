@@ -6,21 +6,22 @@ from markdown_it import MarkdownIt
 from handmade import cli
 from paper_logs import HOSTILE
 from warehouse.outputs.paper import best
-from warehouse.outputs.paper.digits import figures
 from warehouse.outputs.paper.table import paper_tables
 from warehouse.outputs.paper.typeset import latex_tables, markdown_tables
 from warehouse.outputs.provenance.request import Request
+from warehouse.outputs.render.digits import figures
+from warehouse.outputs.render.style import Style
 
 
 def row(arm, mean, std, n=3, **more):
-    usual = {"project": "p", "metric": "reward", "step": 10, "x": None, "note": None}
+    usual = {"project": "p", "metric": "reward", "step": 10, "x": None, "notes": [], "is_reference": False}
     return (
         usual | {"arm": arm, "mean": mean, "std": std, "n_seeds": n, "is_best": False, "higher_is_better": True} | more
     )
 
 
 def markdown(rows, **parameters):
-    return markdown_tables(paper_tables(rows, Request("seed_avg", parameters)))
+    return markdown_tables(paper_tables(rows, Request("seed_avg", parameters), Style()))
 
 
 @pytest.mark.parametrize(
@@ -128,8 +129,8 @@ def test_tables_compile_and_break_across_pages(awkward_store, demo_store, progra
     ]
     for number, (store, *flags) in enumerate(requests):
         assert cli(store.path, "query", "seed_avg", *flags, "-o", tmp_path / f"t{number}.tex").returncode == 0
-    notes = [row(name, 1e-7, 2e-8, note=name, is_best=True) for name in HOSTILE]
-    (tmp_path / "t3.tex").write_text(latex_tables(paper_tables(notes, Request("seed_avg"))))
+    notes = [row(name, 1e-7, 2e-8, notes=[{"code": "diverged", "text": name}], is_best=True) for name in HOSTILE]
+    (tmp_path / "t3.tex").write_text(latex_tables(paper_tables(notes, Request("seed_avg"), Style())))
     body = "".join(rf"\input{{t{number}}}\clearpage" for number in range(4))
     (tmp_path / "paper.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}\listoftables{body}\end{{document}}"

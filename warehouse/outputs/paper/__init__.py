@@ -1,1 +1,1 @@
-"""Tables for papers, and the record by which a saved table or figure is checked later."""
+"""Tables for a paper, from the rows of `seed_avg` and `compare`: their layout, bold, caption and typesetting."""

@@ -1,56 +1,46 @@
 """Which arm of a `seed_avg` table may be marked as the best. The answer is always `compare`'s."""
 
 import math
-from collections import defaultdict
 
-from warehouse.outputs.provenance.request import Request, Row
-from warehouse.storage.database import connect
+from warehouse.outputs.provenance.request import Request
+from warehouse.outputs.render.rows import Row, distinct, grouped
 from warehouse.storage.layout import Layout
 
 
-def why_untested(request: Request) -> str | None:
-    """The flag that makes these numbers ones that `compare` cannot test."""
+def is_testable(request: Request) -> bool:
+    """False where a flag gives numbers that `compare` does not test."""
     given = request.parameters
-    if given.get("step") in ("all", "best", "peak"):
-        return f"--step {given['step']}"
-    return next((f"--{name}" for name in ("by", "smooth", "x", "interpolate") if given.get(name)), None)
+    is_reshaped = any(given.get(name) for name in ("by", "smooth", "x", "interpolate"))
+    return not is_reshaped and given.get("step") not in ("all", "best", "peak")
 
 
 def with_best(layout: Layout, request: Request, rows: list[Row]) -> list[Row]:
-    """The rows, each with `is_best`, and with `higher_is_better` for its metric."""
-    with connect(layout) as connection:
-        known = dict(connection.execute("select metric, higher_is_better from metric_catalog").fetchall())
-    stated = {"higher": True, "lower": False}.get(request.parameters.get("direction", ""))
-    columns = defaultdict(list)
-    for row in rows:
-        row |= {"is_best": False, "higher_is_better": known.get(row["metric"]) if stated is None else stated}
-        columns[row["project"], row["metric"]].append(row)
-    if not why_untested(request):
-        for column in filter(_is_testable, columns.values()):
-            leader = (max if column[0]["higher_is_better"] else min)(column, key=lambda row: row["mean"])
-            leader["is_best"] = _beats_all(layout, request, leader, [row for row in column if row is not leader])
+    """The rows, each with `is_best`. A reference is a fixed model and not a rival, so it plays no part."""
+    rows = [row | {"is_best": False} for row in rows]
+    trained = [row for row in rows if not row["is_reference"] and is_testable(request)]
+    for column in grouped(trained, lambda row: (row["project"], row["metric"])).values():
+        higher_is_better = column[0]["higher_is_better"]
+        if len(column) > 1 and higher_is_better is not None and all(row["std"] is not None for row in column):
+            leader = (max if higher_is_better else min)(column, key=lambda row: row["mean"])
+            verdicts = _compared_with(layout, request, leader, rows)
+            rivals = (row for row in column if row is not leader)
+            leader["is_best"] = all(_is_worse(verdicts.get(rival["arm"]), rival, leader) for rival in rivals)
     return rows
 
 
-def _is_testable(column: list[Row]) -> bool:
-    has_spread = all(row["std"] is not None for row in column)
-    return len(column) > 1 and has_spread and column[0]["higher_is_better"] is not None
-
-
-def _beats_all(layout: Layout, request: Request, leader: Row, rivals: list[Row]) -> bool:
-    verdicts = _compared_with(layout, request, leader)
-    return all(_is_worse(verdicts.get(rival["arm"]), rival, leader) for rival in rivals)
-
-
-def _compared_with(layout: Layout, request: Request, baseline: Row) -> dict[str, Row]:
-    parameters = {name: request.parameters.get(name) for name in ("step", "window")} | {
-        "metric": baseline["metric"],
+def _compared_with(layout: Layout, request: Request, baseline: Row, rows: list[Row]) -> dict[str, Row]:
+    given = request.parameters
+    is_average = given.get("average") and baseline["metric"] == "average"
+    averaged = [name for name in distinct(rows, "metric") if name != "average"]
+    parameters = {name: given.get(name) for name in ("step", "window", "runs", "arm")} | {
+        "metric": (given.get("metric") or averaged) if is_average else baseline["metric"],
+        "average": bool(is_average),
         "project": baseline["project"],
         "baseline": baseline["arm"],
         "direction": "higher" if baseline["higher_is_better"] else "lower",
     }
     with Request("compare", parameters).run(layout) as result:
-        return {row["arm"]: row for row in result.to_dicts()}
+        return {row["arm"]: row for row in result.to_dicts() if row["metric"] == baseline["metric"]}
 
 
 def _is_worse(compared: Row | None, arm: Row, baseline: Row) -> bool:

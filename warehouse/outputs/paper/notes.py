@@ -1,6 +1,6 @@
 """The clauses of a query's `note` that a caption, a figure or a report should repeat."""
 
-from warehouse.outputs.provenance.request import Row
+from warehouse.outputs.render.rows import Row
 
 
 def cautions(row: Row) -> list[str]:

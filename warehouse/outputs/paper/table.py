@@ -1,16 +1,15 @@
 """The rows of `seed_avg` laid out as arms by metrics, a table for each project."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
-from warehouse.outputs.paper.caption import caption
-from warehouse.outputs.paper.digits import Figure, figures
-from warehouse.outputs.provenance.request import Request, Row
+from warehouse.outputs.paper.caption import about_averages, caption
+from warehouse.outputs.provenance.request import Request
 from warehouse.outputs.render.cells import number
+from warehouse.outputs.render.digits import Figure, figures, half_width
+from warehouse.outputs.render.rows import Row, arms_in_order, grouped
+from warehouse.outputs.render.style import Style
 
-Key = TypeVar("Key", bound=Hashable)
 _FINAL = "final"
 
 
@@ -36,36 +35,33 @@ class Table:
     arms: list[str]
     facts: dict[str, list[str]]  # the columns between the arm and the metrics: step and n
     metrics: list[MetricColumn]
+    has_reference: bool = False  # in its first row
 
 
-def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return groups
+def paper_tables(rows: list[Row], request: Request, style: Style) -> list[Table]:
+    return [_table(own, request, style) for own in grouped(rows, lambda row: row["project"]).values()]
 
 
-def paper_tables(rows: list[Row], request: Request) -> list[Table]:
-    return [_table(own, request) for own in grouped(rows, lambda row: row["project"]).values()]
-
-
-def _table(rows: list[Row], request: Request) -> Table:
+def _table(rows: list[Row], request: Request, style: Style) -> Table:
     axis = request.parameters.get("x", "step")
     place = "step" if axis == "step" else "x"
     is_curve = request.parameters.get("step") == "all"
+    arms = arms_in_order(rows)
 
-    def line_of(row: Row) -> tuple[str, float]:
-        return row["arm"], (row[place] if row[place] is not None else float("inf")) if is_curve else 0
+    def line_of(row: Row) -> tuple[int, float]:
+        has_place = is_curve and row[place] is not None and not row["is_reference"]
+        return arms.index(row["arm"]), row[place] if has_place else float("inf")
 
     lines = dict(sorted(grouped(rows, line_of).items()))
     by_metric = grouped((row for row in rows if row["metric"] is not None), lambda row: row["metric"])
-    cells = {id(row): cell for own in by_metric.values() for row, cell in zip(own, _cells(own), strict=True)}
+    cells = _cells(list(by_metric.values()), style)
     metrics = []
     for name, own in by_metric.items():
         found = {line_of(row): cells[id(row)] for row in own}
         metrics.append(MetricColumn(name, own[0]["higher_is_better"], [found.get(line, Cell()) for line in lines]))
+    text = caption(about_averages(rows, request, style), rows, request, style)
     heading = "Setting" if request.parameters.get("by") else "Arm"
-    table = Table(caption(rows, request, place), heading, [arm for arm, _ in lines], {}, metrics)
+    table = Table(text, heading, [arms[at] for at, _ in lines], {}, metrics, any(row["is_reference"] for row in rows))
 
     def say(name: str, prefix: str, text_of: Callable[[Row], str | None], is_column: bool) -> None:
         """Say a fact in the fewest places: once (the caption does), in each line, in each heading, or in each cell."""
@@ -82,16 +78,19 @@ def _table(rows: list[Row], request: Request) -> Table:
                     cells[id(row)].remarks += [_remark(prefix, text) for text in _texts([row], text_of)]
 
     def place_of(row: Row) -> str | None:
+        if row["is_reference"] or (row[place] is None and row["mean"] is None):
+            return None
         if row[place] is not None:
             return number(row[place])
-        if row["mean"] is None:
-            return None
         if axis != "step":
             return "varies"
         return _FINAL if row["min_step"] is None else f"{row['min_step']}–{row['max_step']}"
 
+    def n_of(row: Row) -> str | None:
+        return None if row["is_reference"] and row["n_seeds"] == 1 else str(row["n_seeds"])
+
     say(axis.capitalize(), f"{axis} ", place_of, is_curve)
-    say("n", "n = ", lambda row: str(row["n_seeds"]), not metrics)
+    say("n", "n = ", n_of, not metrics)
     return table
 
 
@@ -103,6 +102,25 @@ def _texts(rows: list[Row], text_of: Callable[[Row], str | None]) -> set[str]:
     return {text for row in rows if (text := text_of(row)) is not None}
 
 
-def _cells(rows: list[Row]) -> list[Cell]:
-    shown = iter(figures([(row["mean"], row["std"]) for row in rows if row["mean"] is not None]))
-    return [Cell(None if row["mean"] is None else next(shown), row["is_best"]) for row in rows]
+def _cells(columns: list[list[Row]], style: Style) -> dict[int, Cell]:
+    """A cell for each row, by its `id`. Columns on one scale get the same decimals."""
+    cells = {id(row): Cell() for column in columns for row in column}
+    for rows in _by_scale([[row for row in column if row["mean"] is not None] for column in columns]):
+        errors = [half_width(row) if style.error == "ci" else row[style.error or "std"] for row in rows]
+        shown = figures([(row["mean"], error) for row, error in zip(rows, errors, strict=True)], style.digits)
+        cells |= {id(row): Cell(figure, row["is_best"]) for row, figure in zip(rows, shown, strict=True)}
+    return cells
+
+
+def _by_scale(columns: list[list[Row]]) -> list[list[Row]]:
+    """The rows of each scale. Percentages are one, and so are columns whose largest means are within ten times."""
+
+    def size(rows: list[Row]) -> float:
+        return 100 if rows[0].get("is_percent") else max(abs(row["mean"]) for row in rows)
+
+    scales: list[list[Row]] = []
+    for column in sorted(filter(None, columns), key=size, reverse=True):
+        if not scales or size(scales[-1]) > 10 * size(column):
+            scales.append([])
+        scales[-1] += column
+    return scales

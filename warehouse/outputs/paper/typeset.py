@@ -1,19 +1,20 @@
 """Paper tables as LaTeX and as Markdown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from warehouse.outputs.paper.table import Cell, MetricColumn, Table
 from warehouse.outputs.render.cells import visible
 from warehouse.outputs.render.markup import escape_latex, escape_markdown
+from warehouse.outputs.render.names import has_math, marked_up
 from warehouse.outputs.render.wrap import wrap
 
 # What a page of the article class holds in small type: characters across, and lines down.
 _WIDTH = 74
 _HEIGHT = 38
-_COLUMN_GAP = 3
+_USUAL_GAP, _TIGHT_GAP = 3, 1
 _WIDEST_ARM = 32
-_NARROWEST_HEADING = 16
+_NARROWEST_HEADING = 12
 _CONTINUED = r"\addtocounter{table}{-1}\caption[]{Continued.}"
 
 
@@ -23,23 +24,29 @@ def markdown_tables(tables: list[Table]) -> str:
 
 def _markdown_table(table: Table) -> str:
     headings = [
-        escape_markdown(visible(column.name))
+        _markdown_text(column.name)
         + {True: " ↑", False: " ↓", None: ""}[column.higher_is_better]
-        + _bracketed(column.remarks)
+        + _bracketed(column.remarks, _markdown_text)
         for column in table.metrics
     ]
-    rows = [[table.arm_heading, *table.facts, *headings], ["---", *["---:"] * (len(table.facts) + len(headings))]]
+    rows = [
+        [table.arm_heading, *map(_markdown_text, table.facts), *headings],
+        ["---", *["---:"] * (len(table.facts) + len(headings))],
+    ]
     for at, arm in enumerate(table.arms):
         facts = [texts[at] for texts in table.facts.values()]
-        rows.append(
-            [escape_markdown(visible(arm)), *facts, *(_markdown_cell(each.cells[at]) for each in table.metrics)]
-        )
+        rows.append([_markdown_text(arm), *facts, *(_markdown_cell(each.cells[at]) for each in table.metrics)])
     # The label keeps a project's name from starting a heading or a list.
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\nTable: {escape_markdown(visible(table.caption))}\n"
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\nTable: {_markdown_text(table.caption)}\n"
 
 
-def _bracketed(remarks: list[str]) -> str:
-    return f" ({', '.join(remarks)})" if remarks else ""
+def _markdown_text(text: str) -> str:
+    # A bar in math would end the cell.
+    return re.sub(r"(?<!\\)\|", r"\\vert ", marked_up(text, escape_markdown))
+
+
+def _bracketed(remarks: list[str], escape: Callable[[str], str] = str) -> str:
+    return f" ({escape(', '.join(remarks))})" if remarks else ""
 
 
 def _plain(cell: Cell) -> str:
@@ -50,16 +57,16 @@ def _plain(cell: Cell) -> str:
 
 
 def _markdown_cell(cell: Cell) -> str:
-    return (f"**{_plain(cell)}**" if cell.is_best else _plain(cell)) + _bracketed(cell.remarks)
+    return (f"**{_plain(cell)}**" if cell.is_best else _plain(cell)) + _bracketed(cell.remarks, _markdown_text)
 
 
 def latex_tables(tables: list[Table], name: str = "") -> str:
     """With a name, the tables have the labels `tab:NAME`, `tab:NAME-2` and so on."""
     name = re.sub(r"[^A-Za-z0-9_-]", "-", name)
-    labels = [f"\\label{{tab:{name}{f'-{at + 1}' * bool(at)}}}" * bool(name) for at in range(len(tables))]
+    labels = [f"\\label{{tab:{name}{f'-{at + 1}' if at else ''}}}" if name else "" for at in range(len(tables))]
     floats = [text for table, label in zip(tables, labels, strict=True) for text in _floats(table, label)]
     # LaTeX holds only so many floats that wait for a page.
-    body = "\n".join(text + "\\clearpage\n" * (at % 12 == 0) for at, text in enumerate(floats, 1))
+    body = "\n".join(text if at % 12 else f"{text}\\clearpage\n" for at, text in enumerate(floats, 1))
     return "% Needs \\usepackage{booktabs}\n" + body
 
 
@@ -67,15 +74,18 @@ def _floats(table: Table, label: str) -> Iterator[str]:
     """A table too wide for a page is stacked in parts, and one too long goes on in another float."""
     pages: list[list[str]] = [[]]
     room = _HEIGHT - len(table.caption) // _WIDTH
-    for columns in _fitting_columns(table):
+    usual, tight = _fitting_columns(table, _USUAL_GAP), _fitting_columns(table, _TIGHT_GAP)
+    is_tight = len(tight) < len(usual)
+    spacing = "\\setlength{\\tabcolsep}{3pt}" if is_tight else ""
+    for columns in tight if is_tight else usual:
         for lines in _fitting_lines(table, max(room - 4, 10)):
             tabular = _tabular(table, columns, lines)
             if pages[-1] and sum(map(_height, [*pages[-1], tabular])) > room:
                 pages.append([])
             pages[-1].append(tabular)
     for at, tabulars in enumerate(pages):
-        caption = _CONTINUED if at else f"\\caption{{{_latex_text(table.caption)}}}{label}"
-        opening = f"\\begin{{table}}[htbp]\n\\centering\n{caption}\n\\smallskip\\small\n"
+        caption = _CONTINUED if at else f"\\caption{{{marked_up(table.caption, escape_latex)}}}{label}"
+        opening = f"\\begin{{table}}[htbp]\n\\centering\n{caption}\n\\smallskip\\small{spacing}\n"
         yield opening + "\\par\\medskip\n".join(tabulars) + "\\end{table}\n"
 
 
@@ -96,12 +106,12 @@ def _fitting_lines(table: Table, room: int) -> list[list[int]]:
     return parts
 
 
-def _fitting_columns(table: Table) -> list[list[MetricColumn]]:
+def _fitting_columns(table: Table, gap: int) -> list[list[MetricColumn]]:
     room = _WIDTH - min(max(map(len, table.arms)), _WIDEST_ARM)
-    room -= sum(max(map(len, [name, *texts])) + _COLUMN_GAP for name, texts in table.facts.items())
+    room -= sum(max(map(len, [name, *texts])) + gap for name, texts in table.facts.items())
     parts: list[list[MetricColumn]] = [[]]
     for column in table.metrics:
-        if parts[-1] and sum(_width(each) + _COLUMN_GAP for each in [*parts[-1], column]) > room:
+        if parts[-1] and sum(_width(each) + gap for each in [*parts[-1], column]) > room:
             parts.append([])
         parts[-1].append(column)
     return parts
@@ -111,16 +121,18 @@ def _cells_width(column: MetricColumn) -> int:
     return max(len(_plain(cell) + _bracketed(cell.remarks)) for cell in column.cells)
 
 
-def _heading_lines(column: MetricColumn) -> list[str]:
-    return wrap(visible(column.name), max(_cells_width(column), _NARROWEST_HEADING))
+def _heading_width(column: MetricColumn) -> int:
+    return max(_cells_width(column), _NARROWEST_HEADING)
 
 
 def _width(column: MetricColumn) -> int:
-    return max(_cells_width(column), *map(len, _heading_lines(column)), len(_bracketed(column.remarks)))
+    heading = [column.name] if has_math(column.name) else wrap(visible(column.name), _heading_width(column))
+    return max(_cells_width(column), *map(len, heading), len(_bracketed(column.remarks)))
 
 
-def _latex_text(text: str) -> str:
-    return escape_latex(visible(text))
+def _latex_lines(name: str, width: int) -> list[str]:
+    """A line break could fall inside math, so a name that has any stays on one line."""
+    return [marked_up(name, escape_latex)] if has_math(name) else list(map(escape_latex, wrap(visible(name), width)))
 
 
 def _stacked(lines: list[str], position: str, alignment: str) -> str:
@@ -130,13 +142,13 @@ def _stacked(lines: list[str], position: str, alignment: str) -> str:
 
 
 def _latex_heading(column: MetricColumn) -> str:
-    lines = list(map(escape_latex, _heading_lines(column)))
+    lines = _latex_lines(column.name, _heading_width(column))
     lines[-1] += {True: r" $\uparrow$", False: r" $\downarrow$", None: ""}[column.higher_is_better]
-    return _stacked(lines + [_bracketed(column.remarks).strip()] * bool(column.remarks), "b", "r")
+    return _stacked([*lines, _bracketed(column.remarks, escape_latex).strip()] if column.remarks else lines, "b", "r")
 
 
 def _latex_cell(cell: Cell) -> str:
-    remarks = f" {{\\scriptsize{_bracketed(cell.remarks)}}}" if cell.remarks else ""
+    remarks = f" {{\\scriptsize{_bracketed(cell.remarks, escape_latex)}}}" if cell.remarks else ""
     if not (figure := cell.figure):
         return "--" + remarks
     text = r" \pm ".join(filter(None, [figure.mean, figure.spread]))
@@ -148,13 +160,15 @@ def _latex_cell(cell: Cell) -> str:
 
 
 def _tabular(table: Table, columns: list[MetricColumn], lines: list[int]) -> str:
-    headings = [table.arm_heading, *("$n$" if name == "n" else name for name in table.facts)]
+    headings = [table.arm_heading, *("$n$" if name == "n" else marked_up(name, escape_latex) for name in table.facts)]
     rows = [[*headings, *map(_latex_heading, columns)]]
     for at in lines:
-        arm = _stacked(list(map(escape_latex, wrap(visible(table.arms[at]), _WIDEST_ARM))), "t", "l")
+        arm = _stacked(_latex_lines(table.arms[at], _WIDEST_ARM), "t", "l")
         facts = [texts[at] or "--" for texts in table.facts.values()]
         rows.append([arm, *facts, *(_latex_cell(column.cells[at]) for column in columns)])
     head, *body = (" & ".join(row) + " \\\\\n" for row in rows)
+    if table.has_reference and lines[0] == 0 and len(body) > 1:
+        body.insert(1, "\\midrule\n")
     alignment = "l" + "r" * (len(rows[0]) - 1)
     ruled = f"\\toprule\n{head}\\midrule\n{''.join(body)}\\bottomrule\n"
     return f"\\begin{{tabular}}{{{alignment}}}\n{ruled}\\end{{tabular}}\n"

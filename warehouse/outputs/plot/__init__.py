@@ -12,7 +12,7 @@ from warehouse.outputs.plot.panels import Chart, Curves, Looks
 from warehouse.outputs.plot.terminal import chart_text
 from warehouse.outputs.provenance import stamp
 from warehouse.outputs.provenance.record import Recorder
-from warehouse.outputs.provenance.request import command, flags
+from warehouse.outputs.provenance.request import as_flags, command
 from warehouse.outputs.render.files import replacing
 from warehouse.query.parameters import all_of, with_defaults
 from warehouse.storage.layout import Layout
@@ -52,7 +52,7 @@ def _chart(recorder: Recorder, kind: str, given: Mapping[str, Any]) -> tuple[Cha
     where, ylim, size = all_of(given.pop("where", None)), _pair(given, "ylim"), _pair(given, "size")
     converted = with_defaults(f"plot {kind}", find_kind(kind).parameters, given)
     values = {name: value for name, value in converted.items() if given.get(name) is not None and value is not False}
-    words = flags(values | {"where": where})
+    words = as_flags(values | {"where": where})
     for flag, pair in (("--ylim", ylim), ("--size", size)):
         words += [flag, *(f"{number:g}" for number in pair)] if pair else []
     looks = Looks(ylim, size, **{name: values.pop(name) for name in Looks.__annotations__ if name in values})

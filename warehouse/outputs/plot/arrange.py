@@ -4,10 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from warehouse.outputs.paper.table import grouped
 from warehouse.outputs.plot.panels import Curve, Curves, Dot, Dots, Heat, Line, Panel, Point
-from warehouse.outputs.provenance.request import Row
 from warehouse.outputs.render.cells import number
+from warehouse.outputs.render.rows import Row, grouped
 
 _AXES = {"step": ("step", "step", "step"), "tokens": ("x", "tokens", "tokens"), "time": ("x", "elapsed_s", "seconds")}
 _BUCKETS = {"position": "position in the rollout", "probability": "sampler's probability of the token"}

@@ -7,13 +7,13 @@ from typing import Any
 
 from warehouse.errors import UsageError, WarehouseError
 from warehouse.ingest.near import suggestion
-from warehouse.outputs.paper.caption import smoothing
 from warehouse.outputs.paper.notes import cautions
 from warehouse.outputs.plot import arrange
 from warehouse.outputs.plot.panels import Chart, Curves, Dots
 from warehouse.outputs.provenance.record import Recorder
-from warehouse.outputs.provenance.request import Row
 from warehouse.outputs.render.cells import visible
+from warehouse.outputs.render.notes import smoothing
+from warehouse.outputs.render.rows import Row
 from warehouse.query.catalog import PACKAGED, find_query
 from warehouse.query.header import read_query
 from warehouse.query.parameters import Parameter

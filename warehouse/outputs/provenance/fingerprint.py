@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
-from warehouse.outputs.provenance.request import Row
 from warehouse.outputs.render.data import plain_text
+from warehouse.outputs.render.rows import Row
 
 _LABELS = ("project", "arm", "metric")
 _TELLING = ("step", "n_seeds", "mean", "std", "diff", "p_holm", "verdict", "is_best")

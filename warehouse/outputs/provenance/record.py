@@ -1,27 +1,32 @@
 """The record that a saved file carries: its command, what was asked, a fingerprint of each answer, and the sources."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import warehouse
+from warehouse.outputs.provenance import stamp
 from warehouse.outputs.provenance.fingerprint import Fingerprint
-from warehouse.outputs.provenance.request import Request, Row
+from warehouse.outputs.provenance.request import Request, as_flags
 from warehouse.outputs.provenance.sources import sources_behind
+from warehouse.outputs.provenance.stamp import Record
+from warehouse.outputs.render.files import replacing
+from warehouse.outputs.render.rows import Row
+from warehouse.outputs.render.style import Style
 from warehouse.query.result import Result
 from warehouse.storage.database import Connection, connect
 from warehouse.storage.layout import Layout
 
-FORMAT = 1
-Record = dict[str, Any]
+# A fingerprint reads every value in Python, which would make a large export many times slower.
+MOST_ROWS = 200_000
 
 
 def make_record(command: str, answers: list[tuple[Request, Fingerprint]], connection: Connection) -> Record:
     """It holds no time, so that the same numbers make the same file."""
     return {
         "command": command,
-        "format": FORMAT,
+        "format": stamp.FORMAT,
         "version": warehouse.__version__,
         "answers": [
             {name: value for name, value in asdict(request).items() if value}
@@ -35,10 +40,11 @@ def make_record(command: str, answers: list[tuple[Request, Fingerprint]], connec
 class Recorder:
     """Asks canned queries for a figure or a report, and remembers them for its record."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
+    def __init__(self, layout: Layout, style: Style | None = None) -> None:
+        self.layout, self.style = layout, style or Style()
         self.answers: list[tuple[Request, Fingerprint]] = []
         self.warnings: list[str] = []
+        self.notes: list[str] = []  # what a figure has no room for
 
     def ask(self, name: str, parameters: Mapping[str, Any], where: str | None = None) -> list[Row]:
         with Request(name, parameters, where).run(self.layout) as result:
@@ -47,19 +53,53 @@ class Recorder:
         self.warnings += [text for text in result.warnings if text not in self.warnings]
         return rows
 
+    def shown(self, name: str, parameters: Mapping[str, Any], where: str | None = None) -> list[Row]:
+        """Like `ask`, with display names and in percent if that was asked for. The record keeps the logged ones."""
+        return self.style.shown(self.ask(name, parameters, where), parameters)
+
     def record(self, command: str) -> Record:
         with connect(self.layout) as connection:
             return make_record(command, self.answers, connection)
 
 
-def record_text(record: Record) -> str:
-    """ASCII JSON, a group or a run to a line, in which nothing can close a comment or mean something to TeX."""
-    text = json.dumps(record, separators=(",", ":"))
-    # Inside a JSON string, each of these quotes would have a backslash before it.
-    for opening in ('"answers":[', '"sources":[', '{"query":"', '{"of":[', '{"run_id":"'):
-        for before in ",[":
-            text = text.replace(before + opening, f"{before}\n{opening}")
-    return text.translate({ord(char): f"\\u{ord(char):04x}" for char in "<>^\x7f"})
+class Recording:
+    """Takes the fingerprint of one result as its rows go by, for a table that is being saved."""
+
+    def __init__(self, result: Result, flags: Mapping[str, Any], output: Path | None) -> None:
+        self._result, self._request = result, Request.behind(result)
+        self._command = self._request.command(*as_flags(flags), *(["-o", output.name] if output else []))
+        self._fingerprint = Fingerprint(checked_columns(result))
+        self._numbers: list[str] = []
+        self.name = output.stem if output else ""
+        result.watch(self._fingerprint.add, MOST_ROWS)
+
+    def start_over(self, columns: list[str], rows: list[Row]) -> None:
+        self._fingerprint = Fingerprint(columns, rows)
+
+    def note_numbers(self, markup: str) -> None:
+        """Remembers the numbers of a LaTeX or Markdown table, so that `check` can tell if they are edited."""
+        if self._result.n_rows <= MOST_ROWS:
+            self._numbers += stamp.number_rows(markup)
+
+    def comment(self, format_name: str) -> str:
+        table = {"rows": len(self._numbers), "digest": stamp.rows_digest(self._numbers)}
+        return stamp.comment(record | {"table": table}, format_name) if (record := self._record()) else ""
+
+    def metadata(self) -> dict[str, str]:
+        return {stamp.KEY: stamp.record_text(record)} if (record := self._record()) else {}
+
+    def write_beside(self, path: Path) -> None:
+        if record := self._record():
+            with replacing(stamp.sidecar(path), self._result.layout) as file:
+                file.write(f"{stamp.record_text(record | {'sha256': stamp.file_digest(path)})}\n".encode())
+        else:
+            stamp.sidecar(path).unlink(missing_ok=True)
+
+    def _record(self) -> Record | None:
+        if self._result.n_rows > MOST_ROWS:
+            self._result.warnings.append(f"Over {MOST_ROWS:,} rows are saved without a record for `warehouse check`.")
+            return None
+        return make_record(self._command, [(self._request, self._fingerprint)], self._result.connection)
 
 
 def checked_columns(result: Result) -> list[str]:

@@ -10,8 +10,6 @@ from warehouse.query.result import Result
 from warehouse.query.run import run_query, run_sql
 from warehouse.storage.layout import Layout
 
-Row = dict[str, Any]
-
 
 @dataclass(frozen=True)
 class Request:
@@ -42,10 +40,10 @@ class Request:
     def command(self, *more: str) -> str:
         if self.query is None:
             return command("sql", self.sql or "", *more)
-        return command("query", self.query, *flags({**self.parameters, "where": self.where}), *more)
+        return command("query", self.query, *as_flags({**self.parameters, "where": self.where}), *more)
 
 
-def flags(parameters: Mapping[str, Any]) -> list[str]:
+def as_flags(parameters: Mapping[str, Any]) -> list[str]:
     words = []
     for name, given in parameters.items():
         flag = name.replace("_", "-")

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 import duckdb
 
 from warehouse.outputs.provenance.fingerprint import Fingerprint
-from warehouse.outputs.provenance.request import Request, Row
+from warehouse.outputs.provenance.request import Request
+from warehouse.outputs.render.rows import Row
 from warehouse.storage.database import Connection
 
 _MOST_FILES_NAMED = 3
@@ -39,7 +40,7 @@ def _run(
     run_id: str, project: str, arm: str, seed: int | None, names: list[str] | None, hashes: list[str] | None
 ) -> Row:
     names = names or []
-    more = [f"and {len(names) - _MOST_FILES_NAMED} more"] * (len(names) > _MOST_FILES_NAMED)
+    more = [f"and {len(names) - _MOST_FILES_NAMED} more"] if len(names) > _MOST_FILES_NAMED else []
     digest = hashlib.blake2b(" ".join(hashes or []).encode(), digest_size=6).hexdigest()
     files = names[:_MOST_FILES_NAMED] + more
     return {"run_id": run_id, "project": project, "arm": arm, "seed": seed, "files": files, "hash": digest}
@@ -50,7 +51,8 @@ def _spoken_of(runs: list[Row], request: Request, fingerprint: Fingerprint) -> l
         return named
     groups = [dict(zip(fingerprint.labels, key, strict=True)) for key in fingerprint.groups]
     places = {(group.get("project"), group.get("arm")) for group in groups}
-    places |= {(project, request.parameters["baseline"]) for project, _ in places if "baseline" in request.parameters}
+    if baseline := request.parameters.get("baseline") or request.parameters.get("reference"):
+        places |= {(project, baseline) for project, _ in places}
     if request.query is None and not fingerprint.labels:
         return runs
     found = []

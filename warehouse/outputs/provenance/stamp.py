@@ -5,10 +5,12 @@ import html
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 from warehouse.errors import WarehouseError
-from warehouse.outputs.provenance.record import FORMAT, Record, record_text
 
+FORMAT = 1
+Record = dict[str, Any]
 KEY = "warehouse-record"
 _COMMENTS = {
     "latex": re.compile(
@@ -22,6 +24,16 @@ _IN_SVG = re.compile(rf"<dc:description>{KEY} (\{{[^<]*)")
 _NUMBER_CELL = re.compile(r"[^A-Za-z]*\d[^A-Za-z]*")
 _NUMBER = re.compile(r"[-−]?\d+(?:\.\d+)?")
 _MARKUP = re.compile(r"\\[A-Za-z]+|\bn =|\b(?:step|tokens|time|final)\b|(?<=\d)e(?=[-\d])")
+
+
+def record_text(record: Record) -> str:
+    """ASCII JSON, a group or a run to a line, in which nothing can close a comment or mean something to TeX."""
+    text = json.dumps(record, separators=(",", ":"))
+    # Inside a JSON string, each of these quotes would have a backslash before it.
+    for opening in ('"answers":[', '"sources":[', '{"query":"', '{"of":[', '{"run_id":"'):
+        for before in ",[":
+            text = text.replace(before + opening, f"{before}\n{opening}")
+    return text.translate({ord(char): f"\\u{ord(char):04x}" for char in "<>^\x7f"})
 
 
 def tagged(record: Record) -> str:

@@ -1,4 +1,4 @@
-"""Writes a result in one of the output formats, to stdout or a file."""
+"""Values, names and rows as text, and a result in each of the output formats."""
 
 import os
 import shutil
@@ -11,20 +11,12 @@ from typing import BinaryIO
 from warehouse.errors import UsageError
 from warehouse.ingest.near import suggestion
 from warehouse.outputs.render.data import csv_text, json_text, write_parquet
-from warehouse.outputs.render.files import replacing
 from warehouse.outputs.render.grid import grid_text
-from warehouse.outputs.render.markup import latex_text, markdown_text
 from warehouse.outputs.render.table import table_text
 from warehouse.query.result import Result
 
 FORMATS = ("table", "csv", "json", "md", "latex", "parquet")
 _BY_EXTENSION = {f".{name}": name for name in FORMATS[1:]} | {".txt": "table", ".markdown": "md", ".tex": "latex"}
-_TEXT: dict[str, Callable[[Result], Iterator[str]]] = {
-    "csv": csv_text,
-    "json": json_text,
-    "md": markdown_text,
-    "latex": latex_text,
-}
 
 
 def choose_format(asked: str | None, output: Path | None) -> str:
@@ -41,12 +33,15 @@ def choose_format(asked: str | None, output: Path | None) -> str:
     return name
 
 
-def render(result: Result, format_name: str, file: BinaryIO, width: int = 80) -> None:
+def render(
+    result: Result, format_name: str, file: BinaryIO, width: int, metadata: Callable[[], dict[str, str]] | None
+) -> None:
+    """Any format but LaTeX and Markdown. `width` is for a table, and `metadata` for Parquet."""
     if format_name == "parquet":
-        write_parquet(result, file)
+        write_parquet(result, file, metadata)
         return
     if format_name != "table":
-        texts = _TEXT[format_name](result)
+        texts = csv_text(result) if format_name == "csv" else json_text(result)
     elif result.query and result.query.grid:
         texts = grid_text(result, result.query.grid, width)
     else:
@@ -55,13 +50,8 @@ def render(result: Result, format_name: str, file: BinaryIO, width: int = 80) ->
         file.write(text.encode())
 
 
-def write_result(result: Result, format_name: str, output: Path | None = None) -> None:
-    if output is not None:
-        with replacing(output, result.layout) as file:
-            render(result, format_name, file)
-        return
-    with to_stdout() as file:
-        render(result, format_name, file, shutil.get_terminal_size().columns)
+def terminal_width() -> int:
+    return shutil.get_terminal_size().columns
 
 
 @contextmanager

@@ -25,6 +25,8 @@ def plain_text(value: Any) -> str:
         return str(value).lower()
     if isinstance(value, date | time):
         return value.isoformat()
+    if isinstance(value, Decimal):
+        return f"{value:f}"
     if isinstance(value, bytes):
         return value.hex()
     return str(value)
@@ -75,7 +77,7 @@ def csv_text(result: Result) -> Iterator[str]:
     yield from map(csv_lines, batches)
 
 
-def write_parquet(result: Result, file: BinaryIO, metadata: Callable[[], dict[str, str]] = dict) -> None:
+def write_parquet(result: Result, file: BinaryIO, metadata: Callable[[], dict[str, str]] | None) -> None:
     """`metadata` is called once the rows are written."""
     import pyarrow.parquet as pq
 
@@ -83,4 +85,4 @@ def write_parquet(result: Result, file: BinaryIO, metadata: Callable[[], dict[st
     with pq.ParquetWriter(file, next(batches).schema, compression="zstd") as writer:
         for batch in batches:
             writer.write_table(batch)
-        writer.add_key_value_metadata(metadata())
+        writer.add_key_value_metadata(metadata() if metadata else {})

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
 
 from warehouse.outputs.render.cells import MISSING, Column, cell, display_width
 from warehouse.outputs.render.fit import GAP
+from warehouse.outputs.render.rows import Row, numbers_first
 from warehouse.outputs.render.table import table_lines
 from warehouse.outputs.render.wrap import hanging
 from warehouse.query.header import Grid
 from warehouse.query.result import Result
 
-Rows = list[dict[str, Any]]
+Rows = list[Row]
 
 
 def grid_text(result: Result, grid: Grid, width: int) -> Iterator[str]:
@@ -29,12 +29,6 @@ def grid_text(result: Result, grid: Grid, width: int) -> Iterator[str]:
 
 
 def _in_order(rows: Rows, name: str) -> list[str]:
-    def numbers_first(text: str) -> tuple[int, float, str]:
-        try:
-            return 0, float(text), text
-        except ValueError:
-            return 1, 0, text
-
     return sorted({cell(row[name]) for row in rows}, key=numbers_first)
 
 
@@ -64,13 +58,19 @@ def _side_by_side(columns: list[Column], width: int) -> list[list[Column]]:
     return parts
 
 
+def _note_texts(row: Row) -> list[str]:
+    """A query of the user's own may have `note` and no `notes`."""
+    texts = [note["text"] for note in row["notes"]] if "notes" in row else [row.get("note")]
+    return [cell(text) for text in texts if text]
+
+
 def _notes(rows: Rows, grid: Grid, width: int) -> list[str]:
-    """Each cell's note, with the clauses that all cells share said once."""
-    notes = [cell(row["note"]).split("; ") if row.get("note") else [] for row in rows]
-    shared = [clause for clause in notes[0] if len(rows) > 1 and all(clause in note for note in notes)]
+    """Each cell's note, with the notes that all cells share said once."""
+    notes = list(map(_note_texts, rows))
+    shared = [text for text in notes[0] if len(rows) > 1 and all(text in note for note in notes)]
     lines = hanging("all cells: ", "; ".join(shared), width) if shared else []
     for row, note in zip(rows, notes, strict=True):
         place = ", ".join(f"{name}={cell(row[name])}" for name in (grid.across, grid.down) if row[name] is not None)
-        if own := [clause for clause in note if clause not in shared]:
+        if own := [text for text in note if text not in shared]:
             lines += hanging(f"{place or MISSING}: ", "; ".join(own), width)
     return ["", *lines] if lines else []

@@ -6,8 +6,8 @@ from dataclasses import asdict
 
 from warehouse.outputs.plot.panels import Curve, Curves, Dots, Panel
 from warehouse.outputs.plot.scale import thinned, what_is_cut, y_range
-from warehouse.outputs.provenance.request import Row
 from warehouse.outputs.render.cells import number, visible
+from warehouse.outputs.render.rows import Row
 
 # A browser draws this many points in a moment.
 _POINTS_A_CHART = 60_000

@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from warehouse.outputs.paper.table import grouped
-from warehouse.outputs.provenance.request import Row
+from warehouse.outputs.render.rows import Row, grouped
 
 _BASELINE_NAMES = ("base[-_]?line|control|vanilla", "base|default|ref|reference")
 _STANDARD_ALGORITHMS = ("ppo", "grpo", "dpo", "sft")

@@ -6,10 +6,9 @@ from typing import Any
 
 from warehouse.errors import WarehouseError
 from warehouse.ingest.near import suggestion
-from warehouse.outputs.paper.table import grouped
 from warehouse.outputs.plot.arrange import gap_panels, seed_panels
 from warehouse.outputs.provenance.record import Recorder
-from warehouse.outputs.provenance.request import Row
+from warehouse.outputs.render.rows import Row, grouped
 from warehouse.outputs.report import choices
 from warehouse.outputs.report.charts import chart_data, rollout_data
 from warehouse.query.catalog import find_query

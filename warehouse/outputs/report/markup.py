@@ -3,8 +3,8 @@
 import html
 from collections.abc import Iterable, Sequence
 
-from warehouse.outputs.provenance.request import Row
 from warehouse.outputs.render.cells import MISSING, column_of
+from warehouse.outputs.render.rows import Row
 
 
 class Html(str):

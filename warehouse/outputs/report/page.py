@@ -7,11 +7,11 @@ from importlib.resources import files
 
 import warehouse
 from warehouse.errors import import_extra
-from warehouse.outputs.paper.caption import smoothing
 from warehouse.outputs.plot.panels import COLOURS
 from warehouse.outputs.provenance import stamp
 from warehouse.outputs.provenance.record import Record
 from warehouse.outputs.render.cells import cell, visible
+from warehouse.outputs.render.notes import smoothing
 from warehouse.outputs.report.gather import LEAST_TOKENS, Options, Project
 from warehouse.outputs.report.markup import Html, joined, rows_table, table, tag
 from warehouse.outputs.report.verdicts import verdicts

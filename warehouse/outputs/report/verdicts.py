@@ -2,12 +2,11 @@
 
 from collections import Counter
 
-from warehouse.outputs.paper.caption import smoothing
-from warehouse.outputs.paper.digits import figures
 from warehouse.outputs.paper.notes import cautions
-from warehouse.outputs.paper.table import grouped
-from warehouse.outputs.provenance.request import Row
 from warehouse.outputs.render.cells import visible
+from warehouse.outputs.render.digits import figures
+from warehouse.outputs.render.notes import smoothing
+from warehouse.outputs.render.rows import Row, grouped
 from warehouse.outputs.report.gather import Options, Project
 from warehouse.outputs.report.markup import Html, joined, rows_table, table, tag
 from warehouse.text import count

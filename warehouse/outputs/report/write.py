@@ -7,7 +7,7 @@ from typing import Any
 
 from warehouse.errors import UsageError, warn
 from warehouse.outputs.provenance.record import Recorder
-from warehouse.outputs.provenance.request import command, flags
+from warehouse.outputs.provenance.request import as_flags, command
 from warehouse.outputs.render.files import replacing
 from warehouse.outputs.report.gather import Options, gather
 from warehouse.outputs.report.options import PARAMETERS
@@ -30,7 +30,7 @@ def write_report(layout: Layout, output: Path, given: Mapping[str, Any]) -> Writ
     values = with_defaults("report", PARAMETERS, given)
     plotly, recorder, options = plotly_script(), Recorder(layout), Options(**values)
     # The tokenizer is left out, since it is often a private path.
-    typed = command("report", *flags(values | {"tokenizer": None}), "-o", output.name)
+    typed = command("report", *as_flags(values | {"tokenizer": None}), "-o", output.name)
     with replacing(output, layout) as file:
         projects = gather(recorder, options)
         n_bytes = file.write(page(projects, options, recorder.record(typed), plotly).encode())

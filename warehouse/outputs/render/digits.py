@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_low
 
+from warehouse.outputs.render.rows import Row
+
 _MOST_DIGITS = 7
 _WITHOUT_SPREAD = 4
 _WIDEST_RATIO = 1e3
@@ -21,15 +23,21 @@ class Figure:
     exponent: int
 
 
-def figures(pairs: Sequence[Pair]) -> list[Figure]:
-    """A column's means and spreads, with the same decimals unless they are of very different sizes."""
+def half_width(row: Row) -> float | None:
+    """What follows ± for the row's 95% interval."""
+    return None if row["ci_low"] is None else (row["ci_high"] - row["ci_low"]) / 2
+
+
+def figures(pairs: Sequence[Pair], decimals: int | None = None) -> list[Figure]:
+    """Means and spreads, with the same decimals unless they are of very different sizes."""
     pairs = [(mean, spread if spread is not None and math.isfinite(spread) else None) for mean, spread in pairs]
     sizes = [size for mean, spread in pairs if (size := max(abs(mean), spread or 0))]
-    if sizes and max(sizes) > _WIDEST_RATIO * min(sizes):
+    if decimals is None and sizes and max(sizes) > _WIDEST_RATIO * min(sizes):
         return [figure for pair in pairs for figure in figures([pair])]
     top = _magnitude(max(sizes, default=1))
     exponent = 0 if -3 <= top < 6 else top
-    decimals = max(0, exponent - _last_place(pairs, top, _magnitude(min(sizes, default=1)))) if sizes else 0
+    if decimals is None:
+        decimals = max(0, exponent - _last_place(pairs, top, _magnitude(min(sizes, default=1)))) if sizes else 0
 
     def text(value: float) -> str:
         return f"{value / 10.0**exponent:z.{decimals}f}"
