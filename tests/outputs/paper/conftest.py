@@ -29,6 +29,11 @@ def awkward_store(built_store):
 
 
 @pytest.fixture(scope="session")
+def study(built_store):
+    return built_store("study", paper_logs.populate_study)
+
+
+@pytest.fixture(scope="session")
 def program():
     """The path of a program. A slow test is skipped without it, except in CI."""
 

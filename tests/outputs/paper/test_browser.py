@@ -11,6 +11,14 @@ FLAGS = (
     "--disable-sync"
 )
 CHART = "article:not([hidden]) .curves .chart"
+TIP = "article:not([hidden]) .curves .tip"
+DESKTOP = {"viewport": {"width": 1280, "height": 900}}
+PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+# Where Plotly drew a point, by its own reckoning.
+PIXELS = """(chart, [x, y]) => {
+    const {xaxis, yaxis} = chart._fullLayout, corner = chart.getBoundingClientRect();
+    return [corner.left + xaxis._offset + xaxis.d2p(x), corner.top + yaxis._offset + yaxis.d2p(y)];
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -24,14 +32,13 @@ def browser(program):
 
 @pytest.fixture
 def opened(browser, tmp_path):
-    context = browser.new_context(offline=True, viewport={"width": 1200, "height": 900})
-    context.set_default_timeout(120_000)
-    path, requests, errors = tmp_path / "report.html", [], []
+    path, pages, requests, errors = tmp_path / "report.html", [], [], []
 
-    def open_report(store, *flags):
+    def open_report(store, *flags, device=DESKTOP):
         done = cli(store, "report", "-o", path, *flags)
         assert done.returncode == 0, done.stderr
-        page = context.new_page()
+        pages.append(page := browser.new_page(offline=True, **device))
+        page.set_default_timeout(120_000)
         page.on("request", lambda request: requests.append(request.url))
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
@@ -39,8 +46,10 @@ def opened(browser, tmp_path):
         return page
 
     yield open_report
-    context.close()
-    assert (requests, errors) == ([path.as_uri()], [])
+    for page in pages:
+        page.close()
+    fetched = {url.partition("#")[0] for url in requests if not url.startswith(("blob:", "data:"))}
+    assert (fetched, errors) == ({path.as_uri()}, [])
 
 
 def traces(page):
@@ -50,7 +59,21 @@ def traces(page):
 def choose_project(page, start):
     names = page.locator("#project option").all_text_contents()
     page.select_option("#project", index=next(at for at, name in enumerate(names) if name.startswith(start)))
+    page.wait_for_function(
+        "start => document.querySelector('article:not([hidden]) h1').textContent.startsWith(start)",
+        arg=start.split(" (")[0],
+    )
     return page.locator("article:not([hidden])")
+
+
+def pixels(page, x, y):
+    page.locator(CHART).scroll_into_view_if_needed()
+    return page.locator(CHART).evaluate(PIXELS, [x, y])
+
+
+def hovered(page, x, y):
+    page.mouse.move(*pixels(page, x, y))
+    return page.text_content(TIP)
 
 
 def test_the_pickers_redraw_the_numbers_of_seed_avg(opened, demo_store, tmp_path):
@@ -97,18 +120,19 @@ def test_200_runs_spikes_and_awkward_names(opened, awkward_store):
 
     article = choose_project(page, "final")
     assert article.locator(".ytick").all_text_contents() == ["base", "new", "once"]
+    assert hovered(page, 0.42, 0).startswith("base: mean 0.42, n = 3")
+    assert hovered(page, 0.66, 1.25) == "new, seed 2: 0.66"
+    assert hovered(page, 0.4697, 0) == "base: upper end 0.4696828\n95% t interval of the mean"
     assert "no token logprobs" in article.inner_text()
 
     article = choose_project(page, "<b>p</b>")
     article.locator(".curves select").select_option("<i>acc</i> $_%")
     assert article.locator(".ytitle").text_content() == "<i>acc</i> $_%"
-    hover = "(chart, at) => Plotly.Fx.hover(chart, [{curveNumber: at, pointNumber: 3}])"
-    hovered = []
-    for at in range(len(traces(page))):
-        page.locator(CHART).evaluate(hover, at)
-        page.wait_for_timeout(100)
-        hovered += article.locator(".hovertext").all_text_contents()
-    assert all(any(name in text for text in hovered) for name in HOSTILE)
+    tips = []
+    for _ in HOSTILE:
+        article.locator(".curves .frame").press("ArrowDown")
+        tips.append(page.text_content(TIP))
+    assert {tip.partition(": mean ")[0] for tip in tips} == set(HOSTILE)
     assert page.evaluate("window.hacked") is None and page.locator("img").count() == 0
 
 
@@ -121,3 +145,83 @@ def test_a_store_with_no_curves(opened, built_store):
     page = opened(built_store("no-curves", populate).path)
     assert "There are no curves" in page.inner_text("main")
     assert "kl_coef" in page.inner_text("#config-0")
+
+
+def test_the_address_the_zoom_and_a_diverged_seed(opened, study):
+    page = opened(study.path)
+
+    def shown():
+        page.wait_for_timeout(500)
+        picked = (
+            page.locator(f"{each} option:checked").text_content()
+            for each in ("#project", "article:not([hidden]) .curves")
+        )
+        return page.inner_text("article:not([hidden]) h1"), *(text.split(" (")[0] for text in picked)
+
+    choose_project(page, "study").locator(".curves select").select_option("length")
+    page.click("nav >> text=Health")
+    link = page.url
+    choose_project(page, "wide").locator(".curves select").select_option("loss")
+    page.reload()
+    assert shown() == ("wide", "wide", "loss")
+    page.go_back()
+    assert shown() == ("study", "study", "length") and page.url == link
+    page.goto(f"{link.partition('#')[0]}#curves-0")
+    assert shown() == ("wide", "wide", "reward")
+
+    page.locator("article:not([hidden]) .curves select").select_option("loss")
+    page.get_by_role("checkbox", name="Log scale").check()
+    (mark,) = (trace for trace in traces(page) if trace["x"] == [3])
+    assert hovered(page, 3, *mark["y"]) == "w05, seed 2 diverged. Its nearest finite value is -0.5 at step 3"
+
+    page.mouse.move(*pixels(page, 2, 0.9))
+    page.mouse.down()
+    page.mouse.move(*pixels(page, 5, 0.3), steps=4)
+    page.mouse.up()
+    page.get_by_role("checkbox", name="w19").click()
+    x_range, y_range = page.locator(CHART).evaluate("chart => [chart.layout.xaxis.range, chart.layout.yaxis.range]")
+    assert [*x_range, *(10**y for y in y_range)] == pytest.approx([2, 5, 0.3, 0.9], rel=0.03)
+
+    page.evaluate(
+        "() => { const save = Plotly.downloadImage; Plotly.downloadImage = (f, o) => save(window.saved = f, o); }"
+    )
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save picture").click()
+    assert download.value.path().read_bytes().startswith(b"\x89PNG")
+    assert "w00 (n = 2)" in page.evaluate(
+        "saved.layout.showlegend && saved.data.filter(t => t.showlegend).map(t => t.name)"
+    )
+
+
+def test_values_by_mouse_key_and_touch(opened, demo_store):
+    rows = demo_store.sql("from seed_avg where metric = 'reward' and arm = 'dapo' order by step").to_pylist()
+
+    def said(row):
+        return f"dapo: mean {row['mean']:.7g} at step {row['step']}, n = 4"
+
+    page = opened(demo_store.path, "--metric", "reward")
+    assert [hovered(page, row["step"], row["mean"]).splitlines()[0] for row in rows[-30:]] == list(
+        map(said, rows[-30:])
+    )
+    page.mouse.move(0, 0)
+    for key in ("ArrowDown", "ArrowDown", "ArrowLeft"):
+        page.press(".curves .frame", key)
+    assert page.text_content(TIP).startswith(said(rows[-2]))
+    page.press(".rollout", "ArrowRight")
+    assert " token at 0: trainer " in page.inner_text(".readout")
+
+    page = opened(demo_store.path, "--metric", "reward", device=PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.touchscreen.tap(*pixels(page, rows[-10]["step"], rows[-10]["mean"]))
+    assert page.text_content(TIP).startswith("dapo: mean ")
+    x, y = pixels(page, 60, 0.3)
+    top, touch = page.evaluate("scrollY"), page.context.new_cdp_session(page)
+    for kind, up in [("touchStart", 0), *(("touchMove", 20 * n) for n in range(1, 8))]:
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y - up}]})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    page.wait_for_function("top => scrollY > top + 80", arg=top, timeout=20_000)
+    page.locator(".rollout span").nth(5).tap()
+    assert " token at 5: trainer " in page.inner_text(".readout")
+    page.locator("#health-0 .scroll").evaluate("table => { table.scrollLeft = 200; }")
+    assert page.locator("#health-0 .scroll").evaluate("table => table.scrollLeft") > 50
+    assert page.locator("#health-0 tbody th").first.bounding_box()["x"] == pytest.approx(17, abs=1)

@@ -1,17 +1,20 @@
+import html
 import io
 import math
 import sys
 
+import matplotlib
 import pytest
 
 from handmade import cli
 from paper_logs import HOSTILE
+from warehouse.outputs.plot import gather
 from warehouse.outputs.plot.arrange import gap_panels, heat_panels, seed_panels
 from warehouse.outputs.plot.draw import mean_style
 from warehouse.outputs.plot.files import make_figure, write_figure
-from warehouse.outputs.plot.gather import gather
 from warehouse.outputs.plot.panels import Chart, Curve, Curves, Dots, Line, colour
 from warehouse.outputs.plot.scale import thinned, what_is_cut, y_range
+from warehouse.outputs.plot.summary import Summary
 from warehouse.outputs.plot.terminal import chart_text
 from warehouse.outputs.provenance import stamp
 from warehouse.outputs.provenance.record import Recorder
@@ -20,17 +23,17 @@ from warehouse.outputs.provenance.record import Recorder
 def row(step, seeds, mean, margin=None, **more):
     low, high = (None, None) if margin is None else (mean - margin, mean + margin)
     n = sum(map(math.isfinite, seeds.values()))
-    usual = {"project": "p", "arm": "a", "metric": "m", "x": None, "note": None}
+    usual = {"project": "p", "arm": "a", "metric": "m", "x": None, "notes": [], "is_reference": False}
     return usual | {"step": step, "seeds": seeds, "mean": mean, "ci_low": low, "ci_high": high, "n_seeds": n} | more
 
 
 def panels(*rows):
-    return seed_panels(list(rows), [], {"step": "all"})
+    return seed_panels(list(rows), [], {"step": "all"}, Summary())
 
 
 @pytest.fixture(scope="module")
 def reward(demo_store):
-    return gather(Recorder(demo_store.layout), "seed_avg", {"metric": ["reward"]}, None)
+    return gather.seed_avg(Recorder(demo_store.layout), {"metric": ["reward"]}, None)[0]
 
 
 def test_the_lines_are_the_seed_avg_table(reward, demo_store):
@@ -114,7 +117,10 @@ def test_names_stay_text_and_the_record_survives(tmp_path, suffix):
     with path.open("wb") as file:
         write_figure(make_figure(chart), file, suffix, stamp.tagged(record), 40)
     assert stamp.read_records(path) == [(record, True)]
-    assert f"{HOSTILE[0]} (n = 1)" in [text.get_text() for text in make_figure(chart).legends[0].get_texts()]
+    if suffix == "svg":
+        with matplotlib.rc_context({"svg.fonttype": "none"}):
+            write_figure(make_figure(chart), drawn := io.BytesIO(), "svg", "", 40)
+        assert f">{HOSTILE[0]} (n = 1)</text>" in html.unescape(drawn.getvalue().decode())
     assert "\x1b" not in chart_text(chart, 80, has_colour=False)
 
 

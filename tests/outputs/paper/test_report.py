@@ -1,5 +1,7 @@
+import html
 import json
 import re
+import shlex
 import sys
 
 import pytest
@@ -57,3 +59,50 @@ def test_bad_requests_write_nothing(demo_store, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "plotly.offline", None)
     assert 'pip install ".[report]"' in cli(demo_store.path, "report", "-o", path).stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture(scope="module")
+def study_page(study, tmp_path_factory):
+    """The text of each project's article, and its data, in the page's order."""
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    study.report(path, metric=["reward", "eval_acc"], reference="base", percent=True)
+    page = path.read_text()
+    texts = [html.unescape(re.sub("<.*?>", " ", each)) for each in re.findall("<article>(.*?)</article>", page)]
+    projects = json.loads(re.search('type="application/json">(.*?)</script>', page)[1])["projects"]
+    return {each["name"]: (" ".join(text.split()), each) for text, each in zip(texts, projects, strict=True)}
+
+
+def test_it_opens_on_results_and_on_the_arms_that_matter(study_page):
+    assert list(study_page) == ["wide", "study", "listed"]
+    assert study_page["wide"][1]["firstArms"][:3] == [
+        ["w00", "baseline"],
+        ["w19", "best on reward"],
+        ["w05", "diverged"],
+    ]
+
+
+def test_a_verdict_gives_its_step_its_scope_and_a_command_that_reproduces_it(study_page, study):
+    text, data = study_page["study"]
+    assert "Against Base reward (%) at step 30 Accuracy (%) at step 30 Ours, β = 0.1 ▲ better +44.0 ± 6.6" in text
+    assert "This covers 2 of the 3 logged metrics" in text
+    assert "arm1 : on Accuracy (%), seed 3 is missing this metric" in text
+    _, *words = shlex.split(re.search("To get these numbers: (.*?) Each arm", text)[1])
+    rows = json.loads(cli(study.path, *words, "--format", "json").stdout)
+    assert [row["diff"] for row in rows if row["arm"] == "arm9"] == pytest.approx([44, 88])
+    assert data["charts"][0]["reference"] == {"arm": "Base", "value": 2}
+    assert data["charts"][0]["curves"][0]["mean"][-1] == 46
+
+
+def test_coverage_counts_usable_runs_and_says_what_was_not_ingested(study_page):
+    assert "Runs Usable More needed for 3 usable Seeds Note" in study_page["wide"][0]
+    assert "w05 2 1 2 1, 2 " in study_page["wide"][0]
+    assert "No config was ingested for these runs." in study_page["wide"][0]
+    assert "No metrics were ingested for these runs, so their health is not known." in study_page["listed"][0]
+
+
+def test_arm_keeps_the_baseline_and_the_page_can_be_checked(study, tmp_path):
+    path = tmp_path / "report.html"
+    study.report(path, arm="arm3", baseline="arm5", runs="seed != 3", metric=["reward", "eval_acc"], average=True)
+    page = path.read_text()
+    assert "arm3 is worse than arm5 on 3 of the 3 metrics judged." in page and "n = 2 vs 2" in page
+    assert "arm6" not in page and study.check(path)

@@ -6,14 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from warehouse.errors import Note, UsageError, import_extra, warn
-from warehouse.outputs.plot.gather import find_kind, gather
+from warehouse.errors import Note, UsageError, WarehouseError, import_extra, warn
+from warehouse.outputs.plot.kinds import find_kind
 from warehouse.outputs.plot.panels import Chart, Curves, Looks
 from warehouse.outputs.plot.terminal import chart_text
 from warehouse.outputs.provenance import stamp
 from warehouse.outputs.provenance.record import Recorder
 from warehouse.outputs.provenance.request import as_flags, command
 from warehouse.outputs.render.files import replacing
+from warehouse.outputs.render.notes import few
+from warehouse.outputs.render.style import Style
+from warehouse.query.catalog import find_query
 from warehouse.query.parameters import all_of, with_defaults
 from warehouse.storage.layout import Layout
 
@@ -22,7 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = ["find_kind", "plot", "plot_text"]
 _FORMATS = ("png", "svg", "pdf")
-_MOST_NOTES = 8
+_MOST_PANELS = 30
 
 
 def plot(layout: Layout, kind: str, output: Path | None, given: Mapping[str, Any]) -> "Figure":
@@ -31,7 +34,7 @@ def plot(layout: Layout, kind: str, output: Path | None, given: Mapping[str, Any
     import_extra("matplotlib", "plot")
     from warehouse.outputs.plot.files import make_figure, write_figure
 
-    recorder = Recorder(layout)
+    recorder = Recorder(layout, Style.of(layout, given))
     chart, words = _chart(recorder, kind, given)
     figure = make_figure(chart)
     if output:
@@ -42,7 +45,7 @@ def plot(layout: Layout, kind: str, output: Path | None, given: Mapping[str, Any
 
 
 def plot_text(layout: Layout, kind: str, given: Mapping[str, Any], width: int, has_colour: bool) -> str:
-    chart, _ = _chart(Recorder(layout), kind, given)
+    chart, _ = _chart(Recorder(layout, Style.of(layout, given)), kind, given)
     return chart_text(chart, width, has_colour)
 
 
@@ -50,21 +53,35 @@ def _chart(recorder: Recorder, kind: str, given: Mapping[str, Any]) -> tuple[Cha
     """The chart, and the flags that would draw it again."""
     given = dict(given)
     where, ylim, size = all_of(given.pop("where", None)), _pair(given, "ylim"), _pair(given, "size")
-    converted = with_defaults(f"plot {kind}", find_kind(kind).parameters, given)
-    values = {name: value for name, value in converted.items() if given.get(name) is not None and value is not False}
+    parameters = find_kind(kind).parameters
+    converted = with_defaults(f"plot {kind}", parameters, given)
+    values = {each.name: converted[each.name] for each in parameters if converted[each.name] != each.default}
     words = as_flags(values | {"where": where})
     for flag, pair in (("--ylim", ylim), ("--size", size)):
         words += [flag, *(f"{number:g}" for number in pair)] if pair else []
     looks = Looks(ylim, size, **{name: values.pop(name) for name in Looks.__annotations__ if name in values})
     _check(looks)
-    chart = replace(gather(recorder, kind, values, where), looks=looks)
+    values.pop("percent", None)
+    chart = replace(_gather(recorder, kind, values, where), looks=looks)
     if (ylim or looks.log_y) and not any(isinstance(panel, Curves) for panel in chart.panels):
         warn(["--ylim and --log-y apply to curves, and this figure has none."])
-    notes = recorder.warnings
-    if len(notes) > _MOST_NOTES:
-        notes = [*notes[:_MOST_NOTES], f"{len(notes) - _MOST_NOTES:,} more; `warehouse query {kind}` gives them all."]
-    warn(notes, Note)
+    warn(recorder.warnings)
+    warn(few(recorder.notes, kind), Note)
     return chart, words
+
+
+def _gather(recorder: Recorder, kind: str, parameters: Mapping[str, Any], where: str | None) -> Chart:
+    chart, rows = find_kind(kind).gather(recorder, parameters, where)
+    if not chart.panels:
+        notes = [row["note"] for row in rows if row.get("note")]
+        cause = notes[0] if notes else "no rows meet --where." if where else find_query(recorder.layout, kind).empty
+        raise WarehouseError(f"There is nothing to draw: {cause}")
+    if len(chart.panels) > _MOST_PANELS:
+        raise WarehouseError(
+            f"This would be {len(chart.panels):,} panels, and a figure holds {_MOST_PANELS}. "
+            "Choose with --project, --metric or --where, or see them all in `warehouse report`."
+        )
+    return chart
 
 
 def _pair(given: dict[str, Any], name: str) -> tuple[float, float] | None:

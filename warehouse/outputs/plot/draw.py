@@ -9,17 +9,22 @@ from matplotlib import colormaps, ticker
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
+from matplotlib.mathtext import MathTextParser
 from matplotlib.patches import Rectangle
+from matplotlib.patheffects import withStroke
 
-from warehouse.outputs.plot.panels import COLOURS, Curve, Curves, Dots, Heat, Point, colour
+from warehouse.errors import WarehouseError
+from warehouse.outputs.plot.panels import COLOURS, Curve, Curves, Dots, Heat, Line, Point, colour
 from warehouse.outputs.render.cells import visible
+from warehouse.outputs.render.names import has_math, marked_up
 from warehouse.outputs.render.wrap import wrap
 
 GREY = "#555555"
 FEWER = (0, (2.2, 1.2))
 BROKEN: dict[str, Any] = {"marker": "X", "markersize": 7, "markeredgecolor": "white", "markeredgewidth": 0.6}
 PARTIAL: dict[str, Any] = {"marker": "o", "markersize": 7, "markerfacecolor": "none"}
-# Seven shapes against eight colours: no pair repeats before 56 arms.
+REFERENCE: dict[str, Any] = {"color": "black", "lw": 0.9, "ls": (0, (5, 2.5))}
+# Seven shapes against twelve colours: no pair repeats before 84 arms.
 _MARKERS = "os^DvP*"
 _VERDICTS = {"better": COLOURS[0], "worse": COLOURS[1], "differs": COLOURS[3], "inconclusive": GREY}
 _BRIGHTNESS = (0.3, 0.59, 0.11)
@@ -28,7 +33,19 @@ _MOST_DROPS_NAMED = 6
 
 
 def label(text: str, width: int = 48) -> str:
-    return "\n".join(wrap(visible(text), width))
+    """Text for matplotlib, which takes what lies between two dollar signs for math unless they are escaped."""
+    if not has_math(text):
+        return _escaped("\n".join(wrap(visible(text), width)))
+    source = marked_up(text, _escaped)
+    try:
+        MathTextParser("path").parse(source)
+    except ValueError:
+        raise WarehouseError(f"matplotlib cannot draw the math in {source}. It knows only part of LaTeX.") from None
+    return source
+
+
+def _escaped(text: str) -> str:
+    return text.replace("$", r"\$")
 
 
 def mean_style(style: int) -> dict[str, Any]:
@@ -38,12 +55,13 @@ def mean_style(style: int) -> dict[str, Any]:
     return {"color": colour(style), "marker": marker, "ms": size, "markeredgecolor": "white", "markeredgewidth": 0.4}
 
 
-def draw_curves(axes: Axes, panel: Curves, styles: Mapping[str, int], limits: Point | None) -> None:
+def draw_curves(axes: Axes, panel: Curves, styles: Mapping[str, int], limits: Point | None, has_seeds: bool) -> None:
     faint = min(1.0, math.sqrt(4 / len(panel.curves)))
     for at, curve in enumerate(panel.curves):
         style = styles[curve.arm]
         if curve.has_mean:
-            _draw_seeds(axes, curve, style, faint)
+            if len(curve.seeds) > 1:
+                _draw_seeds(axes, [seed for seed in curve.seeds if has_seeds or seed.has_diverged], style, faint)
             _draw_mean(axes, curve, style, faint, (at + 0.5) / len(panel.curves))
         else:
             for seed in curve.seeds:
@@ -52,11 +70,13 @@ def draw_curves(axes: Axes, panel: Curves, styles: Mapping[str, int], limits: Po
             for x, y in points:
                 y = min(max(y, limits[0]), limits[1]) if limits else y
                 axes.plot([x], [y], color=colour(style), zorder=6, clip_on=False, **mark)
+    if panel.reference:
+        axes.axhline(panel.reference.value, zorder=2.5, **REFERENCE)
     if limits:
         axes.set_ylim(*limits)
     axes.margins(x=0.02)
     _draw_drops(axes, panel, styles)
-    axes.set_xlabel(panel.x_label)
+    axes.set_xlabel(label(panel.x_label))
     axes.grid(axis="y")
     if panel.x_names:
         ticks = range(0, len(panel.x_names), math.ceil(len(panel.x_names) / 10))
@@ -64,7 +84,7 @@ def draw_curves(axes: Axes, panel: Curves, styles: Mapping[str, int], limits: Po
         axes.set_xticks(ticks, [panel.x_names[at] for at in ticks], **tilt)
     else:
         axes.xaxis.set_major_locator(
-            ticker.MaxNLocator("auto", integer=panel.x_label != "seconds", steps=[1, 2, 5, 10])
+            ticker.MaxNLocator("auto", integer=all(x.is_integer() for x in axes.dataLim.intervalx), steps=[1, 2, 5, 10])
         )
         if axes.dataLim.x1 >= 1e5:
             axes.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
@@ -77,8 +97,8 @@ def _spaced(n_points: int, offset: float) -> list[int]:
     return [int((part + offset) * n_points / 5) for part in range(5)]
 
 
-def _draw_seeds(axes: Axes, curve: Curve, style: int, faint: float) -> None:
-    for seed in curve.seeds if len(curve.seeds) > 1 else []:
+def _draw_seeds(axes: Axes, seeds: list[Line], style: int, faint: float) -> None:
+    for seed in seeds:
         width, alpha = (0.8, 0.9) if seed.has_diverged else (0.45, 0.45 * faint)
         marker = "." if len(seed.x) == 1 else None
         axes.plot(seed.x, seed.y, color=colour(style), lw=width, alpha=alpha, marker=marker, zorder=2)
@@ -125,7 +145,7 @@ def _draw_drops(axes: Axes, panel: Curves, styles: Mapping[str, int]) -> None:
                 ha="right" if is_left else "left",
                 color=ink,
                 fontsize=7.5,
-                bbox={"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none", "alpha": 0.85},
+                path_effects=[withStroke(linewidth=2, foreground="white")],
                 arrowprops={"arrowstyle": "-", "color": ink, "lw": 0.6, "shrinkA": 0, "shrinkB": 2},
                 zorder=7,
             ).set_in_layout(False)
@@ -136,12 +156,13 @@ def draw_dots(axes: Axes, panel: Dots, styles: Mapping[str, int]) -> None:
         ink = _VERDICTS.get(dot.verdict, GREY) if dot.verdict else colour(styles[dot.arm])
         if dot.low is not None and dot.high is not None:
             axes.plot([dot.low, dot.high], [at, at], color=ink, lw=1.4, marker="|", ms=5)
-        axes.plot(dot.seeds, [at + 0.24] * len(dot.seeds), ls="", marker="o", ms=2.6, mew=0, color=ink, alpha=0.6)
+        seeds = list(dot.seeds.values())
+        axes.plot(seeds, [at + 0.24] * len(seeds), ls="", marker="o", ms=2.6, mew=0, color=ink, alpha=0.6)
         if dot.value is not None:
             face = "white" if dot.verdict == "inconclusive" else ink
             axes.plot([dot.value], [at], marker="o", ms=5.5, color=ink, markerfacecolor=face, zorder=3)
         axes.annotate(
-            dot.remark,
+            _escaped(dot.remark),
             (1, at),
             xycoords=("axes fraction", "data"),
             xytext=(5, 0),
@@ -150,6 +171,8 @@ def draw_dots(axes: Axes, panel: Dots, styles: Mapping[str, int]) -> None:
             fontsize=7,
             color=ink if dot.verdict else GREY,
         )
+    if panel.reference:
+        axes.axvline(panel.reference.value, zorder=1, **REFERENCE)
     if panel.baseline is not None:
         axes.axvline(0, color="black", lw=0.7, zorder=1)
     axes.set_yticks(range(len(panel.dots)), [label(dot.arm, 30) for dot in panel.dots])

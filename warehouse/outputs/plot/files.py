@@ -1,5 +1,6 @@
 """A chart as a PNG, SVG or PDF, with its record. Import it only once the `plot` extra is known to be there."""
 
+import io
 import warnings
 from collections.abc import Sequence
 from typing import Any, BinaryIO
@@ -12,10 +13,11 @@ from warehouse.outputs.plot import draw, legends
 from warehouse.outputs.plot.draw import label
 from warehouse.outputs.plot.panels import Chart, Dots, Heat, Panel
 from warehouse.outputs.plot.scale import what_is_cut, y_range
+from warehouse.outputs.render.names import parse_name
 
 _STYLE: dict[Any, Any] = {
-    # A user's `$` is a dollar sign, whatever their matplotlibrc says.
-    "text.parse_math": False,
+    # `draw.label` escapes every `$` but those of a display name's math, whatever the user's matplotlibrc says.
+    "text.parse_math": True,
     "text.usetex": False,
     "axes.formatter.use_mathtext": False,
     "axes.formatter.limits": (-4, 5),
@@ -49,12 +51,25 @@ _METADATA: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
+class _Figure(Figure):
+    """The legends hang below the figure's edge, so however it is saved or shown, it must be cropped to take them in."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with mpl.rc_context(_STYLE):
+            super().savefig(*arguments, **{"bbox_inches": "tight"} | options)
+
+    def _repr_png_(self) -> bytes:
+        """Lets a notebook show the figure even if pyplot was never imported."""
+        self.savefig(png := io.BytesIO(), format="png", dpi=110)
+        return png.getvalue()
+
+
 def write_figure(figure: Figure, file: BinaryIO, format_name: str, record: str, dpi: int) -> list[str]:
     """Returns what the user should know of the drawing."""
     key, metadata = _METADATA[format_name]
-    with mpl.rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        figure.savefig(file, format=format_name, dpi=dpi, metadata=metadata | {key: record}, bbox_inches="tight")
+        figure.savefig(file, format=format_name, dpi=dpi, metadata=metadata | {key: record})
     texts = " ".join(str(each.message) for each in caught)
     advice = {
         "missing from font": "The font lacks some characters of a name. Set font.family in your matplotlibrc.",
@@ -69,14 +84,14 @@ def make_figure(chart: Chart) -> Figure:
     n_columns, width, heights = _grid(panels)
     width = size[0] if size else width
     arms = [legends.arm_entries(panel, styles[panel.project]) for panel in panels]
-    is_shared = len({tuple(text for _, text in entries) for entries in arms if entries}) == 1
+    is_shared = len({tuple(entry.text for entry in entries) for entries in arms if entries}) == 1
     is_shared &= all(styles[panel.project] == styles[panels[0].project] for panel in panels)
     legend_width = 0.88 * width / n_columns
     own_legends = [[] if is_shared else entries for entries in arms]
     for row in range(len(heights)):
         beneath = own_legends[row * n_columns : (row + 1) * n_columns]
         heights[row] += 0.75 + max(legends.height(entries, legend_width) for entries in beneath)
-    figure = Figure(layout="constrained")
+    figure = _Figure(layout="constrained")
     grid = figure.add_gridspec(len(heights), n_columns, height_ratios=heights)
     # Like panels line up. Unlike ones get margins of their own, or one's long labels would squeeze them all.
     is_alike = not any(own_legends) and len({type(panel) for panel in panels}) == 1
@@ -86,10 +101,13 @@ def make_figure(chart: Chart) -> Figure:
         owner = figure if is_alike else figure.add_subfigure(place)
         axes = owner.add_subplot(place) if is_alike else owner.add_subplot()
         cut |= dict.fromkeys(_draw(axes, panel, chart, styles[panel.project], width / n_columns))
+        for text, set_label in ((chart.looks.xlabel, axes.set_xlabel), (chart.looks.ylabel, axes.set_ylabel)):
+            if text is not None:
+                set_label(text and label(parse_name(text)))
         if own_legends[at]:
             legends.add(owner, own_legends[at], legend_width, loc="outside lower center")
-    notes = [*chart.notes, *[f"The axis cuts off parts of the {' and '.join(cut)}."] * bool(cut)]
-    footer = legends.footer(figure, next(filter(None, arms)) if is_shared else [], legends.key(panels), notes, width)
+    notes = [*chart.notes, *([f"The axis cuts off parts of the {' and '.join(cut)}."] if cut else [])]
+    footer = legends.footer(figure, next(filter(None, arms)) if is_shared else [], legends.key(chart), notes, width)
     figure.set_size_inches(size or (width, sum(heights)))
     if size:
         figure.set_figheight(max(size[1] - footer, 1))
@@ -126,7 +144,7 @@ def _height(panel: Panel, n_columns: int) -> float:
     if isinstance(panel, Dots):
         lines = max(max(label(dot.arm, 30).count("\n"), dot.remark.count("\n")) for dot in panel.dots)
         return 0.2 + len(panel.dots) * (0.25 + 0.13 * lines)
-    return 2.7 if n_columns == 1 else 1.9
+    return (2.7 if n_columns == 1 else 1.9) + (0.5 if len(panel.curves) > 6 else 0)
 
 
 def _draw(axes: Axes, panel: Panel, chart: Chart, styles: dict[str, int], inches: float) -> list[str]:
@@ -138,14 +156,15 @@ def _draw(axes: Axes, panel: Panel, chart: Chart, styles: dict[str, int], inches
     elif isinstance(panel, Dots):
         draw.draw_dots(axes, panel, styles)
     else:
-        limits = chart.looks.ylim or y_range(panel, chart.looks.log_y) or (0.1, 1)
+        has_seeds = chart.summary.has_seeds
+        limits = chart.looks.ylim or y_range(panel, chart.looks.log_y, has_seeds) or (0.1, 1)
         if chart.looks.log_y:
             axes.set_yscale("log")
-            # The usual labels of a log axis are mathtext, which is off.
+            # Plain numbers read better than powers of ten over the narrow ranges that are usual here.
             axes.yaxis.set_major_formatter("{x:g}")
             named = "23456789" if limits[1] < 10 * limits[0] else "25" if limits[1] < 300 * limits[0] else ""
             axes.yaxis.set_minor_formatter(lambda y, _: f"{y:g}" if f"{y:e}"[0] in named else "")
-        draw.draw_curves(axes, panel, styles, limits)
+        draw.draw_curves(axes, panel, styles, limits, has_seeds)
         axes.set_ylabel(label(panel.metric, 34))
-        return what_is_cut(panel, limits)
+        return what_is_cut(panel, limits, has_seeds)
     return []

@@ -3,9 +3,14 @@
 import math
 from dataclasses import dataclass, field
 
-# Okabe and Ito's colours for colour-blind readers, with a darker yellow that shows on white.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333", "#999933")
-INTERVAL = "95% t interval"
+from warehouse.outputs.plot.summary import Summary
+from warehouse.outputs.render.names import extended
+
+# Okabe and Ito's colours for colour-blind readers, with a darker yellow that shows on white, and then four more.
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333", "#999933"),
+    *("#882255", "#7A52CC", "#8C5A2B", "#999999"),
+)
 Point = tuple[float, float]
 
 
@@ -15,11 +20,12 @@ class Line:
     x: list[float] = field(default_factory=list)
     y: list[float] = field(default_factory=list)
     has_diverged: bool = False
+    broken_at: Point | None = None  # its last finite point before it diverged or became non-finite
 
 
 @dataclass
 class Curve:
-    """One arm: its seeds, and their mean if the query gives one."""
+    """One arm: its seeds, and their mean if the query gives one. With --line, `mean` holds the median or the IQM."""
 
     arm: str
     seeds: list[Line]
@@ -28,8 +34,11 @@ class Curve:
     low: list[float] = field(default_factory=list)
     high: list[float] = field(default_factory=list)
     n: list[int] = field(default_factory=list)
-    broken: list[Point] = field(default_factory=list)  # where a seed diverged or became non-finite
     partial: list[Point] = field(default_factory=list)  # figures from incomplete data
+
+    @property
+    def broken(self) -> list[Point]:
+        return [seed.broken_at for seed in self.seeds if seed.broken_at]
 
     @property
     def has_mean(self) -> bool:
@@ -38,12 +47,16 @@ class Curve:
 
     @property
     def label(self) -> str:
-        """The arm with its n: `4`, `4 → 3` where it only falls, or `2–4`."""
+        return extended(self.arm, f" ({self.count})")
+
+    @property
+    def count(self) -> str:
+        """The arm's n: `4`, `4 → 3` where it only falls, or `2–4`."""
         counts = self.n or [len(self.seeds)]
         most, least = max(counts), min(counts)
         only_falls = counts == sorted(counts, reverse=True)
         n = str(most) if most == least else f"{most} → {least}" if only_falls else f"{least}–{most}"
-        return f"{self.arm} (n = {n}{f' of {len(self.seeds)}' * (most < len(self.seeds))})"
+        return f"n = {n} of {len(self.seeds)}" if most < len(self.seeds) else f"n = {n}"
 
     def drops(self) -> list[tuple[float, float, int]]:
         """Each place where n falls for good, with the mean and the n from there on."""
@@ -55,6 +68,18 @@ class Curve:
         return found[::-1]
 
 
+@dataclass(frozen=True)
+class Reference:
+    """A fixed model's score, drawn as a line across the panel."""
+
+    arm: str
+    value: float
+
+    @property
+    def label(self) -> str:
+        return extended(self.arm, " (reference)")
+
+
 @dataclass
 class Curves:
     project: str
@@ -62,6 +87,7 @@ class Curves:
     x_label: str
     curves: list[Curve]
     x_names: list[str] | None = None  # where x counts buckets
+    reference: Reference | None = None
 
 
 @dataclass
@@ -71,7 +97,7 @@ class Dot:
     low: float | None
     high: float | None
     remark: str
-    seeds: list[float] = field(default_factory=list)
+    seeds: dict[str, float] = field(default_factory=dict)
     verdict: str | None = None
 
 
@@ -84,6 +110,7 @@ class Dots:
     x_label: str
     dots: list[Dot]
     baseline: str | None = None
+    reference: Reference | None = None
 
 
 @dataclass
@@ -106,6 +133,8 @@ class Looks:
 
     ylim: Point | None = None
     size: Point | None = None
+    xlabel: str | None = None
+    ylabel: str | None = None
     log_y: bool = False
     dpi: int = 200
     no_title: bool = False
@@ -115,17 +144,18 @@ class Looks:
 class Chart:
     panels: list[Panel]
     notes: list[str]  # what a reader of the figure must know
-    looks: Looks = Looks()
+    looks: Looks = field(default_factory=Looks)
+    summary: Summary = field(default_factory=Summary)
 
     def styles(self) -> dict[str, dict[str, int]]:
         """A number for each arm of each project, so that an arm looks the same in every panel."""
-        arms: dict[str, set[str]] = {}
+        arms: dict[str, dict[str, None]] = {}
         for panel in self.panels:
             shown = panel.curves if isinstance(panel, Curves) else panel.dots if isinstance(panel, Dots) else []
-            arms.setdefault(panel.project, set()).update(each.arm for each in shown)
-        everywhere = set().union(*arms.values())
+            arms.setdefault(panel.project, {}).update(dict.fromkeys(each.arm for each in shown))
+        everywhere = {arm: None for own in arms.values() for arm in own}
         return {
-            project: {arm: at for at, arm in enumerate(sorted(everywhere if len(everywhere) <= len(COLOURS) else own))}
+            project: {arm: at for at, arm in enumerate(everywhere if len(everywhere) <= len(COLOURS) else own)}
             for project, own in arms.items()
         }
 

@@ -10,22 +10,34 @@ _ROOM_FOR_BANDS = 0.25
 _ROOM_FOR_DIVERGED = 1.0
 
 
-def y_range(panel: Curves, is_log: bool = False) -> Point | None:
-    """All of the sound seeds, and as much of the diverged ones and of the bands as leaves those readable."""
+def y_range(panel: Curves, is_log: bool = False, has_seeds: bool = True) -> Point | None:
+    """All of the sound lines, and as much of the diverged seeds and of the bands as leaves those readable."""
     forward, back = (math.log10, lambda y: 10.0**y) if is_log else (float, float)
 
     def span(series: Iterable[Sequence[float]]) -> Point | None:
         values = [y for ys in series for y in ys if abs(y) < 1e300 and (y > 0 or not is_log)]
         return (forward(min(values)), forward(max(values))) if values else None
 
-    seeds = [seed for curve in panel.curves for seed in curve.seeds]
-    if not (every := span(seed.y for seed in seeds)):
+    sound, diverged = _lines(panel, has_seeds)
+    if not (every := span([*sound, *diverged])):
         return None
-    limits = _widened(span(seed.y for seed in seeds if not seed.has_diverged) or every, every, _ROOM_FOR_DIVERGED)
+    limits = _widened(span(sound) or every, every, _ROOM_FOR_DIVERGED)
     bands = span(edge for curve in panel.curves for edge in (curve.low, curve.high))
     low, high = _widened(limits, bands or limits, _ROOM_FOR_BANDS)
     margin = 0.04 * (high - low if high - low > 1e-9 * abs(high) else abs(high) or 1)
     return back(low - margin), back(high + margin)
+
+
+def _lines(panel: Curves, has_seeds: bool) -> tuple[list[list[float]], list[list[float]]]:
+    """The values of the lines that are drawn: the sound ones, and those that a diverged seed has a part in."""
+    sound, diverged = [[panel.reference.value]] if panel.reference else [], []
+    for curve in panel.curves:
+        is_hit = any(seed.has_diverged for seed in curve.seeds)
+        (diverged if is_hit else sound).append(curve.mean)
+        if has_seeds or is_hit or not curve.has_mean:
+            sound += [seed.y for seed in curve.seeds if not seed.has_diverged]
+            diverged += [seed.y for seed in curve.seeds if seed.has_diverged]
+    return sound, diverged
 
 
 def _widened(limits: Point, wanted: Point, share: float) -> Point:
@@ -34,13 +46,13 @@ def _widened(limits: Point, wanted: Point, share: float) -> Point:
     return min(low, max(wanted[0], low - room)), max(high, min(wanted[1], high + room))
 
 
-def what_is_cut(panel: Curves, limits: Point | None) -> list[str]:
+def what_is_cut(panel: Curves, limits: Point | None, has_seeds: bool = True) -> list[str]:
     def is_cut(series: Iterable[Sequence[float]]) -> bool:
         return limits is not None and any(y < limits[0] or y > limits[1] for ys in series for y in ys)
 
-    bands = is_cut(edge for curve in panel.curves for edge in (curve.low, curve.high))
-    seeds = is_cut(seed.y for curve in panel.curves for seed in curve.seeds)
-    return ["bands"] * bands + ["seeds"] * seeds
+    sound, diverged = _lines(panel, has_seeds)
+    parts = {"bands": [edge for curve in panel.curves for edge in (curve.low, curve.high)], "lines": sound + diverged}
+    return [name for name, series in parts.items() if is_cut(series)]
 
 
 def thinned(values: Sequence[float], most: int, keep: Iterable[int] = ()) -> list[int]:

@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from string import ascii_letters
 
-from warehouse.outputs.plot.panels import INTERVAL, Chart, Curve, Curves, Dot, Dots, Heat, Point
+from warehouse.outputs.plot.panels import Chart, Curve, Curves, Dot, Dots, Heat, Point
 from warehouse.outputs.plot.scale import thinned, y_range
+from warehouse.outputs.plot.summary import Summary
 from warehouse.outputs.render.cells import Column, number, visible
+from warehouse.outputs.render.names import parse_name
 from warehouse.outputs.render.table import table_lines
 from warehouse.outputs.render.wrap import hanging, wrap
 
 # The nearest of a terminal's 256 colours to the figures' own, with a grey that shows on black too.
-_COLOURS = (32, 166, 36, 175, 214, 117, 245, 142)
+_COLOURS = (32, 166, 36, 175, 214, 117, 245, 142, 125, 98, 130, 250)
 _SYMBOLS = "*o+#@%=~" + ascii_letters.replace("o", "").replace("x", "").replace("X", "")
+_GREY = 245
 _HEIGHT = 20
 _NARROWEST = 40
 
@@ -25,10 +29,14 @@ def chart_text(chart: Chart, width: int, has_colour: bool) -> str:
         if isinstance(panel, Curves):
             lines = _curves(panel, chart, styles[panel.project], width, has_colour)
         else:
-            lines = _dots(panel, width) if isinstance(panel, Dots) else _heat(panel, width)
-        subject = panel.x_label if isinstance(panel, Dots) else panel.metric
+            lines = _dots(panel, chart.summary, width) if isinstance(panel, Dots) else _heat(panel, width)
+        if isinstance(panel, Dots):
+            subject = parse_name(chart.looks.xlabel or "") or panel.x_label
+        else:
+            subject = parse_name(chart.looks.ylabel or "") or panel.metric
         blocks.append([*wrap(f"{visible(panel.project)}: {visible(subject)}", width), *lines])
-    blocks += [wrap(" ".join(chart.notes), width)] * bool(chart.notes)
+    if chart.notes:
+        blocks.append(wrap(" ".join(chart.notes), width))
     return "\n".join("".join(f"{line.rstrip()}\n" for line in block) for block in blocks)
 
 
@@ -38,8 +46,10 @@ def _curves(panel: Curves, chart: Chart, styles: Mapping[str, int], width: int, 
     # Braille is finer, but only colour tells such lines apart.
     is_fine = len(panel.curves) == 1 or (has_colour and max(styles.values()) < len(_COLOURS))
     place = (lambda y: math.log10(y) if y > 0 else math.nan) if chart.looks.log_y else float
-    means_only = Curves("", "", "", [Curve(curve.arm, curve.seeds) for curve in panel.curves])
-    low, high = map(place, chart.looks.ylim or y_range(means_only, chart.looks.log_y) or (1, 10))
+    without_bands = replace(panel, curves=[replace(curve, low=[], high=[]) for curve in panel.curves])
+    low, high = map(
+        place, chart.looks.ylim or y_range(without_bands, chart.looks.log_y, chart.summary.has_seeds) or (1, 10)
+    )
     figure = plotext.figure
     figure.clear()
     plotext.terminal.limit(False, False)
@@ -50,7 +60,11 @@ def _curves(panel: Curves, chart: Chart, styles: Mapping[str, int], width: int, 
             signal = figure.signal(*zip(*inside, strict=True), marker=plotext.marker(symbol, pixel=plotext.pixel(ink)))
             figure.draw(signal.lines() if is_joined else signal)
 
+    xs = [x for curve in panel.curves for seed in curve.seeds or [curve] for x in (seed.x[0], seed.x[-1])]
     legend, marks = [], []
+    if fixed := panel.reference:
+        draw([(min(xs), fixed.value), (max(xs), fixed.value)], "-", _GREY, True)
+        legend += hanging("-- ", f"{visible(fixed.label)}: {number(fixed.value)}", width)
     for curve in panel.curves:
         style = styles[curve.arm]
         ink, symbol = _COLOURS[style % len(_COLOURS)], _SYMBOLS[style % len(_SYMBOLS)]
@@ -60,19 +74,18 @@ def _curves(panel: Curves, chart: Chart, styles: Mapping[str, int], width: int, 
         marks += [(curve.broken, "X", ink), (curve.partial, "?", ink)]
         marks += [([(x, y)], str(n) if n < 10 else "n", ink) for x, y, n in curve.drops()]
         sample = "━━" if is_fine else symbol * 2
-        first, *rest = hanging(f"{sample} ", visible(curve.label) + _story(curve, panel), width)
+        first, *rest = hanging(f"{sample} ", visible(curve.label) + _story(curve), width)
         legend += [f"\x1b[38;5;{ink}m{sample}\x1b[0m{first[2:]}" if has_colour else first, *rest]
     for mark in marks:
         draw(*mark, False)
-    xs = [x for curve in panel.curves for seed in curve.seeds for x in (seed.x[0], seed.x[-1])]
     x_ticks = _ticks(min(xs), max(xs), width // 14, is_whole=True)
     x_labels = [panel.x_names[int(x)] if panel.x_names else number(x) for x in x_ticks]
     figure.ruler("x").ticks(x_ticks, x_labels)
     y_ticks = _ticks(low, high, 6)
     figure.ruler("y").lim(low, high).ticks(y_ticks, [number(10**y if chart.looks.log_y else y) for y in y_ticks])
-    figure.label(panel.x_label, "x")
+    figure.label(visible(parse_name(chart.looks.xlabel or "") or panel.x_label), "x")
     picture = figure.build().string(colorless=not has_colour).rstrip("\n").split("\n")
-    return [*picture, *legend, *wrap(_key(panel), width)]
+    return [*picture, *legend, *wrap(_key(panel, chart.summary), width)]
 
 
 def _ticks(low: float, high: float, most: int, is_whole: bool = False) -> list[float]:
@@ -85,34 +98,38 @@ def _ticks(low: float, high: float, most: int, is_whole: bool = False) -> list[f
     return [at * gap for at in range(math.ceil(low / gap), math.floor(high / gap) + 1)]
 
 
-def _story(curve: Curve, panel: Curves) -> str:
+def _story(curve: Curve) -> str:
     """The numbers that the picture is too coarse for."""
     ends = [at for at, mean in enumerate(curve.mean) if math.isfinite(mean)][-1:] if curve.has_mean else []
     parts = [
         f"{number(curve.mean[at])}{_interval(curve.low[at], curve.high[at])} at {number(curve.x[at])}" for at in ends
     ]
     parts += [f"n = {n} from {number(x)}" for x, _, n in curve.drops()[:3]]
-    return f": {'; '.join(parts)}" * bool(parts)
+    return f": {'; '.join(parts)}" if parts else ""
 
 
 def _interval(low: float | None, high: float | None) -> str:
     return "" if low is None or high is None or math.isnan(low) else f" [{number(low)}, {number(high)}]"
 
 
-def _key(panel: Curves) -> str:
+def _key(panel: Curves, summary: Summary) -> str:
     curves = panel.curves
-    parts = [
-        f"Lines are means; [ ] is the {INTERVAL}." if any(c.has_mean for c in curves) else "A line for each run.",
-        "A digit: n falls to that." * any(curve.drops() for curve in curves),
-        "X: a seed diverged or was non-finite." * any(curve.broken for curve in curves),
-        "?: ranks or lines are missing." * any(curve.partial for curve in curves),
-    ]
-    return " ".join(filter(None, parts))
+    has_means = any(curve.has_mean for curve in curves)
+    parts = {
+        f"Lines: the {summary.line_words}.": has_means,
+        f"[ ]: {summary.band_words}.": has_means and summary.band_words,
+        "A line for each run.": not has_means,
+        "A digit: n falls to that.": any(curve.drops() for curve in curves),
+        "X: a seed diverged or was non-finite.": any(curve.broken for curve in curves),
+        "?: ranks or lines are missing.": any(curve.partial for curve in curves),
+    }
+    return " ".join(text for text, is_shown in parts.items() if is_shown)
 
 
-def _dots(panel: Dots, width: int) -> list[str]:
-    values = [v for dot in panel.dots for v in (dot.value, dot.low, dot.high, *dot.seeds) if v is not None]
-    values += [0.0] * (panel.baseline is not None or not values)
+def _dots(panel: Dots, summary: Summary, width: int) -> list[str]:
+    values = [v for dot in panel.dots for v in (dot.value, dot.low, dot.high, *dot.seeds.values()) if v is not None]
+    if panel.baseline is not None or not values:
+        values.append(0.0)
     low, high, room = min(values), max(values), width - 4
 
     def column(value: float) -> int:
@@ -125,7 +142,7 @@ def _dots(panel: Dots, width: int) -> list[str]:
             cells[column(dot.low)], cells[column(dot.high)] = "├", "┤"
         if panel.baseline is not None:
             cells[column(0)] = "│" if cells[column(0)] == " " else "┼"
-        for value, symbol in [*((seed, "·") for seed in dot.seeds), (dot.value, "●")]:
+        for value, symbol in [*((seed, "·") for seed in dot.seeds.values()), (dot.value, "●")]:
             if value is not None:
                 cells[column(value)] = symbol
         return "  " + "".join(cells)
@@ -135,8 +152,9 @@ def _dots(panel: Dots, width: int) -> list[str]:
         value = "no value" if dot.value is None else number(dot.value) + _interval(dot.low, dot.high)
         lines += [*wrap(f"{visible(dot.arm)}: {value}, " + dot.remark.replace("\n", ", "), width), bar(dot)]
     ends = number(low), number(high)
-    key = "│ is no difference." if panel.baseline is not None else f"● mean, ├─┤ {INTERVAL}, · one seed."
-    return [*lines, "  └" + "─" * (room - 2) + "┘", f"  {ends[0]}{ends[1]:>{room - len(ends[0])}}", key]
+    marks = {"●": summary.line_words, "├─┤": summary.band_words, "·": "one seed" if summary.has_seeds else ""}
+    key = "│ is no difference" if panel.baseline is not None else ", ".join(f"{m} {w}" for m, w in marks.items() if w)
+    return [*lines, "  └" + "─" * (room - 2) + "┘", f"  {ends[0]}{ends[1]:>{room - len(ends[0])}}", f"{key}."]
 
 
 def _heat(panel: Heat, width: int) -> list[str]:

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import replace
 
-from warehouse.outputs.plot.panels import Curve, Curves, Dots, Panel
-from warehouse.outputs.plot.scale import thinned, what_is_cut, y_range
+from warehouse.outputs.plot.panels import Curve, Curves, Dot, Dots, Panel
+from warehouse.outputs.plot.scale import thinned, y_range
+from warehouse.outputs.plot.summary import Summary
 from warehouse.outputs.render.cells import number, visible
 from warehouse.outputs.render.rows import Row
 
@@ -15,36 +16,47 @@ _LEAST_A_LINE, _MOST_A_LINE = 100, 2_000
 _MOST_TOKENS = 20_000
 
 
-def chart_data(panel: Panel) -> Row:
+def chart_data(panel: Panel, summary: Summary) -> Row:
+    assert isinstance(panel, Curves | Dots)
+    fixed = panel.reference
+    data: Row = {
+        "line": summary.line_words,
+        "band": summary.band_words,
+        "hasSeeds": summary.has_seeds,
+        "reference": fixed and {"arm": visible(fixed.arm), "value": _short(fixed.value)},
+    }
     if isinstance(panel, Dots):
-        dots = [
-            asdict(dot) | _numbers_of(dot.value, dot.low, dot.high) | {"arm": visible(dot.arm)} for dot in panel.dots
-        ]
-        return {"metric": panel.metric, "title": visible(panel.x_label), "dots": dots}
-    assert isinstance(panel, Curves)
+        return data | {"title": visible(panel.x_label), "dots": list(map(_dot_data, panel.dots))}
     n_lines = sum(len(curve.seeds) + 3 for curve in panel.curves)
     most = min(max(_POINTS_A_CHART // n_lines, _LEAST_A_LINE), _MOST_A_LINE)
     longest = max(len(xs) for curve in panel.curves for xs in (curve.x, *(seed.x for seed in curve.seeds)))
-    limits = y_range(panel)
     thinning = (
         f"Thinned for drawing, from up to {longest:,} points a curve to about {most:,}. The lowest and highest of "
         "each stretch are kept, so spikes show. Averages and verdicts use every point."
     )
-    cut = " and ".join(what_is_cut(panel, limits))
-    return {
-        "metric": panel.metric,
+    return data | {
         "title": visible(panel.metric),
         "xLabel": panel.x_label,
         "xNames": panel.x_names,
-        "range": limits,
         "thinning": thinning if longest > most else "",
-        "cut": cut and f"The axis cuts off parts of the {cut}: double-click to see all.",
-        "curves": [_curve_data(curve, most) for curve in panel.curves],
+        "curves": [_curve_data(curve, most) | _ranges(replace(panel, curves=[curve])) for curve in panel.curves],
     }
 
 
-def _numbers_of(value: float | None, low: float | None, high: float | None) -> Row:
-    return {"value": _short(value), "low": _short(low), "high": _short(high)}
+def _ranges(panel: Curves) -> Row:
+    """The y axis for one arm. The page takes in those of the arms that are ticked."""
+    return {"range": y_range(panel), "logRange": y_range(panel, is_log=True)}
+
+
+def _run_name(key: str) -> str:
+    """A key of the `seeds` column is a seed, or else the run's name."""
+    return f"seed {key}" if key.removeprefix("-").isdecimal() else f"run {visible(key)}"
+
+
+def _dot_data(dot: Dot) -> Row:
+    numbers = {"value": _short(dot.value), "low": _short(dot.low), "high": _short(dot.high)}
+    seeds = [(_run_name(key), _short(value)) for key, value in dot.seeds.items()]
+    return {"arm": visible(dot.arm), "remark": dot.remark, "seeds": seeds, **numbers}
 
 
 def _short(value: float | None) -> float | None:
@@ -59,9 +71,9 @@ def _curve_data(curve: Curve, most: int) -> Row:
     seeds = []
     for seed in curve.seeds:
         kept = thinned(seed.y, most)
-        xs = [seed.x[at] for at in kept]
-        seeds.append({"name": visible(seed.name), "x": xs, "y": _picked(seed.y, kept), "diverged": seed.has_diverged})
-    data: Row = {"arm": visible(curve.arm), "label": visible(curve.label), "seeds": seeds, "broken": curve.broken}
+        points = {"x": [seed.x[at] for at in kept], "y": _picked(seed.y, kept)}
+        seeds.append({"name": _run_name(seed.name), "diverged": seed.has_diverged, "broken": seed.broken_at, **points})
+    data: Row = {"arm": visible(curve.arm), "remark": curve.count, "seeds": seeds}
     data["partial"] = [point for point in curve.partial if math.isfinite(point[1])]
     if curve.has_mean:
         drops = curve.drops()

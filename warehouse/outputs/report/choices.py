@@ -1,15 +1,18 @@
-"""What a report picks where the user did not: the baseline, and the metrics to judge and to draw."""
+"""What a report picks where the user did not: the baseline, the metrics, and what the page opens with."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from warehouse.outputs.plot.panels import COLOURS
 from warehouse.outputs.render.rows import Row, grouped
+from warehouse.outputs.report.project import Project
 
 _BASELINE_NAMES = ("base[-_]?line|control|vanilla", "base|default|ref|reference")
 _STANDARD_ALGORITHMS = ("ppo", "grpo", "dpo", "sft")
 _MOST_JUDGED = 6
 _MOST_DRAWN = 60
+_N_FIRST_ARMS = 8
 
 
 def default_baseline(runs: list[Row], differences: list[Row]) -> tuple[str, str]:
@@ -18,7 +21,7 @@ def default_baseline(runs: list[Row], differences: list[Row]) -> tuple[str, str]
     # No test is possible against one seed.
     arms = sorted([arm for arm in seeds if seeds[arm] > 1] or seeds, key=lambda arm: (-seeds[arm], arm))
     for names in _BASELINE_NAMES:
-        if named := [arm for arm in arms if re.search(rf"(?<![a-z])({names})(?![a-z])", arm.lower())]:
+        if named := [arm for arm in arms if _has_word(arm, names)]:
             return min(named, key=len), "its name says so"
     if named := [arm for name in _STANDARD_ALGORITHMS for arm in arms if arm.lower() == name]:
         return named[0], "it is a standard algorithm"
@@ -29,6 +32,16 @@ def default_baseline(runs: list[Row], differences: list[Row]) -> tuple[str, str]
         ), "its config is the most central"
     is_tied = sum(seeds[arm] == seeds[arms[0]] for arm in arms) > 1
     return arms[0], "it is the first by name of those with the most seeds" if is_tied else "it has the most seeds"
+
+
+def likely_reference(runs: list[Row]) -> str:
+    """An arm of one run that is named like an untrained model, or nothing."""
+    alone = (arm for arm, n in Counter(run["arm"] for run in runs).items() if n == 1)
+    return next((arm for arm in alone if any(_has_word(arm, names) for names in _BASELINE_NAMES)), "")
+
+
+def _has_word(arm: str, words: str) -> bool:
+    return bool(re.search(rf"(?<![a-z])({words})(?![a-z])", arm.lower()))
 
 
 def _distances(differences: list[Row]) -> Counter[str]:
@@ -66,3 +79,31 @@ def drawn_metrics(logged: list[Row], catalog: Mapping[str, Row], first: Sequence
             names.append(row["metric"])
             room -= row["n_points"]
     return names
+
+
+def first_arms(project: Project, diverged: list[str]) -> dict[str, str]:
+    """The arms that a chart opens with, and why. That is all of them if each can have a colour of its own."""
+    arms = [row["arm"] for row in project.coverage]
+    if len(arms) <= len(COLOURS):
+        # A reference is drawn in black. With it last, the others have the colours that `plot` gives them.
+        return dict.fromkeys(sorted(arms, key=lambda arm: arm == project.reference), "")
+    scored = [row for row in project.averages if row["mean"] is not None and not row["is_reference"]]
+    scored = [row for row in scored if row["metric"] == scored[0]["metric"]]
+    scored.sort(key=lambda row: row["mean"], reverse=bool(scored) and scored[0]["higher_is_better"] is not False)
+    reasons = [(project.reference, "reference"), (project.baseline, "baseline")]
+    if scored:
+        top, bottom = ("highest", "lowest") if scored[0]["higher_is_better"] is None else ("best", "worst")
+        metric = scored[0]["metric"]
+        reasons += [(scored[0]["arm"], f"{top} on {metric}"), (scored[-1]["arm"], f"{bottom} on {metric}")]
+    reasons += [(arm, "diverged") for arm in diverged]
+    reasons += [(arm, "") for arm in [*(row["arm"] for row in scored), *arms]]
+    chosen: dict[str, str] = {}
+    for arm, reason in reasons:
+        if arm in arms and len(chosen) < _N_FIRST_ARMS:
+            chosen.setdefault(arm, reason)
+    return chosen
+
+
+def project_order(project: Project) -> tuple[bool, bool, int, str]:
+    is_tested = any(row["p_holm"] is not None for row in project.verdicts)
+    return not is_tested, not project.averages, -project.n_runs, project.name

@@ -1,140 +1,168 @@
 """Asks the canned queries for everything that a report shows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from warehouse.errors import WarehouseError
 from warehouse.ingest.near import suggestion
 from warehouse.outputs.plot.arrange import gap_panels, seed_panels
+from warehouse.outputs.plot.summary import Summary, most_curves
 from warehouse.outputs.provenance.record import Recorder
-from warehouse.outputs.render.rows import Row, grouped
+from warehouse.outputs.provenance.request import as_flags
+from warehouse.outputs.render.notes import has_note
+from warehouse.outputs.render.rows import Row, distinct, grouped
 from warehouse.outputs.report import choices
 from warehouse.outputs.report.charts import chart_data, rollout_data
+from warehouse.outputs.report.project import Project
+from warehouse.query.absent import absent
 from warehouse.query.catalog import find_query
 from warehouse.query.run import empty_text
 from warehouse.storage.database import connect
 
+Options = Mapping[str, Any]  # a value for each of the report's flags
 # Of all projects together. Metrics beyond this are left out whole, and the page says how many.
 _MOST_POINTS = 1_500_000
+_MOST_RUNS_AT_ONCE = 30
 _N_ROLLOUTS = 5
 # The mean gap of a very short rollout is mostly noise.
 LEAST_TOKENS = 50
 _GAP_FIGURES = ("mean_abs_diff", "k3", "clip_fraction")
 
 
-@dataclass(frozen=True)
-class Options:
-    project: str | None = None
-    baseline: str | None = None
-    metric: Sequence[str] | None = None
-    direction: str | None = None
-    step: str | None = None
-    window: int | None = None
-    smooth: float | None = None
-    tokenizer: str | None = None
-
-
-@dataclass
-class Project:
-    name: str
-    coverage: list[Row]
-    health: list[Row]
-    differences: list[Row]
-    n_metrics: int
-    why_no_findings: str = ""
-    baseline: str = ""
-    why_baseline: str = ""  # empty where the user named it
-    verdicts: list[Row] = field(default_factory=list)
-    averages: list[Row] = field(default_factory=list)
-    charts: list[Row] = field(default_factory=list)
-    n_metrics_drawn: int = 0
-    gaps: list[Row] = field(default_factory=list)
-    rollouts: list[Row] = field(default_factory=list)
-    has_long_rollouts: bool = False
-
-
 def gather(recorder: Recorder, options: Options) -> list[Project]:
-    """The projects, the largest first."""
+    """The projects: those with a verdict first, then those with any result, and of each kind the largest first."""
     # What only steers the report stays out of its record.
-    aside = Recorder(recorder.layout)
-    scope = {"project": options.project}
+    aside, style = Recorder(recorder.layout), recorder.style
+    scope = _scope(aside, options)
     runs = _by_project(aside.ask("runs", scope))
     if not runs:
-        raise WarehouseError("The store holds no runs yet. Run `warehouse ingest PATH`, or try `warehouse demo`.")
-    arms = {run["arm"] for own in runs.values() for run in own}
-    if options.baseline is not None and options.baseline not in arms:
-        hint = suggestion(options.baseline, arms, "`warehouse query runs` lists them.")
-        raise WarehouseError(f"There is no arm {options.baseline!r} to be the baseline. {hint}")
+        raise WarehouseError("No run matches these flags. `warehouse query runs` lists them all.")
     logged = _by_project(aside.ask("metrics", scope))
-    asked = _by_project(aside.ask("metrics", scope | {"metric": options.metric})) if options.metric else None
-    diverged = aside.ask("diverged", scope)
+    asked = _by_project(aside.ask("metrics", scope | {"metric": options["metric"]})) if options["metric"] else None
+    diverged = _by_project(style.named(aside.ask("diverged", scope)))
     coverage, health, differences = (_by_project(recorder.ask(name, scope)) for name in ("coverage", "health", "diff"))
     with_tokens = _by_project(aside.ask("logprob_gap", scope | {"by": "rank"}))
-    catalog, health_query = _catalog(recorder), find_query(recorder.layout, "health")
+    catalog, configured = _catalog_and_configured_runs(recorder)
     n_points = sum(row["n_points"] for rows in logged.values() for row in rows) or 1
     projects = []
-    for name in sorted(runs, key=lambda name: (-len(runs[name]), name)):
-        own = logged[name]
-        project = Project(name, coverage[name], health[name], differences[name], len(own))
+    for name, own_runs in runs.items():
+        own, here = logged[name], scope | {"project": name}
+        # Given one arm, `diff` compares its seeds.
+        between_arms = [row for row in differences[name] if row["run"] is None]
+        project = Project(
+            name,
+            style.named(style.ordered(coverage[name], options)),
+            style.named(health[name]),
+            style.named(between_arms),
+            len(own),
+            Counter(style.name("arms", run["arm"]) for run in own_runs if run["run_id"] not in configured),
+        )
         if not project.health:
-            project.why_no_findings = empty_text(recorder.layout, health_query, {"project": name})
-        judged = choices.judged_metrics(own, catalog) if asked is None else [row["metric"] for row in asked[name]]
-        _judge(recorder, project, runs[name], judged, options)
+            project.why_no_findings = empty_text(recorder.layout, find_query(recorder.layout, "health"), here)
+        project.judged = choices.judged_metrics(own, catalog) if asked is None else distinct(asked[name], "metric")
+        reference = options["reference"] if options["reference"] in distinct(own_runs, "arm") else None
+        if project.judged:
+            _judge(recorder, project, here | {"reference": reference}, options, own_runs, between_arms)
+        project.first_arms = choices.first_arms(project, distinct(diverged[name], "arm"))
         share = max(sum(row["n_points"] for row in own) / n_points, 1 / len(runs))
-        drawn = choices.drawn_metrics(own, catalog, judged, int(share * _MOST_POINTS))
-        _draw(recorder, project, drawn, diverged, options)
+        drawn = choices.drawn_metrics(own, catalog, project.judged, int(share * _MOST_POINTS))
+        _draw(recorder, project, here | {"reference": reference}, options, drawn, diverged[name])
         if name in with_tokens:
-            _add_tokens(recorder, project, options.tokenizer)
+            _add_tokens(recorder, project, here, options["tokenizer"])
         projects.append(project)
-    return projects
+    return sorted(projects, key=choices.project_order)
+
+
+def _scope(aside: Recorder, options: Options) -> dict[str, Any]:
+    """The flags that choose runs. --arm never hides the arm that the others are compared with."""
+    arms = distinct(aside.ask("runs", {"project": options["project"]}), "arm")
+    if not arms:
+        raise WarehouseError("The store holds no runs yet. Run `warehouse ingest PATH`, or try `warehouse demo`.")
+    named = {role: options[role] for role in ("reference", "baseline") if options[role] is not None}
+    for role, arm in named.items():
+        if arm not in arms:
+            hint = suggestion(arm, arms, "`warehouse query runs` lists them.")
+            raise WarehouseError(f"There is no arm {arm!r} to be the {role}. {hint}")
+    chosen = options["arm"] and [*(arm for arm in named.values() if arm not in options["arm"]), *options["arm"]]
+    return {"project": options["project"], "arm": chosen, "runs": options["runs"]}
 
 
 def _by_project(rows: list[Row]) -> dict[str, list[Row]]:
     return grouped(rows, lambda row: row["project"])
 
 
-def _catalog(recorder: Recorder) -> dict[str, Row]:
+def _catalog_and_configured_runs(recorder: Recorder) -> tuple[dict[str, Row], set[str]]:
     with connect(recorder.layout) as connection:
-        return dict(connection.execute("select metric, metric_catalog from metric_catalog").fetchall())
+        catalog = dict(connection.execute("select metric, metric_catalog from metric_catalog").fetchall())
+        return catalog, {row[0] for row in connection.execute("select distinct run_id from run_config").fetchall()}
 
 
-def _judge(recorder: Recorder, project: Project, runs: list[Row], metrics: list[str], options: Options) -> None:
-    if not metrics:
+def _judge(
+    recorder: Recorder, project: Project, here: Row, options: Options, runs: list[Row], differences: list[Row]
+) -> None:
+    style, reference = recorder.style, here["reference"]
+
+    def ask(query: str, parameters: Row) -> list[Row]:
+        rows = recorder.ask(query, parameters)
+        flags = as_flags({"percent": style.percent or None, "digits": style.digits})
+        project.commands[query] = recorder.answers[-1][0].command(*flags)
+        return rows
+
+    reading = here | {name: options[name] for name in ("step", "window", "direction", "average")}
+    reading["metric"] = options["metric"] or project.judged
+    averages = ask("seed_avg", reading)
+    project.averages, project.reference = style.shown(averages, options), style.name("arms", reference or "")
+    project.absent = absent(recorder.layout, averages, reading, style.name)
+    arms, measured = distinct(runs, "arm"), distinct(averages, "arm")
+    if len(arms) < 2 or not measured:
         return
-    reading = {"project": project.name, "metric": metrics, "step": options.step, "window": options.window}
-    project.averages = recorder.ask("seed_avg", reading)
-    measured = {row["arm"] for row in project.averages}
-    if len({run["arm"] for run in runs}) < 2 or not measured:
-        return
-    if options.baseline is not None and any(run["arm"] == options.baseline for run in runs):
-        project.baseline = options.baseline
-    else:
+    baseline = options["baseline"] if options["baseline"] in arms else reference
+    if baseline is None:
         candidates = [run for run in runs if run["arm"] in measured]
-        project.baseline, project.why_baseline = choices.default_baseline(candidates, project.differences)
-    project.verdicts = recorder.ask("compare", reading | {"baseline": project.baseline, "direction": options.direction})
+        baseline, project.why_baseline = choices.default_baseline(candidates, differences)
+        project.likely_reference = style.name("arms", choices.likely_reference(candidates))
+    if baseline != reference:
+        # Against a baseline, a reference would only be an arm with too few seeds to test.
+        reading |= {"baseline": baseline, "reference": None}
+    project.baseline = style.name("arms", baseline)
+    verdicts = [row for row in ask("compare", reading) if row["arm"] != reference]
+    project.verdicts = style.shown(verdicts, options)
 
 
-def _draw(recorder: Recorder, project: Project, metrics: list[str], diverged: list[Row], options: Options) -> None:
-    parameters: dict[str, Any] = {"project": project.name, "step": "all", "smooth": options.smooth}
-    # One metric at a time, so that only its rows are in memory, unless all of them are small.
-    is_small = sum(row["n_seeds"] for row in project.coverage) <= 30
-    for some in [metrics] if is_small and metrics else [[name] for name in metrics]:
-        rows = recorder.ask("seed_avg", parameters | {"metric": some})
-        project.charts += map(chart_data, seed_panels(rows, diverged, parameters))
-    order = {name: at for at, name in enumerate(metrics)}
-    project.charts.sort(key=lambda chart: order.get(chart["metric"], len(order)))
+def _draw(
+    recorder: Recorder, project: Project, here: Row, options: Options, metrics: list[str], diverged: list[Row]
+) -> None:
+    parameters = here | {"step": "all", "smooth": options["smooth"]}
+    judged, others = project.judged, metrics[len(project.judged) :]
+    # One metric at a time, so that only its rows are in memory, unless all of them are small or are to be averaged.
+    is_small = project.n_runs <= _MOST_RUNS_AT_ONCE
+    batches = [judged] if is_small or options["average"] else [[name] for name in judged]
+    batches += [others] if is_small else [[name] for name in others]
+    for batch in filter(None, batches):
+        is_judged = batch[0] in judged
+        asked = parameters | {"metric": batch, "average": is_judged and options["average"]}
+        style = recorder.style if is_judged else replace(recorder.style, percent=False)
+        shown = style.shown(recorder.ask("seed_avg", asked), options)
+        for rows in grouped(shown, lambda row: row["metric"]).values():
+            summary = Summary.chosen(options, min(most_curves(rows), len(project.first_arms)))
+            is_sparse = any(has_note(row, "not_smoothed") for row in rows)
+            # The page has a switch for the seeds, so it holds them all.
+            for panel in seed_panels(rows, diverged, asked, replace(summary, has_seeds=True)):
+                project.charts.append(chart_data(panel, summary) | {"isSparse": is_sparse})
     project.n_metrics_drawn = len(metrics)
 
 
-def _add_tokens(recorder: Recorder, project: Project, tokenizer: str | None) -> None:
+def _add_tokens(recorder: Recorder, project: Project, here: Row, tokenizer: str | None) -> None:
+    named = recorder.style.named
     for by in ("step", "position", "probability", "staleness"):
-        rows = recorder.ask("logprob_gap", {"project": project.name, "by": by})
+        rows = named(recorder.ask("logprob_gap", here | {"by": by}))
         figures = _GAP_FIGURES if by == "step" else _GAP_FIGURES[:1]
-        project.gaps += map(chart_data, gap_panels(rows, by, figures))
-    worst = {"project": project.name, "limit": _N_ROLLOUTS}
+        project.gaps += [chart_data(panel, Summary()) for panel in gap_panels(rows, by, figures)]
+    worst = here | {"limit": _N_ROLLOUTS}
     long_enough = recorder.ask("worst_rollouts", worst | {"min_tokens": LEAST_TOKENS})
     project.has_long_rollouts = bool(long_enough)
-    for rollout in long_enough or recorder.ask("worst_rollouts", worst):
+    for rollout in named(long_enough or recorder.ask("worst_rollouts", worst)):
         which = {"run": rollout["run_id"], "step": rollout["step"], "rollout_id": rollout["rollout_id"]}
         project.rollouts.append(rollout_data(rollout, recorder.ask("rollout", which | {"tokenizer": tokenizer})))

@@ -3,8 +3,10 @@
 import html
 from collections.abc import Iterable, Sequence
 
-from warehouse.outputs.render.cells import MISSING, column_of
+from warehouse.outputs.render.cells import MISSING, columns_of, rounded
 from warehouse.outputs.render.rows import Row
+
+_PROSE = ("note", "evidence")
 
 
 class Html(str):
@@ -29,13 +31,17 @@ def table(head: Sequence[str], body: Iterable[Sequence[str]], **attributes: obje
     return tag("div", tag("table", *parts, **attributes), class_="scroll", tabindex=0)
 
 
-def rows_table(rows: list[Row], headings: dict[str, str]) -> Html:
-    """The named columns of a query's rows, less those that are empty, with the digits of the command line."""
-    columns = [column_of(heading, [row[name] for row in rows]) for name, heading in headings.items()]
+def rows_table(rows: list[Row], headings: dict[str, str], digits: int | None = None) -> Html:
+    """The named columns of a query's rows, less those that are empty, with the digits of the command line.
+
+    The first names the row, and stays in view as the table scrolls.
+    """
+    columns = columns_of({name: [rounded(name, row[name], digits) for row in rows] for name in headings})
     columns = [column for column in columns if set(column.cells) != {MISSING}]
-    kinds = ["number" if column.is_number else "text" for column in columns]
+    kinds = ["number" if each.is_number else "prose" if each.name in _PROSE else "text" for each in columns]
     body = (
-        [tag("td", "" if text == MISSING else text, class_=kind) for text, kind in zip(cells, kinds, strict=True)]
+        [tag("td" if at else "th", "" if text == MISSING else text, class_=kinds[at]) for at, text in enumerate(cells)]
         for cells in zip(*(column.cells for column in columns), strict=True)
     )
-    return table([tag("th", column.name, class_=kind) for column, kind in zip(columns, kinds, strict=True)], body)
+    head = [tag("th", headings[column.name], class_=kind) for column, kind in zip(columns, kinds, strict=True)]
+    return table(head, body)

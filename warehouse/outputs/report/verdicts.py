@@ -2,115 +2,150 @@
 
 from collections import Counter
 
-from warehouse.outputs.paper.notes import cautions
-from warehouse.outputs.render.cells import visible
-from warehouse.outputs.render.digits import figures
-from warehouse.outputs.render.notes import smoothing
-from warehouse.outputs.render.rows import Row, grouped
-from warehouse.outputs.report.gather import Options, Project
+from warehouse.outputs.render.cells import number, visible
+from warehouse.outputs.render.digits import figures, half_width
+from warehouse.outputs.render.notes import cautions_by_arm, smoothing
+from warehouse.outputs.render.rows import Row, distinct, grouped
+from warehouse.outputs.report.gather import Options
 from warehouse.outputs.report.markup import Html, joined, rows_table, table, tag
-from warehouse.text import count
+from warehouse.outputs.report.project import Project
+from warehouse.text import count, printable
 
 _SIGNS = {"better": "▲ better", "worse": "▼ worse", "differs": "◆ differs", "inconclusive": "inconclusive"}
 _MOST_NAMED = 4
-_AVERAGES = {"metric": "Metric", "arm": "Arm", "step": "Step", "n_seeds": "n", "mean": "Mean", "std": "Std"}
+_WHICH = {"arm": "Arm", "metric": "Metric", "step": "Step"}
+_SPREADS = {"std": {"std": "Std"}, "se": {"se": "Standard error"}, "ci": {}}
 _INTERVAL = {"ci_low": "95% from", "ci_high": "to"}
+_TEST = {"p_value": "p", "p_holm": "Holm's p", "verdict": "Verdict", "note": "Note"}
 
 
 def verdicts(project: Project, options: Options) -> Html:
+    if not project.n_metrics:
+        return tag("p", "No metrics were ingested for these runs, so there is nothing to compare.")
     if not project.averages:
-        what = "that metric" if project.n_metrics else "any metrics"
-        return tag("p", f"These runs did not log {what}, so there is nothing to compare.")
-    averages = rows_table(project.averages, _AVERAGES | _INTERVAL | {"note": "Note"})
+        return tag("p", "None of these runs logged a metric that --metric names, so there is nothing to compare.")
+    headings = _WHICH | {"n_seeds": "n", "mean": "Mean"} | _SPREADS[options["error"] or "std"] | _INTERVAL
+    averages = [
+        rows_table(project.averages, headings | {"note": "Note"}, options["digits"]),
+        _again(project, "seed_avg"),
+    ]
     if not project.verdicts:
-        return joined([tag("p", "There is one arm, so there is nothing to compare it with."), averages])
-    details = {"metric": "Metric", "arm": "Arm", "step": "Step", "diff": "Difference", **_INTERVAL, "p_value": "p"}
-    details |= {"p_holm": "Holm's p", "verdict": "Verdict", "note": "Note"}
+        alone = "There is one arm, so there is nothing to compare it with."
+        return joined(
+            [tag("p", alone), *averages, _cautions(project), tag("p", _which(project, options), class_="muted")]
+        )
+    in_full = rows_table(project.verdicts, _WHICH | {"diff": "Difference"} | _INTERVAL | _TEST, options["digits"])
     return joined(
         [
             tag("p", _headline(project), class_="headline"),
-            _matrix(project),
+            _matrix(project, options["digits"]),
             _cautions(project),
-            tag("p", _method(project, options), class_="muted"),
-            tag("details", tag("summary", "Each arm's mean and interval"), averages),
-            tag("details", tag("summary", "Each comparison in full"), rows_table(project.verdicts, details)),
+            tag("p", f"{_which(project, options)} {_method(project, options)}", class_="muted"),
+            _again(project, "compare"),
+            tag("details", tag("summary", "Each arm's mean and interval"), *averages),
+            tag("details", tag("summary", "Each comparison in full"), in_full),
         ]
     )
 
 
+def _again(project: Project, query: str) -> Html:
+    return tag("p", "To get these numbers: ", tag("code", printable(project.commands[query])), class_="muted command")
+
+
+def _which(project: Project, options: Options) -> str:
+    if len(project.judged) == project.n_metrics:
+        return f"This covers all that was logged: {count(project.n_metrics, 'metric')}."
+    how = "those that --metric names" if options["metric"] else "--metric chooses others"
+    return f"This covers {len(project.judged)} of the {project.n_metrics} logged metrics: {how}."
+
+
 def _headline(project: Project) -> str:
-    n_metrics = len({row["metric"] for row in project.verdicts})
+    metrics = distinct(project.verdicts, "metric")
     baseline, sentences = visible(project.baseline), []
     for verdict, verb in (("better", "better than"), ("worse", "worse than"), ("differs", "different from")):
         arms = Counter(row["arm"] for row in project.verdicts if row["verdict"] == verdict)
         if len(arms) > _MOST_NAMED:
-            sentences.append(f"{len(arms)} arms are {verb} {baseline}{' on some metric' * (n_metrics > 1)}.")
+            where = "some metric" if len(metrics) > 1 else visible(metrics[0])
+            sentences.append(f"{len(arms)} arms are {verb} {baseline} on {where}.")
             continue
         for arm, n in arms.most_common():
-            where = f"{n} of {n_metrics} metrics" if n_metrics > 1 else visible(project.verdicts[0]["metric"])
+            where = f"{n} of the {len(metrics)} metrics judged" if len(metrics) > 1 else visible(metrics[0])
             sentences.append(f"{visible(arm)} is {verb} {baseline} on {where}.")
     if all(row["p_holm"] is None for row in project.verdicts):
-        return "No test is possible: it takes two seeds on each side, with a value at a shared step."
-    return " ".join(sentences) or f"No arm is shown to differ from {baseline}."
+        return "No test is possible: it takes seeds that differ, two or more an arm, with a value at a shared step."
+    where = f"the {len(metrics)} metrics judged" if len(metrics) > 1 else visible(metrics[0])
+    return " ".join(sentences) or f"No arm is shown to differ from {baseline} on {where}."
 
 
-def _matrix(project: Project) -> Html:
-    logged = {row["metric"] for row in project.verdicts}
-    metrics = [name for name in grouped(project.averages, lambda row: row["metric"]) if name in logged]
-    found = {(row["arm"], row["metric"]): row for row in project.verdicts}
+def _matrix(project: Project, digits: int | None) -> Html:
+    by_metric = grouped(project.verdicts, lambda row: row["metric"])
+    cells = {(row["arm"], name): cell for name, rows in by_metric.items() for row, cell in _cells(rows, digits)}
     by_arm = grouped(project.verdicts, lambda row: row["arm"])
-    arms = sorted(by_arm, key=lambda arm: _interest(by_arm[arm]))
-    head = [tag("th", f"Against {visible(project.baseline)}"), *(tag("th", visible(name)) for name in metrics)]
-    body = ([tag("th", visible(arm)), *(_cell(found.get((arm, name))) for name in metrics)] for arm in arms)
-    return table(head, body, class_="verdicts roomy" if len(metrics) <= 2 else "verdicts")
+    arms = [row["arm"] for row in project.coverage if row["arm"] in by_arm]
+    if len(arms) > len(project.first_arms):
+        arms.sort(key=lambda arm: _interest(by_arm[arm]))
+    head = [tag("th", f"Against {visible(project.baseline)}")]
+    head += [tag("th", visible(name), " ", tag("small", _shared_step(rows))) for name, rows in by_metric.items()]
+    empty = tag("td", tag("small", "no values to compare"))
+    body = ([tag("th", visible(arm)), *(cells.get((arm, name), empty) for name in by_metric)] for arm in arms)
+    return table(head, body, class_="verdicts roomy" if len(by_metric) <= 2 else "verdicts")
+
+
+def _step(row: Row) -> str:
+    return "at the final values" if row["step"] is None else f"at step {number(row['step'])}"
+
+
+def _shared_step(column: list[Row]) -> str:
+    """Where a metric was read, if that is the same for every arm."""
+    steps = {_step(row) for row in column if row["diff"] is not None}
+    return steps.pop() if len(steps) == 1 else ""
 
 
 def _interest(rows: list[Row]) -> tuple[int, float, bool]:
-    """Arms with the most verdicts come first, and of those the furthest from the baseline."""
+    """Of many arms, those with the most verdicts come first, and of those the furthest from the baseline."""
     decided = [row for row in rows if row["verdict"] != "inconclusive"]
     return -len(decided), -abs(decided[0]["diff"]) if decided else 0, all(row["diff"] is None for row in rows)
 
 
-def _cell(row: Row | None) -> Html:
-    if row is None or row["diff"] is None:
-        return tag("td", tag("small", "no values to compare"))
-    has_interval = row["ci_low"] is not None
-    margin = (row["ci_high"] - row["ci_low"]) / 2 if has_interval else None
-    (figure,) = figures([(row["diff"], margin)])
-    power = f"e{figure.exponent}" if figure.exponent else ""
-    difference = ("+" * (row["diff"] > 0) + figure.mean).replace("-", "−") + power
-    test = "no test" if row["p_holm"] is None else f"p = {row['p_holm']:.2g}"
-    return tag(
-        "td",
-        tag("span", _SIGNS.get(row["verdict"]) or row["verdict"], class_="verdict"),
-        tag("div", tag("b", difference), f" ± {figure.spread}{power}" if figure.spread else ""),
-        tag("small", f"{test}, n = {row['n_seeds']} vs {row['baseline_n_seeds']}"),
-        class_=row["verdict"],
-        title=visible(row["note"]) if row["note"] else "",
-    )
+def _cells(column: list[Row], digits: int | None) -> list[tuple[Row, Html]]:
+    """The rows of one metric that have a difference, each with its cell."""
+    rows, cells = [row for row in column if row["diff"] is not None], []
+    for row, figure in zip(rows, figures([(row["diff"], half_width(row)) for row in rows], digits), strict=True):
+        power = f"e{figure.exponent}" if figure.exponent else ""
+        difference = ("+" * (row["diff"] > 0) + figure.mean).replace("-", "−") + power
+        test = "no test" if row["p_holm"] is None else f"p = {row['p_holm']:.2g}"
+        seeds = row["n_seeds"] if row["test"] == "one_sample" else f"{row['n_seeds']} vs {row['baseline_n_seeds']}"
+        parts = [
+            tag("span", _SIGNS.get(row["verdict"]) or row["verdict"], class_="verdict"),
+            tag("div", tag("b", difference), f" ± {figure.spread}{power}" if figure.spread else ""),
+            tag("small", f"{test}, n = {seeds}"),
+            tag("small", "" if _shared_step(rows) else _step(row)),
+        ]
+        spaced = (piece for part in parts for piece in (part, " "))
+        cells.append((row, tag("td", *spaced, class_=row["verdict"], title=visible(row["note"] or ""))))
+    return cells
 
 
 def _cautions(project: Project) -> Html:
-    """The notes that bear on a verdict, each once for an arm."""
-    by_arm: dict[str, dict[str, None]] = {}
-    for row in project.verdicts:
-        for clause in cautions(row):
-            if not clause.startswith("no test"):
-                by_arm.setdefault(row["arm"], {})[clause] = None
-    items = [tag("li", tag("b", visible(arm)), f": {visible('; '.join(own))}") for arm, own in by_arm.items()]
+    """The notes that bear on a verdict. A cell says already that it has no test, and `absent` what is not logged."""
+    by_arm = cautions_by_arm(project.verdicts, but=("no_test", "not_logged"))
+    items = [tag("li", visible(sentence)) for sentence in project.absent]
+    items += [tag("li", tag("b", visible(arm)), f": {visible('; '.join(own))}") for arm, own in by_arm.items()]
     if len(items) > _MOST_NAMED:
-        return tag("details", tag("summary", f"Notes on {len(items)} arms"), tag("ul", *items), class_="cautions")
+        return tag("details", tag("summary", count(len(items), "note")), tag("ul", *items), class_="cautions")
     return tag("ul", *items, class_="cautions") if items else Html()
 
 
 def _method(project: Project, options: Options) -> str:
     why = f"The baseline is {visible(project.baseline)} because {project.why_baseline}; --baseline chooses another. "
-    readings = {None: "their last shared step", "common": "their last shared step", "last": "each seed's own last step"}
-    where = ", ".join(
-        filter(None, [readings.get(options.step, f"step {options.step}"), smoothing({"window": options.window})])
-    )
-    n_tests = sum(row["p_value"] is not None for row in project.verdicts)
+    if project.likely_reference:
+        why += f"If {visible(project.likely_reference)} is a fixed model, --reference tests against its score. "
+    readings = {"common": "their last shared step", "last": "each seed's own last step"}
+    step = options["step"] or "common"
+    where = ", ".join(filter(None, [readings.get(step, f"step {step}"), smoothing({"window": options["window"]})]))
+    is_fixed = project.baseline == project.reference
+    against = "reference, with the unadjusted 95% one-sample" if is_fixed else "baseline, with Welch's unadjusted 95%"
     return (
-        f"{why * bool(project.why_baseline)}Each cell is the arm less the baseline, with Welch's unadjusted 95% "
-        f"interval, at {where}. p is Holm-adjusted over {count(n_tests, 'test')}. Inconclusive does not mean equal."
+        f"{why if project.why_baseline else ''}Each cell is the arm less the {against} interval, at {where}. "
+        f"p is Holm-adjusted over {project.verdicts[0]['holm_family']}. Inconclusive does not mean equal."
     )

@@ -9,7 +9,8 @@ from warehouse.errors import UsageError, warn
 from warehouse.outputs.provenance.record import Recorder
 from warehouse.outputs.provenance.request import as_flags, command
 from warehouse.outputs.render.files import replacing
-from warehouse.outputs.report.gather import Options, gather
+from warehouse.outputs.render.style import Style
+from warehouse.outputs.report.gather import gather
 from warehouse.outputs.report.options import PARAMETERS
 from warehouse.outputs.report.page import page, plotly_script
 from warehouse.query.parameters import with_defaults
@@ -27,10 +28,11 @@ class WrittenReport:
 def write_report(layout: Layout, output: Path, given: Mapping[str, Any]) -> WrittenReport:
     if output.suffix.lower() not in (".html", ".htm"):
         raise UsageError("Give -o a file name that ends in .html.")
-    values = with_defaults("report", PARAMETERS, given)
-    plotly, recorder, options = plotly_script(), Recorder(layout), Options(**values)
+    options = with_defaults("report", PARAMETERS, given)
+    plotly, recorder = plotly_script(), Recorder(layout, Style.of(layout, options))
     # The tokenizer is left out, since it is often a private path.
-    typed = command("report", *as_flags(values | {"tokenizer": None}), "-o", output.name)
+    flags = {each.name: options[each.name] for each in PARAMETERS if options[each.name] != each.default}
+    typed = command("report", *as_flags(flags | {"tokenizer": None}), "-o", output.name)
     with replacing(output, layout) as file:
         projects = gather(recorder, options)
         n_bytes = file.write(page(projects, options, recorder.record(typed), plotly).encode())
