@@ -18,7 +18,8 @@ select
     diverged.run_id,
     diverged.diverged_at_step as step,
     steps.total_tokens as tokens,
-    steps.elapsed_s
+    steps.elapsed_s,
+    _short_label(diverged.label) as seed_key  -- as in the `seeds` column of seed_avg
 from diverged
 left join steps on diverged.run_id = steps.run_id and diverged.diverged_at_step = steps.step
 order by diverged.project, arm_order(diverged.group_name, $arm), diverged.seed, diverged.run_id

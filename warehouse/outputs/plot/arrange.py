@@ -8,7 +8,7 @@ from warehouse.outputs.plot.panels import Curve, Curves, Dot, Dots, Heat, Line, 
 from warehouse.outputs.plot.summary import Summary
 from warehouse.outputs.render.cells import number
 from warehouse.outputs.render.names import extended
-from warehouse.outputs.render.notes import label
+from warehouse.outputs.render.notes import label, seeds_compared
 from warehouse.outputs.render.rows import Row, grouped, numbers_first
 
 _AXES = {"step": ("step", "step", "step"), "tokens": ("x", "tokens", "tokens"), "time": ("x", "elapsed_s", "seconds")}
@@ -31,7 +31,7 @@ def seed_panels(rows: list[Row], diverged: list[Row], parameters: Mapping[str, A
     axis = parameters.get("x") or "step"
     # `diverged` does not say where a seed broke on another metric's axis, so the mark goes to the seed's end.
     place, diverged_place, x_label = _AXES.get(axis, ("x", "", axis))
-    breaks = {(row["project"], row["arm"], _seed_name(row)): row.get(diverged_place) for row in diverged}
+    breaks = {(row["project"], row["arm"], row["seed_key"]): row.get(diverged_place) for row in diverged}
     panels: list[Panel] = []
     for (project, metric), own in _panels_of(rows).items():
         fixed = [row for row in own if row["is_reference"] and row["mean"] is not None]
@@ -46,11 +46,6 @@ def seed_panels(rows: list[Row], diverged: list[Row], parameters: Mapping[str, A
             shared, dots = _dots(own, place, x_label, summary)
             panels.append(Dots(project, metric, extended(metric, shared), dots, reference=reference))
     return panels
-
-
-def _seed_name(diverged: Row) -> str:
-    """The run's key in the `seeds` column of `seed_avg`."""
-    return diverged["run"].removeprefix("seed ")
 
 
 def _curve(rows: list[Row], place: str, breaks: Mapping[tuple[str, str, str], float | None], summary: Summary) -> Curve:
@@ -131,8 +126,7 @@ def _verdict(row: Row, place: str) -> str:
     if row["baseline_n_seeds"] is None:
         return f"{row['verdict']} (no test)\nnot logged by this arm"
     test = "no test" if row["p_holm"] is None else f"p = {row['p_holm']:.2g}"
-    counts = f"n = {row['n_seeds']} vs {row['baseline_n_seeds']}"
-    return f"{row['verdict']} ({test})\n{_joined([counts, place, _lost(row)])}"
+    return f"{row['verdict']} ({test})\n{_joined([seeds_compared(row), place, _lost(row)])}"
 
 
 def heat_panels(rows: list[Row]) -> list[Panel]:
@@ -163,7 +157,7 @@ def gap_panels(rows: list[Row], by: str, figures: Sequence[str]) -> list[Panel]:
     """A line for each run: the query does not average runs."""
     panels: list[Panel] = []
     for project, own in grouped(rows, lambda row: row["project"]).items():
-        names = {row[by]: row["bucket"].removeprefix(f"{by} ") for row in own}
+        names = {row[by]: row["bucket"] if by in _BUCKETS or row[by] is None else str(row[by]) for row in own}
         edges = sorted(names, key=lambda edge: (edge is None, edge))
         is_counted = by != "step"
         xs = {edge: at if is_counted else edge for at, edge in enumerate(edges)}

@@ -68,6 +68,11 @@ def test_name(parameters: Mapping[str, Any]) -> str:
     return "one-sample" if parameters.get("reference") else "paired" if parameters.get("paired") else "Welch"
 
 
+def seeds_compared(row: Row) -> str:
+    """The n of a row of `compare`. A reference is taken as exact, so it has none."""
+    return f"n = {row['n_seeds']}" + ("" if row["test"] == "one_sample" else f" vs {row['baseline_n_seeds']}")
+
+
 def few(notes: list[str], query: str | None) -> list[str]:
     """The first few of the notes that go to the terminal, and where to find the rest."""
     if len(notes) <= _MOST_PRINTED:
