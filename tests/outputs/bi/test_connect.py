@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import zipfile
 
+import duckdb
 import yaml
 
 from handmade import cli, publish
@@ -15,6 +16,19 @@ def test_the_shell_setting_works_and_cannot_write(tmp_path):
     sql = "select count(*) from runs; delete from runs"
     done = subprocess.run([shell_program(), *arguments, "-csv", "-noheader", "-c", sql], capture_output=True, text=True)
     assert (done.stdout, "read-only" in done.stderr) == ("4\n", True)
+
+
+def test_an_old_jdbc_driver_can_drop_what_it_does_not_know_and_stay_read_only(tmp_path):
+    """Told to ignore unknown options, a driver before 1.5.5 hands the engine those that `duckdb_settings` lists."""
+    path, *pairs = cli(publish(tmp_path), "connect", "jdbc").stdout.strip().removeprefix("jdbc:duckdb:").split(";")
+    options = dict(pair.split("=") for pair in pairs)
+    assert options["jdbc_ignore_unsupported_options"] == "true"
+    known = {name for (name,) in duckdb.sql("select name from duckdb_settings()").fetchall()}
+    with duckdb.connect(path, config={name: options[name] for name in options.keys() & known}) as database:
+        assert database.execute("select count(*), current_setting('access_mode') from runs").fetchone() == (
+            4,
+            "read_only",
+        )
 
 
 def test_every_setting_names_the_link_and_not_one_build(tmp_path):
