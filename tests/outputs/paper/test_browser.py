@@ -109,6 +109,7 @@ def test_200_runs_spikes_and_awkward_names(opened, awkward_store):
     article = choose_project(page, "many (50 arms, 200 runs)")
     assert "Showing 8 of 50 arms" in article.locator(".notes").inner_text()
     article.get_by_role("button", name="All").click()
+    article.get_by_role("checkbox", name="Seeds").check()
     assert len(traces(page)) >= 200 + 2 * 50
     article.get_by_label("Filter arms").fill("arm4")
     article.get_by_role("button", name="All").click()

@@ -93,6 +93,12 @@ def test_a_verdict_gives_its_step_its_scope_and_a_command_that_reproduces_it(stu
     assert data["charts"][0]["curves"][0]["mean"][-1] == 46
 
 
+def test_a_note_about_the_baseline_is_said_once(study, tmp_path):
+    study.report(path := tmp_path / "report.html", arm="arm[23]", baseline="arm1", metric=["reward", "eval_acc"])
+    (cautions,) = re.findall('<ul class="cautions">(.*?)</ul>', path.read_text())
+    assert cautions == "<li><b>Every comparison</b>: on Accuracy, baseline: seed 3 is missing this metric</li>"
+
+
 def test_coverage_counts_usable_runs_and_says_what_was_not_ingested(study_page):
     assert "Runs Usable More needed for 3 usable Seeds Note" in study_page["wide"][0]
     assert "w05 2 1 2 1, 2 " in study_page["wide"][0]
@@ -104,5 +110,5 @@ def test_arm_keeps_the_baseline_and_the_page_can_be_checked(study, tmp_path):
     path = tmp_path / "report.html"
     study.report(path, arm="arm3", baseline="arm5", runs="seed != 3", metric=["reward", "eval_acc"], average=True)
     page = path.read_text()
-    assert "arm3 is worse than arm5 on 3 of the 3 metrics judged." in page and "n = 2 vs 2" in page
+    assert "arm3 is worse than arm5 on all 3 metrics judged." in page and "n = 2 vs 2" in page
     assert "arm6" not in page and study.check(path)

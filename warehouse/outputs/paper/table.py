@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from warehouse.outputs.paper.caption import about_averages, caption
 from warehouse.outputs.provenance.request import Request
 from warehouse.outputs.render.cells import number
-from warehouse.outputs.render.digits import Figure, figures, half_width
+from warehouse.outputs.render.digits import Figure, by_scale, figures, half_width
 from warehouse.outputs.render.rows import Row, arms_in_order, grouped
 from warehouse.outputs.render.style import Style
 
@@ -105,22 +105,8 @@ def _texts(rows: list[Row], text_of: Callable[[Row], str | None]) -> set[str]:
 def _cells(columns: list[list[Row]], style: Style) -> dict[int, Cell]:
     """A cell for each row, by its `id`. Columns on one scale get the same decimals."""
     cells = {id(row): Cell() for column in columns for row in column}
-    for rows in _by_scale([[row for row in column if row["mean"] is not None] for column in columns]):
+    for rows in by_scale([[row for row in column if row["mean"] is not None] for column in columns]):
         errors = [half_width(row) if style.error == "ci" else row[style.error or "std"] for row in rows]
         shown = figures([(row["mean"], error) for row, error in zip(rows, errors, strict=True)], style.digits)
         cells |= {id(row): Cell(figure, row["is_best"]) for row, figure in zip(rows, shown, strict=True)}
     return cells
-
-
-def _by_scale(columns: list[list[Row]]) -> list[list[Row]]:
-    """The rows of each scale. Percentages are one, and so are columns whose largest means are within ten times."""
-
-    def size(rows: list[Row]) -> float:
-        return 100 if rows[0].get("is_percent") else max(abs(row["mean"]) for row in rows)
-
-    scales: list[list[Row]] = []
-    for column in sorted(filter(None, columns), key=size, reverse=True):
-        if not scales or size(scales[-1]) > 10 * size(column):
-            scales.append([])
-        scales[-1] += column
-    return scales

@@ -51,7 +51,7 @@ def _escaped(text: str) -> str:
 def mean_style(style: int) -> dict[str, Any]:
     """Each arm has a shape as well as a colour, so that it can be told in grey too."""
     marker = _MARKERS[style % len(_MARKERS)]
-    size = 6.5 if marker == "*" else 4.5
+    size = {"*": 7.5, "P": 6}.get(marker, 4.5)
     return {"color": colour(style), "marker": marker, "ms": size, "markeredgecolor": "white", "markeredgewidth": 0.4}
 
 

@@ -28,6 +28,20 @@ def half_width(row: Row) -> float | None:
     return None if row["ci_low"] is None else (row["ci_high"] - row["ci_low"]) / 2
 
 
+def by_scale(columns: list[list[Row]]) -> list[list[Row]]:
+    """The rows of each scale. Percentages are one, and so are columns whose largest means are within ten times."""
+
+    def size(rows: list[Row]) -> float:
+        return 100 if rows[0].get("is_percent") else max(abs(row["mean"]) for row in rows)
+
+    scales: list[list[Row]] = []
+    for column in sorted(filter(None, columns), key=size, reverse=True):
+        if not scales or size(scales[-1]) > 10 * size(column):
+            scales.append([])
+        scales[-1] += column
+    return scales
+
+
 def figures(pairs: Sequence[Pair], decimals: int | None = None) -> list[Figure]:
     """Means and spreads, with the same decimals unless they are of very different sizes."""
     pairs = [(mean, spread if spread is not None and math.isfinite(spread) else None) for mean, spread in pairs]

@@ -1,12 +1,14 @@
 """HTML in which text is escaped unless it is known to be HTML already."""
 
 import html
+import re
 from collections.abc import Iterable, Sequence
 
 from warehouse.outputs.render.cells import MISSING, columns_of, rounded
 from warehouse.outputs.render.rows import Row
 
 _PROSE = ("note", "evidence")
+_LONGEST_WHOLE = 14  # characters
 
 
 class Html(str):
@@ -23,6 +25,12 @@ def tag(name: str, *children: str, **attributes: object) -> Html:
         f' {key.rstrip("_").replace("_", "-")}="{html.escape(str(value))}"' for key, value in attributes.items()
     )
     return Html(f"<{name}{spelled}>{joined(children)}</{name}>")
+
+
+def breakable(name: str) -> Html:
+    """A long name, such as `eval/aime_2024/pass_at_1`, that may break between its parts."""
+    parts = re.split(r"(?<=[/_])", name) if len(name) > _LONGEST_WHOLE else [name]
+    return Html("<wbr>".join(map(html.escape, parts)))
 
 
 def table(head: Sequence[str], body: Iterable[Sequence[str]], **attributes: object) -> Html:

@@ -40,11 +40,13 @@ def _coverage(project: Project, _: Options) -> Html:
         if row["arm"] == project.reference:
             return row | {"runs_needed": None, "missing_seeds": None, "note": "the fixed reference"}
         bare = row["n_without_metrics"] if project.n_metrics else 0
-        notes = [row["note"], bare and f"no metrics were ingested for {count(bare, 'run')}"]
+        # The columns count the seeds already.
+        notes = [note["text"] for note in row["notes"] if note["code"] != "too_few_seeds"]
+        notes += [f"no metrics were ingested for {count(bare, 'run')}"] if bare else []
         return row | {
             "runs_needed": row["runs_needed"] or None,
             "missing_seeds": [seed for seed in row["missing_seeds"] if seed in trained],
-            "note": "; ".join(filter(None, notes)) or None,
+            "note": "; ".join(notes) or None,
         }
 
     rows = list(map(shown, project.coverage))

@@ -3,13 +3,13 @@
 from collections import Counter
 
 from warehouse.outputs.render.cells import number, visible
-from warehouse.outputs.render.digits import figures, half_width
-from warehouse.outputs.render.notes import cautions_by_arm, smoothing
+from warehouse.outputs.render.digits import Figure, by_scale, figures, half_width
+from warehouse.outputs.render.notes import cautions_by_arm, seeds_compared, smoothing
 from warehouse.outputs.render.rows import Row, distinct, grouped
 from warehouse.outputs.report.gather import Options
-from warehouse.outputs.report.markup import Html, joined, rows_table, table, tag
+from warehouse.outputs.report.markup import Html, breakable, joined, rows_table, table, tag
 from warehouse.outputs.report.project import Project
-from warehouse.text import count, printable
+from warehouse.text import count, listed, printable
 
 _SIGNS = {"better": "▲ better", "worse": "▼ worse", "differs": "◆ differs", "inconclusive": "inconclusive"}
 _MOST_NAMED = 4
@@ -69,7 +69,8 @@ def _headline(project: Project) -> str:
             sentences.append(f"{len(arms)} arms are {verb} {baseline} on {where}.")
             continue
         for arm, n in arms.most_common():
-            where = f"{n} of the {len(metrics)} metrics judged" if len(metrics) > 1 else visible(metrics[0])
+            share = "all" if n == len(metrics) else f"{n} of the"
+            where = f"{share} {len(metrics)} metrics judged" if len(metrics) > 1 else visible(metrics[0])
             sentences.append(f"{visible(arm)} is {verb} {baseline} on {where}.")
     if all(row["p_holm"] is None for row in project.verdicts):
         return "No test is possible: it takes seeds that differ, two or more an arm, with a value at a shared step."
@@ -79,15 +80,19 @@ def _headline(project: Project) -> str:
 
 def _matrix(project: Project, digits: int | None) -> Html:
     by_metric = grouped(project.verdicts, lambda row: row["metric"])
-    cells = {(row["arm"], name): cell for name, rows in by_metric.items() for row, cell in _cells(rows, digits)}
+    steps = {name: _shared_step(rows) for name, rows in by_metric.items()}
+    cells = {}
+    for rows in by_scale([[row for row in column if row["diff"] is not None] for column in by_metric.values()]):
+        for row, figure in zip(rows, figures([(row["diff"], half_width(row)) for row in rows], digits), strict=True):
+            cells[row["arm"], row["metric"]] = _cell(row, figure, "" if steps[row["metric"]] else _step(row))
     by_arm = grouped(project.verdicts, lambda row: row["arm"])
     arms = [row["arm"] for row in project.coverage if row["arm"] in by_arm]
     if len(arms) > len(project.first_arms):
         arms.sort(key=lambda arm: _interest(by_arm[arm]))
-    head = [tag("th", f"Against {visible(project.baseline)}")]
-    head += [tag("th", visible(name), " ", tag("small", _shared_step(rows))) for name, rows in by_metric.items()]
+    head = [tag("th", "Against ", breakable(visible(project.baseline)))]
+    head += [tag("th", breakable(visible(name)), " ", tag("small", step)) for name, step in steps.items()]
     empty = tag("td", tag("small", "no values to compare"))
-    body = ([tag("th", visible(arm)), *(cells.get((arm, name), empty) for name in by_metric)] for arm in arms)
+    body = ([tag("th", breakable(visible(arm))), *(cells.get((arm, name), empty) for name in steps)] for arm in arms)
     return table(head, body, class_="verdicts roomy" if len(by_metric) <= 2 else "verdicts")
 
 
@@ -107,30 +112,31 @@ def _interest(rows: list[Row]) -> tuple[int, float, bool]:
     return -len(decided), -abs(decided[0]["diff"]) if decided else 0, all(row["diff"] is None for row in rows)
 
 
-def _cells(column: list[Row], digits: int | None) -> list[tuple[Row, Html]]:
-    """The rows of one metric that have a difference, each with its cell."""
-    rows, cells = [row for row in column if row["diff"] is not None], []
-    for row, figure in zip(rows, figures([(row["diff"], half_width(row)) for row in rows], digits), strict=True):
-        power = f"e{figure.exponent}" if figure.exponent else ""
-        difference = ("+" * (row["diff"] > 0) + figure.mean).replace("-", "−") + power
-        test = "no test" if row["p_holm"] is None else f"p = {row['p_holm']:.2g}"
-        seeds = row["n_seeds"] if row["test"] == "one_sample" else f"{row['n_seeds']} vs {row['baseline_n_seeds']}"
-        parts = [
-            tag("span", _SIGNS.get(row["verdict"]) or row["verdict"], class_="verdict"),
-            tag("div", tag("b", difference), f" ± {figure.spread}{power}" if figure.spread else ""),
-            tag("small", f"{test}, n = {seeds}"),
-            tag("small", "" if _shared_step(rows) else _step(row)),
-        ]
-        spaced = (piece for part in parts for piece in (part, " "))
-        cells.append((row, tag("td", *spaced, class_=row["verdict"], title=visible(row["note"] or ""))))
-    return cells
+def _cell(row: Row, figure: Figure, step: str) -> Html:
+    power = f"e{figure.exponent}" if figure.exponent else ""
+    difference = ("+" * (row["diff"] > 0) + figure.mean).replace("-", "−") + power
+    test = "no test" if row["p_holm"] is None else f"p = {row['p_holm']:.2g}"
+    parts = [
+        tag("span", _SIGNS.get(row["verdict"]) or row["verdict"], class_="verdict"),
+        tag("div", tag("b", difference), f" ± {figure.spread}{power}" if figure.spread else ""),
+        tag("small", f"{test}, {seeds_compared(row)}"),
+        tag("small", step),
+    ]
+    spaced = (piece for part in parts for piece in (part, " "))
+    return tag("td", *spaced, class_=row["verdict"], title=visible(row["note"] or ""))
 
 
 def _cautions(project: Project) -> Html:
     """The notes that bear on a verdict. A cell says already that it has no test, and `absent` what is not logged."""
     by_arm = cautions_by_arm(project.verdicts, but=("no_test", "not_logged"))
+    noted = ({"arm": arm, "text": text} for arm, texts in by_arm.items() for text in texts)
     items = [tag("li", visible(sentence)) for sentence in project.absent]
-    items += [tag("li", tag("b", visible(arm)), f": {visible('; '.join(own))}") for arm, own in by_arm.items()]
+    # A note about the baseline is in every arm's rows, and is said once.
+    for text, rows in grouped(noted, lambda row: row["text"]).items():
+        arms = distinct(rows, "arm")
+        is_shared = len(arms) > 1 and len(arms) == len(distinct(project.verdicts, "arm"))
+        who = "Every comparison" if is_shared else listed(arms, len(arms))
+        items.append(tag("li", tag("b", visible(who)), f": {visible(text)}"))
     if len(items) > _MOST_NAMED:
         return tag("details", tag("summary", count(len(items), "note")), tag("ul", *items), class_="cautions")
     return tag("ul", *items, class_="cautions") if items else Html()

@@ -24,7 +24,7 @@ function layoutOf(chart, items, shows, limits, zoom) {
   });
   const axes = chart.dots
     ? { xaxis: axis(chart.title, zoom.xaxis),
-        yaxis: axis("", [items.length - 0.4, -0.6], { ...named(items.map((dot) => dot.arm)), showgrid: false, fixedrange: true }) }
+        yaxis: axis("", [items.length - 0.2, -0.5], { ...named(items.map((dot) => dot.arm)), showgrid: false, fixedrange: true }) }
     : { xaxis: axis(chart.xLabel, zoom.xaxis, { exponentformat: "B", ...(chart.xNames ? named(chart.xNames) : {}) }),
         yaxis: axis(chart.title, zoom.yaxis ?? limits?.map((y) => (shows.log ? Math.log10(y) : y)),
           { type: shows.log ? "log" : "linear" }) };
@@ -133,7 +133,7 @@ function chartViewer(place, project, charts, hasMeans, onpick) {
     arms.forEach((row, arm) => {
       const item = all.find((each) => each.arm === arm);
       const remark = item?.remark ?? (arm === chart.reference?.arm ? "reference" : "not logged");
-      row.name.textContent = `${arm} (${remark.replace("n = ", "n\u00a0=\u00a0")})`;
+      row.name.textContent = `${arm} (${remark.replace(/ ([=→]) /g, "\u00a0$1\u00a0")})`;
       row.label.classList.toggle("absent", remark === "not logged");
     });
     log.disabled = Boolean(chart.dots);

@@ -123,8 +123,8 @@ function curveParts(project, chart, curves, shows, limits) {
 function dotParts(project, chart, dots, shows) {
   const traces = [], series = [];
   const add = (x, y, look, rank, describe) => {
-    traces.push({ x, y: x.map(() => y), mode: "markers", ...look });
-    series.push({ x, y: x.map(() => y), rank, describe });
+    traces.push({ x, y, mode: "markers", ...look });
+    series.push({ x, y, rank, describe });
   };
   if (chart.reference) {
     traces.push({ x: Array(2).fill(chart.reference.value), y: [-1, dots.length], mode: "lines", line: REFERENCE });
@@ -132,17 +132,20 @@ function dotParts(project, chart, dots, shows) {
   dots.forEach((dot, row) => {
     const { color, symbol } = lookOf(project, dot.arm), ends = [dot.low, dot.high];
     if (dot.value === null) return;
-    add([dot.value], row, { marker: { color, symbol, size: 10 } }, MEAN,
+    add([dot.value], [row], { marker: { color, symbol, size: 10 } }, MEAN,
       () => `${dot.arm}: ${chart.line} ${number(dot.value)}, ${dot.remark}${bandText(chart, ...ends)}`);
     if (shows.bands && dot.low !== null) {
       const look = { mode: "lines+markers", line: { color, width: 2 }, marker: { symbol: "line-ns-open", color } };
-      add(ends, row, look, DETAIL, (at) => `${dot.arm}: ${at ? "upper" : "lower"} end ${number(ends[at])}\n${chart.band}`);
+      add(ends, [row, row], look, DETAIL, (at) => `${dot.arm}: ${at ? "upper" : "lower"} end ${number(ends[at])}\n${chart.band}`);
     }
     if (shows.seeds && dot.seeds.length > 1) {
-      const values = [...new Set(dot.seeds.map(([, value]) => value))].sort((a, b) => a - b);
-      const names = (at) => dot.seeds.filter(([, value]) => value === values[at]).map(([name]) => name).join(" and ");
-      add(values, row + 0.25, { marker: { color, size: 6, opacity: 0.6 } }, DETAIL,
-        (at) => `${dot.arm}, ${names(at)}: ${number(values[at])}`);
+      const seeds = [...dot.seeds].sort(([, a], [, b]) => a - b), x = seeds.map(([, value]) => value);
+      // Seeds with one value are stacked, so that they can be counted.
+      const y = x.map((value, at) => {
+        const first = x.indexOf(value);
+        return row + 0.25 + (at - first) * Math.min(0.14, 0.45 / Math.max(x.lastIndexOf(value) - first, 1));
+      });
+      add(x, y, { marker: { color, size: 6, opacity: 0.6 } }, DETAIL, (at) => `${dot.arm}, ${seeds[at][0]}: ${number(x[at])}`);
     }
   });
   return { traces, series };
