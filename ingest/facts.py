@@ -56,7 +56,7 @@ class Facts:
         """Report a problem that costs part of the source, or that leaves its meaning in doubt."""
         self.n_issues += 1
         if self.n_issues <= limits.ISSUES_PER_SOURCE:
-            self._add("issues", line=line, cause=redact(cause), remedy=remedy)
+            self._add("issues", line=line, cause=redact(cause), remedy=remedy and redact(remedy))
 
     def finish(self) -> dict[str, pa.Table]:
         """Write the points, and return the small tables."""

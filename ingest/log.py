@@ -55,6 +55,7 @@ class Log:
         row_digests: For a snapshot of a whole history, a hash of its first 1, 2, 3, ... rows.
         purge_step: The step from which its writer discarded what earlier logs of the run hold.
         continues_steps: Whether it counts from 0, but goes on from the last log with its W&B id.
+        holds_repeats: Whether its values at one step are repeated measurements, such as an evaluation's episodes.
         higher_is_better: A direction for each key that the source gives one.
     """
 
@@ -82,6 +83,7 @@ class Log:
     row_digests: list[int] | None = None
     purge_step: int | None = None
     continues_steps: bool = False
+    holds_repeats: bool = False
     higher_is_better: dict[str, bool] = field(default_factory=dict)
 
     points: Points = field(default_factory=Points, init=False)

@@ -131,10 +131,12 @@ def _unrecognised(job: Job, source: Source) -> Landing:
     if source.is_folder:
         return Landing(job.load(status="skipped", cause=None))
     cause = "it is empty" if is_empty else redact(source.obstacle or "it is not a recognised log")
-    remedy = getattr(source, "remedy", None)
+    remedy = source.remedy and redact(source.remedy)
     if job.earlier or (job.entry.is_named and not is_empty):
         cause = cause if is_empty or source.obstacle else _NO_FORMAT
-        raise UnreadableError(f"{cause}. {remedy.rstrip('.')}" if remedy else cause)
+        if remedy and not job.earlier:
+            return Landing(job.load(status="failed", cause=cause, remedy=remedy))
+        raise UnreadableError(cause)
     load = job.load(status="skipped", cause=None if job.entry.is_quiet else cause)
     if source.obstacle:
         load["has_obstacle"], load["remedy"] = True, remedy

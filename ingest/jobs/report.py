@@ -12,6 +12,9 @@ from warehouse.ingest.lake.manifest import Load
 if TYPE_CHECKING:
     import pyarrow as pa
 
+# A file this short holds a line end, and perhaps a byte-order mark.
+_BLANK_BYTES = 5
+
 
 class Problem(NamedTuple):
     file: str | None
@@ -73,6 +76,7 @@ class Report:
 
     Attributes:
         files, rows: What landed, by format.
+        paths: Every file that was looked at, unchanged ones too.
         changes: What happened to each source that was read, and to what had landed from it.
         n_with_text, n_without_text: Files of generations that landed with their text, and with scores alone.
         n_passed_over: Weights, and other files that are not expected to be logs.
@@ -97,6 +101,7 @@ class Report:
     warnings: list[Problem] = field(default_factory=list)
     n_earlier_warnings: int = 0
     preview: "pa.Table | None" = None
+    paths: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     unread_results: list[Problem] = field(default_factory=list)
     overview: Overview | None = None
@@ -106,6 +111,7 @@ class Report:
         return not (self.failed or self.skipped or self.warnings or self.n_earlier_warnings)
 
     def add_unchanged(self, load: Load) -> None:
+        self.paths.append(load["path"])
         if load["status"] == "landed" or load.get("n_issues"):
             self.n_unchanged += 1
             self.n_earlier_warnings += load.get("n_issues", 0)
@@ -114,6 +120,7 @@ class Report:
 
     def add_landing(self, landing: Landing) -> None:
         load = landing.load
+        self.paths.append(load["path"])
         self.changes += [Change(load["path"], kind) for kind in landing.changes]
         if "issues" in landing.tables:
             issues = landing.tables["issues"].to_pylist()
@@ -138,10 +145,10 @@ class Report:
         if not cause:
             self.n_passed_over += not load.get("n_issues")
         elif load["status"] == "failed":
-            self.failed.append(Problem(path, None, cause))
+            self.failed.append(Problem(path, None, cause, load.get("remedy")))
         else:
             self.skipped.append(problem := Problem(path, None, cause, load.get("remedy")))
             if load.get("has_obstacle"):
                 self.unread_results.append(problem)
-            elif load["size"] and looks_like_results(path):
+            elif load["size"] > _BLANK_BYTES and looks_like_results(path):
                 self.unread_results.append(problem._replace(remedy=usual_remedy(path)))

@@ -1,10 +1,13 @@
-"""Guesses from its name whether a file that was not read holds results, so that those can be listed apart."""
+"""Guesses from its name whether a file that was not read holds results, so that those can be listed apart.
+
+A text log is judged by its lines instead, in `readers/console/suggestion.py`.
+"""
 
 import re
 
 from warehouse.ingest.spellings import SEED
 
-_TABLE, _TEXT, _DOCUMENT, _ARRAYS = "csv|tsv|parquet|xlsx", "log|out|txt", "json|jsonl", "npy|npz|pkl|pickle|h5"
+_TABLE, _DOCUMENT, _ARRAYS = "csv|tsv|parquet|xlsx", "json|jsonl", "npy|npz|pkl|pickle|h5"
 _RESULT_WORD = re.compile(
     r"result|metric|score|eval|accura|history|progress|curve|reward|loss|stats|summar|return|(?<![a-z])(?:acc|logs?)\b",
     re.IGNORECASE,
@@ -12,7 +15,6 @@ _RESULT_WORD = re.compile(
 _NEVER_RESULTS = re.compile(r"readme|licen[sc]e|requirements|config|args|params|metadata", re.IGNORECASE)
 _REMEDIES = {
     _TABLE: "Name its step, seed and metric columns under [[columns]] in warehouse.toml; see docs/tables.md.",
-    _TEXT: 'Describe its lines in warehouse.toml, as in: [[lines]] path = "*.log", pattern = "ep {step}: R={reward}"',
     _DOCUMENT: "Save its numbers as rows, each with a step or a seed; docs/tables.md has the layouts that are read.",
     _ARRAYS: "Save it as CSV or JSON.",
 }
@@ -22,7 +24,7 @@ def looks_like_results(path: str) -> bool:
     *_, folder, name = f"/{path}".split("/")
     if _NEVER_RESULTS.search(name) or usual_remedy(name) is None:
         return False
-    return bool(_has_ending(name, "csv|tsv|log|out") or _RESULT_WORD.search(f"{folder}/{name}") or SEED.search(name))
+    return bool(_has_ending(name, "csv|tsv") or _RESULT_WORD.search(f"{folder}/{name}") or SEED.search(name))
 
 
 def usual_remedy(name: str) -> str | None:

@@ -39,6 +39,7 @@ TABLES: dict[str, pa.Schema] = {
         row_digests=pa.list_(_BIGINT),
         purge_step=_BIGINT,
         continues_steps=_BOOL,
+        holds_repeats=_BOOL,
     ),
     "series": _table(
         series_number=_INT,

@@ -51,7 +51,7 @@ _CLOCKS = {
     **dict.fromkeys(("datetime", "date", "date_time", "created_at"), TIMESTAMP),
     **dict.fromkeys(("_runtime", "source/runtime", "elapsed_time", "elapsed", "elapsed_s", "time_elapsed"), RUNTIME),
 }
-_BOOKKEEPING = re.compile(r"|_.*|unnamed:_\d+|index|level_0|remaining_time|eta|source/.*")
+_BOOKKEEPING = re.compile(r"|_(?!summary/).*|unnamed:_\d+|index|level_0|remaining_time|eta|source/.*")
 _HF_KEYS = re.compile(r"train/(?:epoch|learning_rate|num_tokens|reward_std|completions/.*|rewards/.*)|profiling/.*")
 _OPEN_INSTRUCT_KEYS = {"training_step", "val/sequence_lengths", "val/num_total_tokens", "objective/verifiable_reward"}
 

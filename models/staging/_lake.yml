@@ -63,6 +63,7 @@ sources:
           - {name: row_digests, data_type: "bigint[]", description: "For a snapshot of a history, a hash of its first 1, 2, 3, ... rows."}
           - {name: purge_step, data_type: bigint, description: The step from which its writer discarded earlier logs' points.}
           - {name: continues_steps, data_type: boolean, description: "Whether it counts from 0, but goes on from the last log with its W&B id."}
+          - {name: holds_repeats, data_type: boolean, description: "Whether its values at one step are repeated measurements, to be averaged."}
 
       - name: series
         description: One row per stretch of one key in one log over which the step never goes backwards.

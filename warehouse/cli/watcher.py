@@ -3,9 +3,11 @@
 import sys
 import time
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from warehouse.cli import summary
+from warehouse.cli.listing import short_path
 from warehouse.cli.messages import say
 from warehouse.ingest.jobs.report import Overview, Report
 from warehouse.text import size
@@ -24,9 +26,9 @@ class TerminalWatcher(Watcher):
     is_brief: Set after the first pass of `--watch`, whose later passes print only what has changed.
     """
 
-    def __init__(self, is_verbose: bool = False) -> None:
+    def __init__(self, is_verbose: bool = False, settings: Path | None = None) -> None:
         self.is_brief = False
-        self._is_verbose = is_verbose
+        self._is_verbose, self._settings = is_verbose, settings
         self._bar: Progress | None = None
         self._started = self._last_line = time.monotonic()
 
@@ -60,7 +62,10 @@ class TerminalWatcher(Watcher):
         self._print(["Building..."])
 
     def summed_up(self, report: Report | None, overview: Overview | None) -> None:
-        self._print(summary.closing(report, overview, self._is_verbose))
+        lines = list(summary.closing(report, overview, self._is_verbose))
+        if self._settings and any(self._settings.name in line for line in lines):
+            lines.append(f"Settings go in {short_path(str(self._settings))}.")
+        self._print(lines)
 
     def _print(self, lines: Iterable[str]) -> None:
         for line in () if self.is_brief else lines:

@@ -4,8 +4,9 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from warehouse.cli.listing import short_path
 from warehouse.cli.messages import say
-from warehouse.cli.summary import CHANGES, one_line, short_path
+from warehouse.cli.summary import CHANGES, one_line
 from warehouse.cli.watcher import TerminalWatcher
 
 if TYPE_CHECKING:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from warehouse.ingest import limits
+from warehouse.ingest import limits, remedies
 from warehouse.ingest.parsing.terminal import Text, pieces, split_logger_prefix
 from warehouse.ingest.readers.console import dicts, lines, words
 from warehouse.ingest.readers.console.patterns import Patterns
 from warehouse.ingest.readers.console.settings import VERL_CONFIG
+from warehouse.ingest.readers.console.suggestion import suggested_pattern
 from warehouse.ingest.source import Source
+from warehouse.ingest.spellings import SEED
 
 _NEVER = re.compile(
     r".*\.(?:py|pyi|ipynb|sh|bash|sbatch|slurm|js|ts|c|cc|cpp|cu|h|rs|go|java|sql|r|lua|md|markdown|mdx|rst|tex|html?"
@@ -28,7 +30,13 @@ def recognises(source: Source) -> bool:
     if _NEVER.fullmatch(source.name):
         return False
     search = _Search(is_named_as_log=bool(_LOG_NAME.search(source.name)))
-    return any(map(search.is_log_given, _lines(source))) or search.is_mostly_results()
+    if any(map(search.is_log_given, _lines(source))) or search.is_mostly_results():
+        return True
+    may_be_log = _LOG_NAME.search(source.name) or SEED.search(source.name) or source.entry.is_named
+    if may_be_log and not source.obstacle and (pattern := suggested_pattern(_lines(source))):
+        source.obstacle = "it has lines with numbers, in a spelling that is not known"
+        source.remedy = remedies.setting("To read it", source.path, "lines", pattern=pattern)
+    return False
 
 
 def _matches_a_pattern(source: Source) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
+from warehouse.ingest import remedies
 from warehouse.ingest.errors import UnreadableError
 from warehouse.ingest.parsing import documents, json_rows, pasted
 from warehouse.ingest.parsing.blocks import with_lf
@@ -42,7 +43,7 @@ class Document(TableFile):
         super().__init__("object", self._fill)
         seed, step = (name if isinstance(name := source.columns.get(role), str) else None for role in ("seed", "step"))
         self._walker = walker = Walker(seed, step)
-        self._problems = problems or []
+        self._problems, self._path = problems or [], source.path
         root = walker.walk(value, source.name.rpartition(".")[0], has_seed_in_path(source))
         mapped = [name for given in source.columns.values() for name in (given if isinstance(given, list) else [given])]
         self.rows = DocumentRows(root, [str(name) for name in mapped])
@@ -54,12 +55,13 @@ class Document(TableFile):
     def _fill(self, builder: FrameBuilder) -> None:
         for problem in self._problems:
             builder.frame.report(*problem)
-        remedy = "If they are seeds or steps, give it seed = {0!r} or step = {0!r} under [[columns]] in warehouse.toml."
         if (key := self._walker.numbered_key) and any(f"{key}/" in name for name in self.names):
-            builder.frame.report(f"keys such as {key!r} were read as part of metrics' names", None, remedy.format(KEYS))
+            remedy = remedies.setting("If they are seeds (for steps, write step for seed)", self._path, seed=KEYS)
+            builder.frame.report(f"keys such as {key!r} were read as part of metrics' names", None, remedy)
         if (key := self.unread_array) and vocabulary.is_metric(key):
             cause = f"the array {key!r} was not read: nothing says whether it runs over steps, seeds or examples"
-            builder.frame.report(cause, None, remedy.format(POSITION))
+            remedy = remedies.setting("If it is a curve (for seeds, write seed for step)", self._path, step=POSITION)
+            builder.frame.report(cause, None, remedy)
         if self.rows.left_out:
             cause = f"the rows under {self.rows.left_out[0]!r} were left out: they lie beside runs, and state no seed"
             builder.frame.report(cause, None, "Nothing is lost if they were worked out from the runs.")

@@ -69,6 +69,7 @@ def _logs(layout: Layout, facts: Facts, kind: Kind) -> dict[int, Log]:
     is_table_row = len(runs) > 1 or (is_table and bool(identity.names.keys() & {"arm", "run"}))
     for rows in sorted(runs, key=lambda rows: rows[0]):
         log = Log(kind, is_append_order=not is_table, is_table_row=is_table_row, step_basis=layout.step_basis)
+        log.holds_repeats = layout.repeat is not None
         identity.describe(log, int(rows[0]), int(layout.table.lines[rows[0]]))
         if "run" in identity.names and len(np.unique(identity.names["run"].codes[rows])) > 1:
             log.name = None

@@ -7,7 +7,7 @@ import numpy as np
 from warehouse.ingest.parsing.frame import Ints
 from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
-from warehouse.ingest.readers.tables import grouping, separation, vocabulary
+from warehouse.ingest.readers.tables import grouping, repeats, separation, vocabulary
 from warehouse.ingest.readers.tables.identity import read_identity, rows_of_runs
 from warehouse.ingest.readers.tables.json_table import Document
 from warehouse.ingest.readers.tables.roles import assign_roles
@@ -42,9 +42,11 @@ class Layout:
         self.is_kept = self.steps.is_readable & rows_of_runs(table, roles, self.identity)
         self._tasks = {name: table.keywords(name) for name in roles.tasks}
         self._metric = table.labels(roles.single["metric"]) if "metric" in roles.single else None
+        self.repeat: Labels | None = None
         self.planned_steps = self._take_planned_steps()
         self._take_loose_tasks()
         self._settle_step_column()
+        self.repeat = repeats.take_repeat(self, source)
         separation.take_opening_settings(self)
         separation.take_keys(self)
         separation.take_settings(self)
@@ -54,7 +56,9 @@ class Layout:
             separation.drop_config_of_single_runs(self)
         self.identity.read_seeds_in_arms()
         self.groups = self.identity.groups()
-        if self.steps.column is None:
+        if self.repeat is not None:
+            self._report_clashes(self.places(self.groups))
+        elif self.steps.column is None:
             self._number_rows_if_curves()
         if is_stacked or is_document:
             self._drop_empty_runs()
@@ -91,8 +95,10 @@ class Layout:
         return self.steps.column is not None and not self.identity.parts() and bool((steps[1:] > steps[:-1]).all())
 
     def places(self, runs: Ints) -> Ints:
-        """A number for each (run, step, key prefix). Rows that were left out share theirs with no other."""
+        """A number for each (run, step, key prefix, repeat). Rows that were left out share theirs with no other."""
         codes = [grouping.numbered(self.steps.values), *(labels.codes for labels in self.prefixes())]
+        if self.repeat is not None:
+            codes.append(self.repeat.codes)
         if not self.is_kept.all():
             codes.append(np.where(self.is_kept, -1, np.arange(len(runs))))
         return grouping.combined(runs, *codes)
@@ -166,7 +172,11 @@ class Layout:
                 # In a single curve, a row that could not be read still took its step.
                 n_lost = np.searchsorted(sorted(self.table.frame.lost_lines), lines) if n_places == 1 else 0
                 self.steps.values[rows] = np.arange(1, len(lines) + 1) + n_lost
-        elif n_places < n_rows and grouping.n_conflicts(places, map(self.table.numbers, self.measures())):
+        elif n_places < n_rows:
+            self._report_clashes(places)
+
+    def _report_clashes(self, places: Ints) -> None:
+        if grouping.n_conflicts(places, map(self.table.numbers, self.measures())):
             cause = "some rows give one run different values for one metric, and no column tells them apart"
             self.table.report(
                 cause, remedy="Add a seed or step column, or map the one that is there in warehouse.toml."

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
-from warehouse.ingest import limits
+from warehouse.ingest import limits, remedies
 from warehouse.ingest.parsing.table_file import TableFile
 from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
@@ -17,6 +18,7 @@ from warehouse.ingest.readers.tables.roles import MAPPED_ROLES
 from warehouse.ingest.readers.tables.seed_columns import seeds_in
 from warehouse.ingest.readers.tables.summaries import holds_tests
 from warehouse.ingest.readers.tables.table import find, mapped_names, table_file
+from warehouse.ingest.readers.tables.walker import POSITION
 from warehouse.ingest.source import Source
 
 _RESULTS_NAME = re.compile(r"result|metric|(?<![a-z])(?:scores?|evals?|evaluations?|history|summary|report)(?![a-z])")
@@ -51,10 +53,10 @@ def holds_metrics(source: Source) -> bool:
         return _document_holds_results(file, source)
     if are_examples(file.sample or [dict.fromkeys(names)]):
         if any(map(vocabulary.is_metric, file.numbers)):
-            _pass_over(source, "it has a row for each example, not for each run or step", 'step = "COLUMN"')
+            _pass_over(source, "it has a row for each example, not for each run or step", **_likely_roles(file))
         return False
     if holds_tests(names) and not source.entry.is_named:
-        _pass_over(source, "it holds statistical tests, not runs", 'arm = "COLUMN"')
+        _pass_over(source, "it holds statistical tests, not runs", **_likely_roles(file))
         return False
     if _table_holds_metrics(file, names):
         return True
@@ -62,7 +64,9 @@ def holds_metrics(source: Source) -> bool:
         source.obstacle = "its cells are means with their spread, such as 0.5 ± 0.1, and not single runs"
         source.remedy = "Ingest the runs that it was worked out from."
     elif len(names) > 1 and len(file.sample) > 1 and _is_among_results(source) and _has_measurement(file.sample):
-        _pass_over(source, "it has numbers, but no column is named like a step, a run or a metric", 'step = "COLUMN"')
+        _pass_over(
+            source, "it has numbers, but no column is named like a step, a run or a metric", **_likely_roles(file)
+        )
     return False
 
 
@@ -109,9 +113,9 @@ def _document_holds_results(document: Document, source: Source) -> bool:
     if measured and has_seed and not set(measured).isdisjoint(fractions) and _is_among_results(source):
         return True
     if document.unread_array is not None and (is_named_results or has_seed or _is_among_results(source)):
-        _pass_over(source, "it has arrays of numbers, but none that counts steps or lists seeds", 'step = "position"')
+        _pass_over(source, "it has arrays of numbers, but none that counts steps or lists seeds", step=POSITION)
     elif measured and _is_among_results(source):
-        _pass_over(source, "it has numbers, but no key is named like a seed or a metric", 'value = "KEY"')
+        _pass_over(source, "it has numbers, but no key is named like a seed or a metric", value=measured[0])
     return False
 
 
@@ -132,7 +136,17 @@ def _is_among_results(source: Source) -> bool:
     return any(_RESULTS_NAME.search(part.lower()) for part in source.path.split("/")[-4:])
 
 
-def _pass_over(source: Source, cause: str, setting: str) -> None:
+def _likely_roles(file: TableFile) -> dict[str, str]:
+    """A mapping that reads a table: a column that counts up is its step, or else its first words name arms."""
+    for name in file.names:
+        cells = [str(row.get(name)).strip() for row in file.sample]
+        if len(cells) > 1 and all(map(str.isdecimal, cells)) and all(int(a) < int(b) for a, b in pairwise(cells)):
+            return {"step": name}
+    first = next(iter(file.names))
+    return {"arm" if first in file.words else "value": first}
+
+
+def _pass_over(source: Source, cause: str, **roles: str) -> None:
     """Say why a file that looks like results is not read, and what would read it."""
-    source.obstacle = source.obstacle or cause
-    source.remedy = f"To read it, give it {setting} under [[columns]] in warehouse.toml."
+    if not source.obstacle:
+        source.obstacle, source.remedy = cause, remedies.setting("To read it", source.path, **roles)

@@ -9,6 +9,7 @@ from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
 from warehouse.ingest.readers.tables import vocabulary
 from warehouse.ingest.readers.tables.document_rows import PLACE
+from warehouse.ingest.readers.tables.keys import says
 from warehouse.ingest.readers.tables.table import Table, find, mapped_names
 from warehouse.ingest.readers.tables.vocabulary import ROLES
 from warehouse.ingest.source import Source
@@ -41,6 +42,7 @@ def assign_roles(table: Table, source: Source) -> Roles:
     roles = Roles([name for name in table.names if _has_cells(table, name)])
     _take_mapped(roles, table, source)
     _drop_media(roles)
+    _take_header(roles, table)
     roles.free = [name for name in roles.free if vocabulary.setting_key(name) or not table.holds_structures(name)]
     if PLACE in roles.free:
         roles.tasks.append(roles.take(PLACE))
@@ -87,6 +89,26 @@ def _drop_media(roles: Roles) -> None:
     """W&B logs a table, image or histogram as an object with a `_type`, whose sizes are not metrics."""
     if prefixes := tuple(name.removesuffix("_type") for name in roles.free if name.endswith(("/_type", "._type"))):
         roles.free = [name for name in roles.free if not name.startswith(prefixes)]
+
+
+def _take_header(roles: Roles, table: Table) -> None:
+    """A log's first line may describe its run in an object, such as `{"_meta": {"seed": 1, "width": 256}}`."""
+    if table.file.syntax != "jsonl" or len(table) < 2:
+        return
+    for name in list(roles.free):
+        section, _, key = name.partition("/")
+        column = table.frame.columns[name]
+        is_only_first = not (column.typed.rows.any() or column.text.rows.any())
+        if (
+            key
+            and is_only_first
+            and says(section.lstrip("_"), "about", "settings")
+            and not vocabulary.setting_key(name)
+        ):
+            if plain(key) == "seed" and not find(table.names, ["seed"]):
+                roles.single.setdefault("seed", roles.take(name))
+            elif not vocabulary.is_remark(key):
+                roles.config[roles.take(name)] = key.replace("/", ".")
 
 
 def _take_long_form(roles: Roles, table: Table) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from warehouse.ingest import remedies
 from warehouse.ingest.lake.series import NO_STEP
 from warehouse.ingest.parsing.frame import Ints
 from warehouse.ingest.parsing.numbers import is_number
@@ -18,7 +19,6 @@ from warehouse.ingest.readers.tables.table import Labels, find
 if TYPE_CHECKING:
     from warehouse.ingest.readers.tables.layout import Layout
 
-_MAPPING_REMEDY = "To say what it is, map it to arm, seed, task, config or ignore in warehouse.toml."
 # More values than these in one run are a schedule or a counter, and no sweep.
 _LARGEST_SWEEP, _LARGEST_UNNAMED_SWEEP = 50, 12
 _LONGEST_NAME = 200
@@ -273,4 +273,5 @@ def _split_by(layout: "Layout", name: str, labels: Labels, reason: str = "rows d
         identity.names["arm"], role = labels, "the arm"
     if name != KEY:
         shown = f"column {name!r}" if plain(name) else "the unnamed column"
-        layout.table.report(f"{reason} {shown}, so it was read as {role}", remedy=_MAPPING_REMEDY)
+        remedy = remedies.setting("If it names what was scored, and not the run", layout.table.path, task=[name])
+        layout.table.report(f"{reason} {shown}, so it was read as {role}", remedy=remedy)

@@ -65,7 +65,7 @@ class Table:
     def __init__(self, source: Source, is_label: Callable[[str], bool] = lambda _: False) -> None:
         file = table_file(source)
         assert file is not None
-        self.file = file
+        self.file, self.path = file, source.path
         self._stated_mark = source.columns.get("decimal")
         if self._stated_mark not in (None, ".", ","):
             raise UnreadableError(f'its decimal in warehouse.toml is {self._stated_mark!r}; give "." or ","')

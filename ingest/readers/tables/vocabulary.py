@@ -7,7 +7,10 @@ from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
 from warehouse.ingest.words import metric_words
 
-SEEDS = ("seed", "random_seed", "seed_id", "train_seed", "training_seed", "run_seed", "rng_seed")
+SEEDS = (
+    *("seed", "random_seed", "seed_id", "train_seed", "training_seed", "run_seed", "rng_seed", "model_seed"),
+    *("init_seed", "seed_model", "seed_train", "seed_idx", "seed_index", "seed_value", "random_state"),
+)
 # Where a table has several names of one role, the first listed takes it.
 ROLES: dict[str, tuple[str, ...]] = {
     "project": ("project", "project_name", "wandb_project"),
@@ -52,7 +55,7 @@ _METRIC = re.compile(
 _BENCHMARK = re.compile(rf"(?:^|[^a-z])(?:{_BENCHMARKS})(?:[^a-z]|$)")
 _ARM_WORD = re.compile(
     r"(?<![a-z])(?:(?!(?:re|ty|tem|hip|ex)po)[a-z]{1,3}po|sft|kto|rloo|dqn|sac|td3|a2c|base(?:line)?|ours|proposed|"
-    r"vanilla|control)(?![a-z])",
+    r"vanilla|control|oracle)(?![a-z])",
     re.IGNORECASE,
 )
 _REMARK = re.compile(

@@ -170,6 +170,8 @@ class Walker:
         for rows in curves:
             part.parts.append(Part(curve=rows, is_row=True, is_run=self._seed_key(rows[0]) is not None))
         by_position = {}
+        # An array as long as a curve beside it runs along that curve.
+        lengths = {len(items) for name, items in rest.items() if says(name, "history") and len(items) > 2}
         for name, items in rest.items():
             if items and isinstance(items[0], dict):
                 objects = [item for item in items if isinstance(item, dict)]
@@ -178,7 +180,7 @@ class Walker:
                 continue
             elif seeds := self._seeds_of(name, items, part, scope):
                 part.parts.append(self._by_seed(name, seeds, items, _under(name, scope)))
-            elif is_number(items[0]) and self._is_curve(name, scope):
+            elif is_number(items[0]) and (self._is_curve(name, scope) or len(items) in lengths):
                 by_position[name] = items
             elif _looks_like_results(name, items) and (scope.depth == 1 or vocabulary.is_metric(f"{part.key}/{name}")):
                 self.unread_array = self.unread_array or name

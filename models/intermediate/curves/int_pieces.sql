@@ -80,7 +80,8 @@ select
     coalesce(bool_or(has_rival) over (partition by run_id, metric), false) as is_contested,
     -- Rows that repeat step after step are micro-batches, and are averaged. A step that is repeated only now and then
     -- is more likely a restart, so its last value is used.
-    evaluation_settings is not null or first_step is not null and not is_clock and (
+    log_id in (select logs.log_id from {{ ref('stg_logs') }} as logs where logs.holds_repeats)
+    or evaluation_settings is not null or first_step is not null and not is_clock and (
         is_timer
         or (n_steps > 1 and coalesce(n_repeated_steps, n_points - n_steps) * 2 > n_steps)
         or (
