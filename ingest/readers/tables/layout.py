@@ -1,4 +1,4 @@
-"""Works out how a metrics table is laid out: each row's run, step and key prefix, and which columns are measures."""
+"""How a metrics table is laid out: each row's run, step and key prefix, and which columns are measures."""
 
 from typing import Literal
 
@@ -7,7 +7,7 @@ import numpy as np
 from warehouse.ingest.parsing.frame import Ints
 from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
-from warehouse.ingest.readers.tables import grouping, repeats, separation, vocabulary
+from warehouse.ingest.readers.tables import grouping, vocabulary
 from warehouse.ingest.readers.tables.identity import read_identity, rows_of_runs
 from warehouse.ingest.readers.tables.json_table import Document
 from warehouse.ingest.readers.tables.roles import assign_roles
@@ -20,20 +20,15 @@ from warehouse.ingest.source import Source
 _SHORTEST_CURVE = 5
 
 
-def layout_of(source: Source) -> "Layout":
-    """Read once, since a JSONL file's format depends on how many runs it turns out to hold."""
-    return source.shared(Layout)
-
-
 class Layout:
     step_basis: Literal["logged", "row_order", "wandb_step"]
+    groups: Ints
 
     def __init__(self, source: Source) -> None:
         named = {plain(name) for name in mapped_names(source, ["project", "arm", "run", "seed", "task", "metric"])}
         self.table = table = Table(source, lambda name: vocabulary.is_label(name) or plain(name) in named)
-        is_stacked = stack_seeds(table, source)
+        self._is_stacked = stack_seeds(table, source)
         self.roles = roles = assign_roles(table, source)
-        is_document = isinstance(table.file, Document)
         self.step_basis = (
             "row_order" if isinstance(table.file, Document) and table.file.rows.has_guessed_steps else "logged"
         )
@@ -46,21 +41,16 @@ class Layout:
         self.planned_steps = self._take_planned_steps()
         self._take_loose_tasks()
         self._settle_step_column()
-        self.repeat = repeats.take_repeat(self, source)
-        separation.take_opening_settings(self)
-        separation.take_keys(self)
-        separation.take_settings(self)
-        separation.tell_duplicates_apart(self)
-        separation.take_columns_that_group_seeds(self)
-        if is_document:
-            separation.drop_config_of_single_runs(self)
+
+    def settle(self) -> None:
+        """Fix each row's run and step, once every column that keeps rows apart has been found."""
         self.identity.read_seeds_in_arms()
         self.groups = self.identity.groups()
         if self.repeat is not None:
             self._report_clashes(self.places(self.groups))
         elif self.steps.column is None:
             self._number_rows_if_curves()
-        if is_stacked or is_document:
+        if self._is_stacked or isinstance(self.table.file, Document):
             self._drop_empty_runs()
 
     @property

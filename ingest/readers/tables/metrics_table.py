@@ -2,8 +2,8 @@
 
 from warehouse.ingest.facts import Facts
 from warehouse.ingest.reader import Reader
+from warehouse.ingest.readers.tables.arrangement import layout_of
 from warehouse.ingest.readers.tables.landing import land_layout
-from warehouse.ingest.readers.tables.layout import layout_of
 from warehouse.ingest.readers.tables.recognition import holds_metrics
 from warehouse.ingest.readers.tables.summaries import sums_up_runs
 from warehouse.ingest.source import Source

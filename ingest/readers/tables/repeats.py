@@ -1,19 +1,16 @@
 """Rows that measure one run again, as an evaluation's episodes do. They are averaged, and never count as seeds."""
 
 import re
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from warehouse.ingest import remedies
 from warehouse.ingest.readers.columns import plain
 from warehouse.ingest.readers.tables import grouping, vocabulary
+from warehouse.ingest.readers.tables.layout import Layout
 from warehouse.ingest.readers.tables.steps import no_steps
 from warehouse.ingest.readers.tables.table import Labels
 from warehouse.ingest.source import Source
-
-if TYPE_CHECKING:
-    from warehouse.ingest.readers.tables.layout import Layout
 
 _EVALUATION = re.compile(r"(?<![a-z])(?:eval|evaluation|test)(?![a-z])")
 _REPEAT = re.compile(r"(?:\w+_)?seed|seed_\w+|(?:(?:eval|test)_)?(?:episode|rollout)(?:_(?:id|idx|index))?")
@@ -21,7 +18,7 @@ _REPEAT = re.compile(r"(?:\w+_)?seed|seed_\w+|(?:(?:eval|test)_)?(?:episode|roll
 _MOST_SHOWN_APART = 12
 
 
-def take_repeat(layout: "Layout", source: Source) -> Labels | None:
+def take_repeat(layout: Layout, source: Source) -> Labels | None:
     """The column that numbers the repeats, if there is one."""
     table = layout.table
     if _is_evaluation_by_episode(layout, source):
@@ -35,7 +32,7 @@ def take_repeat(layout: "Layout", source: Source) -> Labels | None:
     return table.labels(layout.roles.take(name))
 
 
-def _is_evaluation_by_episode(layout: "Layout", source: Source) -> bool:
+def _is_evaluation_by_episode(layout: Layout, source: Source) -> bool:
     """Episodes 0, 1, 2 and so on in `eval.csv` are one policy's, and the last is no better a score than the first."""
     name, file = plain(layout.steps.column or ""), source.name.lower()
     if name != "episode" or "step" in layout.roles.single or not _EVALUATION.search(file) or "train" in file:
@@ -44,7 +41,7 @@ def _is_evaluation_by_episode(layout: "Layout", source: Source) -> bool:
     return len(episodes) > 2 and episodes[0] in (0, 1) and bool((np.diff(episodes) == 1).all())
 
 
-def _repeat_within_seeds(layout: "Layout") -> str | None:
+def _repeat_within_seeds(layout: Layout) -> str | None:
     """A second seed, or a count of episodes or of many trials, that parts the rows of one seed and step."""
     if "seed" not in layout.identity.names or layout.is_one_rising_curve():
         return None

@@ -1,7 +1,6 @@
 """Finds the columns, beyond a run's names, that keep rows apart. Without them, different runs would be merged."""
 
 import re
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,17 +13,15 @@ from warehouse.ingest.readers.columns import plain
 from warehouse.ingest.readers.tables import grouping, vocabulary
 from warehouse.ingest.readers.tables.document_rows import KEY
 from warehouse.ingest.readers.tables.keys import says
+from warehouse.ingest.readers.tables.layout import Layout
 from warehouse.ingest.readers.tables.table import Labels, find
-
-if TYPE_CHECKING:
-    from warehouse.ingest.readers.tables.layout import Layout
 
 # More values than these in one run are a schedule or a counter, and no sweep.
 _LARGEST_SWEEP, _LARGEST_UNNAMED_SWEEP = 50, 12
 _LONGEST_NAME = 200
 
 
-def take_opening_settings(layout: "Layout") -> None:
+def take_opening_settings(layout: Layout) -> None:
     """A log's first line may give its settings, and no step."""
     table, steps = layout.table, layout.steps.values
     if table.file.syntax != "jsonl" or len(table) < 2 or steps[0] != NO_STEP or steps[1] == NO_STEP:
@@ -37,7 +34,7 @@ def take_opening_settings(layout: "Layout") -> None:
         layout.identity.config[name] = Labels(np.zeros(len(table), np.int64), [stated[name]])
 
 
-def take_keys(layout: "Layout") -> None:
+def take_keys(layout: Layout) -> None:
     """Where a document's rows name their arm, the key above them still parts it, if several seeds lie under each."""
     if KEY not in layout.roles.free:
         return
@@ -53,7 +50,7 @@ def take_keys(layout: "Layout") -> None:
             identity.names["arm"] = keys
 
 
-def take_settings(layout: "Layout") -> None:
+def take_settings(layout: Layout) -> None:
     """A column named like a hyperparameter is one, unless it changes along a curve as a schedule does."""
     names = [name for name in layout.roles.free if vocabulary.is_setting(name) and name not in layout.identity.config]
     if not names or layout.is_one_rising_curve():
@@ -77,7 +74,7 @@ def take_settings(layout: "Layout") -> None:
             layout.identity.config[layout.roles.take(name)] = labels
 
 
-def tell_duplicates_apart(layout: "Layout") -> None:
+def tell_duplicates_apart(layout: Layout) -> None:
     """A column with no role is kept, if without it two values would claim one run, step and metric."""
     if layout.is_one_rising_curve():
         return
@@ -126,7 +123,7 @@ def tell_duplicates_apart(layout: "Layout") -> None:
             _split_by(layout, name, labels)
 
 
-def take_columns_that_group_seeds(layout: "Layout") -> None:
+def take_columns_that_group_seeds(layout: Layout) -> None:
     """Arms with different seeds never collide. A column with several seeds under each value parts them all the same."""
     table, identity = layout.table, layout.identity
     if "seed" not in identity.names or len(identity.names["seed"].texts) < 4:
@@ -148,7 +145,7 @@ def take_columns_that_group_seeds(layout: "Layout") -> None:
             _split_by(layout, name, labels, "several seeds share each value of")
 
 
-def drop_config_of_single_runs(layout: "Layout") -> None:
+def drop_config_of_single_runs(layout: Layout) -> None:
     """Where each run of a document brings its whole config, a text that no two share is a folder or a time."""
     identity = layout.identity
     if "seed" not in identity.names or len(identity.names["seed"].texts) < 2:
@@ -164,12 +161,12 @@ def drop_config_of_single_runs(layout: "Layout") -> None:
                 identity.config[key] = labels
 
 
-def _arms(layout: "Layout") -> Ints:
+def _arms(layout: Layout) -> Ints:
     parts = [labels.codes for role, labels in layout.identity.parts().items() if role not in ("seed", "run")]
     return grouping.combined(np.zeros(len(layout.table), np.int64), *parts)
 
 
-def _is_shared_by_seeds(layout: "Layout", labels: Labels) -> bool:
+def _is_shared_by_seeds(layout: Layout, labels: Labels) -> bool:
     """Whether most of a column's values come with more than one seed. With one seed or none, nothing speaks against."""
     seeds = layout.identity.names.get("seed")
     if seeds is None or len(seeds.texts) < 2:
@@ -180,7 +177,7 @@ def _is_shared_by_seeds(layout: "Layout", labels: Labels) -> bool:
     return bool(np.count_nonzero(n_seeds > 1) * 2 >= len(n_seeds))
 
 
-def _split_by_swept_numbers(layout: "Layout", places: Ints) -> Ints:
+def _split_by_swept_numbers(layout: Layout, places: Ints) -> Ints:
     """A hyperparameter of any name shows as a few round values, which together tell the rows of one seed apart."""
     measures = layout.measures()
     names = [name for name in measures if name in layout.roles.free and vocabulary.may_be_swept(name)]
@@ -201,7 +198,7 @@ def _split_by_swept_numbers(layout: "Layout", places: Ints) -> Ints:
     return finer
 
 
-def _looks_swept(layout: "Layout", runs: Ints, name: str, labels: Labels) -> bool:
+def _looks_swept(layout: Layout, runs: Ints, name: str, labels: Labels) -> bool:
     codes = labels.codes[layout.is_kept]
     if len(labels.texts) > _LARGEST_UNNAMED_SWEEP or (codes < 0).mean() > 0.5:
         return False
@@ -223,14 +220,14 @@ def _looks_swept(layout: "Layout", runs: Ints, name: str, labels: Labels) -> boo
     return is_first and is_uneven and values[-1] < 1000
 
 
-def _is_round(layout: "Layout", name: str) -> bool:
+def _is_round(layout: Layout, name: str) -> bool:
     if not layout.table.holds_numbers(name):
         return True
     values = np.unique(layout.table.numbers(name).values)
     return all(map(vocabulary.is_round, values[:_LARGEST_SWEEP].tolist()))
 
 
-def _is_steady(layout: "Layout", runs: Ints, labels: Labels) -> bool:
+def _is_steady(layout: Layout, runs: Ints, labels: Labels) -> bool:
     """Whether a column's values are those of curves side by side, and not the phases of one."""
     settings = grouping.combined(runs, labels.codes)
     starts, run_starts = (grouping.least(groups, layout.steps.values) for groups in (settings, runs))
@@ -238,7 +235,7 @@ def _is_steady(layout: "Layout", runs: Ints, labels: Labels) -> bool:
     return bool((labels.codes >= 0).mean() > 0.5 and is_from_start.mean() > 0.75)
 
 
-def _is_stepless_training(layout: "Layout") -> bool:
+def _is_stepless_training(layout: Layout) -> bool:
     has_loss = find(layout.table.names, ["loss", "train_loss", "train/loss"]) is not None
     return has_loss and len(layout.table) >= 5 and "arm" not in layout.identity.names and not layout.prefixes()
 
@@ -250,7 +247,7 @@ def _may_tell_rows_apart(name: str) -> bool:
     return is_unnamed or not (columns.is_bookkeeping(name) or vocabulary.is_remark(name))
 
 
-def _is_category(layout: "Layout", labels: Labels) -> bool:
+def _is_category(layout: Layout, labels: Labels) -> bool:
     """Text that is long, or new on nearly every row of a curve, is a remark on that row."""
     if max(map(len, labels.texts), default=0) > _LONGEST_NAME:
         return False
@@ -261,7 +258,7 @@ def _is_category(layout: "Layout", labels: Labels) -> bool:
     return n_filled >= len(labels.texts) * (1 if is_one_step else 2) and n_filled * 2 >= len(layout.table)
 
 
-def _split_by(layout: "Layout", name: str, labels: Labels, reason: str = "rows differ only in") -> None:
+def _split_by(layout: Layout, name: str, labels: Labels, reason: str = "rows differ only in") -> None:
     identity = layout.identity
     if layout.roles.take(name) == layout.roles.single.get("run"):
         identity.is_by_name = True

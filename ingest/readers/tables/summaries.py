@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
 from warehouse.ingest.readers.tables import vocabulary
 from warehouse.ingest.readers.tables.json_table import Document, has_seed_in_path
+from warehouse.ingest.readers.tables.layout import Layout
 from warehouse.ingest.readers.tables.seed_columns import seeds_in
 from warehouse.ingest.source import Source
-
-if TYPE_CHECKING:
-    from warehouse.ingest.readers.tables.layout import Layout
 
 _COUNT_OF_RUNS = re.compile(r"(?:.*[/._])?(?:seeds|(?:n|num|total)_(?:runs|trials|folds)|(?:seed|run)_count)")
 _ANALYSIS = re.compile(r"bootstrap|significance|statistical|aggregate|multi_?seed")
@@ -27,7 +24,7 @@ def holds_tests(names: list[str]) -> bool:
     return bool(tests) and list(map(plain, tests)) != ["p"] and not has_runs and not seeds_in(names)
 
 
-def sums_up_runs(layout: "Layout", source: Source) -> bool:
+def sums_up_runs(layout: Layout, source: Source) -> bool:
     """Whether a file looks like a summary. The models leave it out where the runs themselves are there too."""
     file, names = layout.table.file, layout.table.names
     if source.columns or has_seed_in_path(source):
@@ -46,7 +43,7 @@ def sums_up_runs(layout: "Layout", source: Source) -> bool:
     return has_arms and (isinstance(file, Document) or any(_SPREAD.search(plain(name)) for name in names))
 
 
-def _lists_seeds_as_values(layout: "Layout") -> bool:
+def _lists_seeds_as_values(layout: Layout) -> bool:
     """Columns `seed_1, seed_2` beside `seeds` or `n_seeds` may only say which seeds were averaged."""
     measures = layout.measures()
     return (

@@ -8,8 +8,9 @@ from warehouse.ingest.parsing.frame import Cells, Ints
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.tables import grouping
+from warehouse.ingest.readers.tables.arrangement import layout_of
 from warehouse.ingest.readers.tables.landing import land_layout
-from warehouse.ingest.readers.tables.layout import Layout, layout_of
+from warehouse.ingest.readers.tables.layout import Layout
 from warehouse.ingest.readers.tables.table import Table, dense, find, table_file
 from warehouse.ingest.source import Source
 

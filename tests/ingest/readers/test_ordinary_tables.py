@@ -185,7 +185,7 @@ def test_reading_never_imports_pandas(tmp_path):
     script = """
 import sys
 from warehouse.ingest.source import Source
-from warehouse.ingest.readers.tables.layout import layout_of
+from warehouse.ingest.readers.tables.arrangement import layout_of
 from warehouse.ingest.files.walk import walk
 for entry in walk(sys.argv[1:]).entries:
     with Source(entry) as source:
