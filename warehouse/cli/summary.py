@@ -111,6 +111,7 @@ def _remedy_for_any_file(problem: Problem) -> str:
 
 def _not_read(report: Report, is_verbose: bool) -> Iterator[str]:
     shapes = _by_cause(report.unread_results, lambda problem: os.path.splitext(str(problem.file))[1])
+    shapes.sort(key=lambda alike: not alike[0].remedy)
     if shapes:
         yield "Not read, though they look like results:"
     for alike in shapes[: None if is_verbose else _MOST_UNREAD]:

@@ -1,5 +1,6 @@
 """The arrays of one JSON object: which of them count steps, and which are curves along those."""
 
+import math
 import re
 from itertools import pairwise, zip_longest
 from typing import Any
@@ -19,6 +20,7 @@ _COUNTER = re.compile(r"xs?|t|(?:\w+_)?(?:(?:time)?steps?|epochs|iter(?:ation)?s
 _OWN_COUNTER = re.compile(r"(.+)_(?:T|steps?|xs?)")
 _SEED_LIST = re.compile(r"(?:(?:random|train|training|included|all)_)?seeds|seeds?_(?:list|used|run|values)")
 _TIMES = {"timestamps", "times", "wall_times"}
+FEW_SEEDS, _FEWEST_TASKS, _MOST_RUNS = 10, 10, 100
 
 
 def unwrapped(value: Any) -> Any:
@@ -37,6 +39,33 @@ def listed_seeds(entries: dict[str, Any]) -> list[Any] | None:
             if is_listed and all(type(seed) is int for seed in value) and len(set(value)) == len(value):
                 return list(value)
     return None
+
+
+def are_scores_by_task(document: Any) -> bool:
+    """`{"Alien": [368.7, 452.5], "Amidar": [196.0, 126], ...}`: many tasks, each with a score for every run."""
+    is_wide = isinstance(document, dict) and len(document) >= _FEWEST_TASKS
+    return is_wide and _are_unnamed_arrays(document, _MOST_RUNS) and not any(map(vocabulary.is_arm_word, document))
+
+
+def are_scores_by_arm(entries: Any) -> bool:
+    """`{"baseline": [0.51, 0.49, 0.5], "ours": [0.6, 0.62, 0.61]}`. Longer arrays are as likely to be curves."""
+    is_pair = isinstance(entries, dict) and len(entries) > 1
+    return is_pair and _are_unnamed_arrays(entries, FEW_SEEDS) and any(map(vocabulary.is_arm_word, entries))
+
+
+def is_averaged_in(cells: dict[str, Any], items: list[Any]) -> bool:
+    """Whether an object gives an array's mean and a spread, as it would for seeds and not for a curve."""
+    if not all(map(is_number, items)) or len(set(items)) < 2 or not any(map(vocabulary.is_spread, cells)):
+        return False
+    mean = sum(map(float, items)) / len(items)
+    return any(is_number(cell) and math.isclose(cell, mean, rel_tol=1e-3) for cell in cells.values())
+
+
+def _are_unnamed_arrays(entries: dict[Any, Any], longest: int) -> bool:
+    return all(
+        isinstance(name, str) and _are_numbers(items) and len(items) <= longest and may_be_results(name, items)
+        for name, items in entries.items()
+    ) and not any(vocabulary.is_metric(name) or says(name, "history") or name.isdecimal() for name in entries)
 
 
 def may_be_results(name: str, items: list[Any]) -> bool:

@@ -70,6 +70,10 @@ def are_examples(rows: Rows) -> bool:
     return is_marked or is_labelled_data or has_prose or any(_are_serial_ids(rows, name) for name in ids)
 
 
+def is_id(name: str) -> bool:
+    return bool(_ANY_ID.fullmatch(plain(name)))
+
+
 def _named(names: list[str], pattern: re.Pattern[str]) -> list[str]:
     return [name for name in names if pattern.fullmatch(plain(name))]
 

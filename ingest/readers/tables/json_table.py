@@ -49,8 +49,16 @@ class Document(TableFile):
         self.rows = DocumentRows(root, [str(name) for name in mapped])
         self.keys = [str(key) for key in value] if isinstance(value, dict) else []
         self.example_lists, self.unread_array = walker.example_lists, walker.unread_array
+        self.is_by_task = walker.is_by_task
         self.has_several_rows = sum(self.rows.has_results) > 1
         self.names = {str(name): None for row in self.rows.rows for name in row}
+
+    def remedy_for_arrays(self) -> str:
+        if self._walker.may_be_seeds:
+            return remedies.setting(
+                "If they run over seeds (for a curve, write step for seed)", self._path, seed=POSITION
+            )
+        return remedies.setting("If they are curves (for seeds, write seed for step)", self._path, step=POSITION)
 
     def _fill(self, builder: FrameBuilder) -> None:
         for problem in self._problems:
@@ -60,14 +68,13 @@ class Document(TableFile):
             builder.frame.report(f"keys such as {key!r} were read as part of metrics' names", None, remedy)
         if (key := self.unread_array) and vocabulary.is_metric(key):
             cause = f"the array {key!r} was not read: nothing says whether it runs over steps, seeds or examples"
-            remedy = remedies.setting("If it is a curve (for seeds, write seed for step)", self._path, step=POSITION)
-            builder.frame.report(cause, None, remedy)
+            builder.frame.report(cause, None, self.remedy_for_arrays())
         if self.rows.left_out:
             cause = f"the rows under {self.rows.left_out[0]!r} were left out: they lie beside runs, and state no seed"
             builder.frame.report(cause, None, "Nothing is lost if they were worked out from the runs.")
         if self.rows.has_guessed_seeds:
-            cause = "it has a value for each seed but does not list the seeds, so they were numbered from 0"
-            builder.frame.report(cause, None, 'Add a list of them, such as "seeds": [1, 2, 3].')
+            cause = "its arrays were taken to have a value for each seed; it lists no seeds, so they count from 0"
+            builder.frame.report(cause, None, remedies.setting("If they are curves", self._path, step=POSITION))
         json_rows.add_items(enumerate(self.rows.rows, 1), builder)
 
 
@@ -150,6 +157,8 @@ def _open_json(source: Source, start: str) -> TableFile | None:
 def _is_by_column(value: dict[str, Any], source: Source) -> bool:
     """Arrays side by side are plain columns, unless one lists the seeds or counts under a name such as `xs`."""
     if {source.columns.get("seed"), source.columns.get("step")} & {POSITION, KEYS} or arrays.listed_seeds(value):
+        return False
+    if arrays.are_scores_by_task(value) or arrays.are_scores_by_arm(value):
         return False
     lists = {name: items for name, items in value.items() if isinstance(items, list)}
     has_own_counter = arrays.curves(lists, "step", None)[0] and columns.step_key(lists) is None

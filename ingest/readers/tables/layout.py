@@ -12,7 +12,7 @@ from warehouse.ingest.readers.tables.identity import read_identity, rows_of_runs
 from warehouse.ingest.readers.tables.json_table import Document
 from warehouse.ingest.readers.tables.roles import assign_roles
 from warehouse.ingest.readers.tables.seed_columns import stack_seeds
-from warehouse.ingest.readers.tables.steps import is_stand_in, no_steps, read_steps
+from warehouse.ingest.readers.tables.steps import is_stand_in, is_whole, no_steps, read_steps
 from warehouse.ingest.readers.tables.table import Labels, Table, find, mapped_names
 from warehouse.ingest.source import Source
 
@@ -154,6 +154,8 @@ class Layout:
         if isinstance(self.table.file, Document) and self.n_runs > 1:
             is_by_run = False  # the walker has found its curves
         if (is_one_run and n_rows >= 2 * n_places) or (is_by_run and n_rows >= _SHORTEST_CURVE * n_places):
+            if self._take_counter(places):
+                return
             self.step_basis = "row_order"
             for _, rows in grouping.places_by_group(places):
                 if not self.is_kept[rows].any():
@@ -164,6 +166,21 @@ class Layout:
                 self.steps.values[rows] = np.arange(1, len(lines) + 1) + n_lost
         elif n_places < n_rows:
             self._report_clashes(places)
+
+    def _take_counter(self, places: Ints) -> bool:
+        """A first column that rises in even strides along every curve is the step, whatever it is called."""
+        name, *others = self.measures()[bool(self.roles.single.get("value")) :] or [""]
+        if not name or not (others or self.is_long) or vocabulary.is_metric(name):
+            return False
+        rows, values = self.table.numbers(name)
+        if len(rows) < len(self.table) or not is_whole(values).all() or values.min() < 0:
+            return False
+        order = np.argsort(places, kind="stable")
+        strides = np.diff(values[order])[np.diff(places[order]) == 0]
+        if len(strides) < 2 or strides.min() <= 0 or (strides == np.median(strides)).mean() < 0.8:
+            return False
+        self.steps = self.steps._replace(values=values.astype(np.int64), column=self.roles.take(name))
+        return True
 
     def _report_clashes(self, places: Ints) -> None:
         if grouping.n_conflicts(places, map(self.table.numbers, self.measures())):

@@ -11,14 +11,13 @@ from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
 from warehouse.ingest.readers.tables import vocabulary
 from warehouse.ingest.readers.tables.document_rows import CONFIG, PLACE
-from warehouse.ingest.readers.tables.examples import are_examples
+from warehouse.ingest.readers.tables.examples import are_examples, is_id
 from warehouse.ingest.readers.tables.json_table import Document, has_seed_in_path
 from warehouse.ingest.readers.tables.part import is_number
 from warehouse.ingest.readers.tables.roles import MAPPED_ROLES
 from warehouse.ingest.readers.tables.seed_columns import seeds_in
 from warehouse.ingest.readers.tables.summaries import holds_tests
 from warehouse.ingest.readers.tables.table import find, mapped_names, table_file
-from warehouse.ingest.readers.tables.walker import POSITION
 from warehouse.ingest.source import Source
 
 _RESULTS_NAME = re.compile(r"result|metric|(?<![a-z])(?:scores?|evals?|evaluations?|history|summary|report)(?![a-z])")
@@ -33,10 +32,10 @@ _SETTING_ENDING = re.compile(
     r"|(?:^|/)(?:n|num|target|min|max)_[^/]*$"
 )
 _SURE_SCORE = re.compile(r"(?:accuracy|acc|f1|auc|bleu|exact_match)$|(?:^|/)(?:final|best|test|mean|avg)_[^/]*$")
-_MEASUREMENT = re.compile(r"-?\d+\.\d{3,}(?:e-?\d+)?")
+_FRACTION = re.compile(r"-?\d+\.\d+(?:e-?\d+)?")
 _MEAN_AND_SPREAD = re.compile(r" *-?[\d.]+%? *(?:±|\+/?-|\[-?\d)")
 _BARE_NUMBERS = re.compile(r"(?:[-+\d.eE, \t]{1,2000}\r?\n){3}")
-_ROWS_JUDGED = 500
+_ROWS_JUDGED, _MOST_UNKNOWN_COLUMNS = 500, 30
 
 
 def holds_metrics(source: Source) -> bool:
@@ -53,17 +52,17 @@ def holds_metrics(source: Source) -> bool:
         return _document_holds_results(file, source)
     if are_examples(file.sample or [dict.fromkeys(names)]):
         if any(map(vocabulary.is_metric, file.numbers)):
-            _pass_over(source, "it has a row for each example, not for each run or step", **_likely_roles(file))
+            source.obstacle = source.obstacle or "it has a row for each example, not for each run or step"
         return False
     if holds_tests(names) and not source.entry.is_named:
-        _pass_over(source, "it holds statistical tests, not runs", **_likely_roles(file))
+        source.obstacle = source.obstacle or "it holds statistical tests, not runs"
         return False
-    if _table_holds_metrics(file, names):
+    if _table_holds_metrics(file, names) or _is_one_seeds_numbers(file, source):
         return True
     if any(_MEAN_AND_SPREAD.match(str(cell)) for row in file.sample for cell in row.values()):
         source.obstacle = "its cells are means with their spread, such as 0.5 ± 0.1, and not single runs"
         source.remedy = "Ingest the runs that it was worked out from."
-    elif len(names) > 1 and len(file.sample) > 1 and _is_among_results(source) and _has_measurement(file.sample):
+    elif len(names) > 1 and len(file.sample) > 1 and _is_among_results(source) and _has_fractions(file.sample):
         _pass_over(
             source, "it has numbers, but no column is named like a step, a run or a metric", **_likely_roles(file)
         )
@@ -86,12 +85,22 @@ def _table_holds_metrics(file: TableFile, names: list[str]) -> bool:
     return bool(find(names, naming) or step in file.numbers) and (bool(measures) or not file.numbers)
 
 
+def _is_one_seeds_numbers(file: TableFile, source: Source) -> bool:
+    """A few columns of numbers, in a file that is named for a seed, are results whatever they are called."""
+    names = [name for name in file.names if name in file.numbers and not columns.is_bookkeeping(name)]
+    if not has_seed_in_path(source) or not 1 < len(names) <= _MOST_UNKNOWN_COLUMNS or is_id(names[0]):
+        return False
+    return _counts_up(file, names[0]) or (len(file.sample) == 1 and _has_fractions(file.sample))
+
+
 def _document_holds_results(document: Document, source: Source) -> bool:
     """A config has round numbers under names of any kind. Results have a metric's name, or many digits, or a seed."""
     stem = plain(source.name.rpartition(".")[0] or source.name)
     is_named_results = bool(_RESULTS_NAME.search(stem))
     if (_CONFIG_NAME.search(stem) and not is_named_results) or not _TOOL_KEYS.isdisjoint(document.keys):
         return False
+    if document.is_by_task:
+        return _is_among_results(source) or source.entry.is_named
     rows = [row for row, has_results in zip(document.rows.rows, document.rows.has_results, strict=True) if has_results]
     cells = [(name, cell) for row in rows[:_ROWS_JUDGED] for name, cell in _measures(row)]
     fractions = [name for name, cell in cells if type(cell) is float and not cell.is_integer()]
@@ -113,7 +122,8 @@ def _document_holds_results(document: Document, source: Source) -> bool:
     if measured and has_seed and not set(measured).isdisjoint(fractions) and _is_among_results(source):
         return True
     if document.unread_array is not None and (is_named_results or has_seed or _is_among_results(source)):
-        _pass_over(source, "it has arrays of numbers, but none that counts steps or lists seeds", step=POSITION)
+        source.obstacle = source.obstacle or "it has arrays of numbers, but none that counts steps or lists seeds"
+        source.remedy = document.remedy_for_arrays()
     elif measured and _is_among_results(source):
         _pass_over(source, "it has numbers, but no key is named like a seed or a metric", value=measured[0])
     return False
@@ -128,20 +138,24 @@ def _measures(row: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, floa
             yield f"{prefix}{name}", cell
 
 
-def _has_measurement(rows: list[dict[str, Any]]) -> bool:
-    return any(_MEASUREMENT.fullmatch(str(cell).strip()) for row in rows for cell in row.values())
+def _has_fractions(rows: list[dict[str, Any]]) -> bool:
+    return any(_FRACTION.fullmatch(str(cell).strip()) for row in rows for cell in row.values())
 
 
 def _is_among_results(source: Source) -> bool:
     return any(_RESULTS_NAME.search(part.lower()) for part in source.path.split("/")[-4:])
 
 
+def _counts_up(file: TableFile, name: str) -> bool:
+    cells = [str(row.get(name)).strip().removesuffix(".0") for row in file.sample]
+    is_whole = len(cells) > 1 and all(cell.isdecimal() and len(cell) < 16 for cell in cells)
+    return is_whole and all(int(a) < int(b) for a, b in pairwise(cells))
+
+
 def _likely_roles(file: TableFile) -> dict[str, str]:
     """A mapping that reads a table: a column that counts up is its step, or else its first words name arms."""
-    for name in file.names:
-        cells = [str(row.get(name)).strip() for row in file.sample]
-        if len(cells) > 1 and all(map(str.isdecimal, cells)) and all(int(a) < int(b) for a, b in pairwise(cells)):
-            return {"step": name}
+    if step := next((name for name in file.names if name and _counts_up(file, name)), None):
+        return {"step": step}
     first = next(iter(file.names))
     return {"arm" if first in file.words else "value": first}
 

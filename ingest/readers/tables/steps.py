@@ -72,7 +72,7 @@ def _may_be_step(table: Table, name: str) -> bool:
         return True
     values = _text_steps(table, name)
     numbers = np.concatenate([table.frame.columns[name].typed.values, [v for v in values if isinstance(v, float)]])
-    return bool(len(numbers)) and not any(isinstance(value, str) for value in values) and bool(_is_whole(numbers).all())
+    return bool(len(numbers)) and not any(isinstance(value, str) for value in values) and bool(is_whole(numbers).all())
 
 
 def _column_steps(table: Table, name: str) -> Steps:
@@ -81,8 +81,8 @@ def _column_steps(table: Table, name: str) -> Steps:
     if values:
         is_readable[column.text.rows] = np.array([not isinstance(value, str) for value in values])[column.text.values]
     numbers = dense(table.converted(name, values), len(table))
-    is_whole = _is_whole(numbers)
-    odd = np.flatnonzero(~is_whole & ~np.isnan(numbers))
+    are_whole = is_whole(numbers)
+    odd = np.flatnonzero(~are_whole & ~np.isnan(numbers))
     is_finite = np.isfinite(numbers)
     if len(odd) > 1 and np.count_nonzero(is_finite[odd]) * 3 >= np.count_nonzero(is_finite) > 0:
         # An axis such as a sparsity: its values are numbered in rising order, and land as a metric too.
@@ -95,8 +95,8 @@ def _column_steps(table: Table, name: str) -> Steps:
         is_readable[odd] = False
         cause = f"{numbers[odd[0]]:g} in column {name!r} is not a whole step; such rows ({len(odd):,}) were left out"
         table.report(cause, int(table.lines[odd[0]]), "Map `step` to another column in warehouse.toml.")
-    steps = np.where(is_whole, numbers, 0).astype(np.int64)
-    steps[~is_whole] = NO_STEP
+    steps = np.where(are_whole, numbers, 0).astype(np.int64)
+    steps[~are_whole] = NO_STEP
     return Steps(steps, is_readable, name)
 
 
@@ -112,5 +112,5 @@ def _text_steps(table: Table, name: str) -> list[float | str | None]:
     return values
 
 
-def _is_whole(numbers: NDArray[np.float64]) -> NDArray[np.bool_]:
+def is_whole(numbers: NDArray[np.float64]) -> NDArray[np.bool_]:
     return (np.abs(numbers) < _LARGEST) & (numbers == np.floor(numbers))

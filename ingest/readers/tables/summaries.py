@@ -13,7 +13,6 @@ from warehouse.ingest.source import Source
 
 _COUNT_OF_RUNS = re.compile(r"(?:.*[/._])?(?:seeds|(?:n|num|total)_(?:runs|trials|folds)|(?:seed|run)_count)")
 _ANALYSIS = re.compile(r"bootstrap|significance|statistical|aggregate|multi_?seed")
-_SPREAD = re.compile(r"(?<![a-z])(?:std|stdev|stddev|sd|sem|se|ci\d*)(?![a-z])")
 _TEST = re.compile(r"(?:.*[/_])?(?:p|p_?val(?:ue)?|t_stat(?:istic)?|cohens?_dz?)(?:_(?:adj\w*|holm|fdr|raw))?")
 
 
@@ -30,7 +29,7 @@ def sums_up_runs(layout: Layout, source: Source) -> bool:
     if source.columns or has_seed_in_path(source):
         return False
     if isinstance(file, Document) and file.rows.has_guessed_seeds:
-        return True
+        return not file.is_by_task
     # The one seed that an analysis states is that of its resampling.
     is_analysis = layout.steps.column is None and bool(_ANALYSIS.search(source.name.lower()))
     if "seed" in layout.identity.names:
@@ -40,7 +39,7 @@ def sums_up_runs(layout: Layout, source: Source) -> bool:
         return True
     # One run's evaluation has a mean and a spread too, but only one row of them.
     has_arms = layout.n_runs > 1 and layout.steps.column is None
-    return has_arms and (isinstance(file, Document) or any(_SPREAD.search(plain(name)) for name in names))
+    return has_arms and (isinstance(file, Document) or any(map(vocabulary.is_spread, names)))
 
 
 def _lists_seeds_as_values(layout: Layout) -> bool:

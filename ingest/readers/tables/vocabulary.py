@@ -63,6 +63,7 @@ _REMARK = re.compile(
     r"segment|attempt|epoch|path|dir|file|url|time|date|timestamp|utc|at|device|gpu|sha\d*|hash|commit|"
     r"description|title|error|reason|verdict|outcome|checkpoint|ckpt|output)"
 )
+_SPREAD = re.compile(r"(?<![a-z])(?:std|stdev|stddev|stderr|sd|sem|se|ci\d*)(?![a-z])")
 # How a run turned out, or a statistic of it: never what it was run with.
 _OUTCOME = re.compile(
     r"(?:^|[^a-z])(?:best|final|last|mean|avg|std|sem|ci\d*|total|count|correct|converged|diverged|stopped|passed|"
@@ -130,6 +131,10 @@ def may_be_swept(name: str, is_text: bool = False) -> bool:
 def is_round(value: float) -> bool:
     """People choose numbers like 8 or 0.0003. A measurement has more digits."""
     return type(value) is int or value.is_integer() or float(f"{value:.4g}") == value
+
+
+def is_spread(name: str) -> bool:
+    return bool(_SPREAD.search(plain(name)))
 
 
 def is_remark(name: str) -> bool:

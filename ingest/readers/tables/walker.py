@@ -36,6 +36,7 @@ class Scope:
         seeds, steps: The nearest list of each, which give an array of their length its meaning.
         has_seed, has_scores: Whether the value lies inside one run, and whether that run has scores already.
         is_history: Whether a key above says that arrays are curves.
+        is_by_run: Whether the arrays here have an entry for each run.
     """
 
     depth: int = 0
@@ -44,6 +45,7 @@ class Scope:
     has_seed: bool = False
     has_scores: bool = False
     is_history: bool = False
+    is_by_run: bool = False
 
 
 class Walker:
@@ -52,6 +54,8 @@ class Walker:
     example_lists: The lists of examples that it passed over, each with its key.
     unread_array, numbered_key: The first array that looked like results but was left out, and the first key that is
         a bare number of unknown meaning.
+    may_be_seeds: Whether that array is short, and lies in no one run.
+    is_by_task: Whether the document is one arm's scores, with an array of them for each task.
     """
 
     def __init__(self, seed: str | None = None, step: str | None = None) -> None:
@@ -59,12 +63,14 @@ class Walker:
         self.example_lists: list[tuple[str, list[dict[str, Any]]]] = []
         self.unread_array: str | None = None
         self.numbered_key: str | None = None
+        self.is_by_task = self.may_be_seeds = False
 
     def walk(self, document: Any, name: str = "", has_seed: bool = False) -> Part:
         """`name` is the file's, which says what the top level holds. `has_seed` is whether the file's path has one."""
         scope = Scope(has_seed=has_seed, is_history=says(name, "history"))
+        self.is_by_task = not (has_seed or self._is_curve("", scope)) and arrays.are_scores_by_task(document)
         root = self._object(name, document if isinstance(document, dict) else {"": document}, scope)
-        root.is_row, root.key = True, ""
+        root.is_row, root.key = True, "tasks" if self.is_by_task else ""
         return root
 
     def _object(self, key: str, entries: dict[Any, Any], scope: Scope) -> Part:
@@ -82,6 +88,7 @@ class Walker:
             scope,
             has_seed=scope.has_seed or self.seed in part.cells,
             has_scores=scope.has_scores or part.has_own_score(),
+            is_by_run=self.is_by_task or (not self._is_curve("", scope) and arrays.are_scores_by_arm(entries)),
             steps=arrays.shared_steps(lists, self.step) or scope.steps,
         )
         part.parts += self._indexed_parts(indexed, entries, scope)
@@ -182,8 +189,10 @@ class Walker:
                 part.parts.append(self._by_seed(name, seeds, items, _under(name, scope)))
             elif is_number(items[0]) and (self._is_curve(name, scope) or len(items) in lengths):
                 by_position[name] = items
-            elif _looks_like_results(name, items) and (scope.depth == 1 or vocabulary.is_metric(f"{part.key}/{name}")):
-                self.unread_array = self.unread_array or name
+            elif self.unread_array or not _looks_like_results(name, items):
+                continue
+            elif scope.depth == 1 or vocabulary.is_metric(f"{part.key}/{name}"):
+                self.unread_array, self.may_be_seeds = name, not scope.has_seed and len(items) <= arrays.FEW_SEEDS
         if by_position:
             part.parts.append(self._numbered(arrays.as_rows(by_position)))
 
@@ -191,8 +200,13 @@ class Walker:
         """The seeds that an array has one entry for, if it is such an array."""
         if scope.seeds and len(scope.seeds) == len(items) and not (scope.has_seed and scope.depth > 1):
             return scope.seeds
+        if self.step == POSITION:
+            return None
         is_summed_up = says(name, "container") and {"mean", "std"} <= part.cells.keys()
-        is_by_seed = not scope.has_seed and (says(name, "runs") or is_summed_up) and len(items) <= 30
+        is_summed_up |= not says(name, "history", "tasks") and arrays.is_averaged_in(part.cells, items)
+        is_by_seed = not scope.has_seed and (
+            scope.is_by_run or ((says(name, "runs") or is_summed_up) and len(items) <= 30)
+        )
         return list(range(len(items))) if is_by_seed or self.seed == POSITION else None
 
     def _by_seed(self, key: str, seeds: list[Any], items: list[Any], scope: Scope) -> Part:

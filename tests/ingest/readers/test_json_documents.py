@@ -132,6 +132,34 @@ def test_runs_inside_one_document(tmp_path, case):
     assert set(runs(landed, "kind", "is_table_row")) == {("table", True)}
 
 
+BY_POSITION = {("baseline", 0): 0.25, ("baseline", 1): 0.5, ("ours", 0): 0.75, ("ours", 1): 1.5}
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"acc": {"baseline": [0.25, 0.5], "ours": [0.75, 1.5]}},
+        {
+            "baseline": {"acc": [0.25, 0.5], "acc_mean": 0.375, "acc_std": 0.125},
+            "ours": {"acc": [0.75, 1.5], "acc_mean": 1.125, "acc_std": 0.375},
+        },
+    ],
+)
+def test_short_arrays_under_arms_or_beside_their_mean_are_seeds(tmp_path, document):
+    landed = read(tmp_path, document)
+    assert by_run(landed) == {run: final(acc=value) for run, value in BY_POSITION.items()}
+    assert "a value for each seed" in causes(landed)
+    assert [(1, 0.25), (2, 0.5)] in [
+        points for run in by_run(read(tmp_path, document, step="position")).values() for points in run.values()
+    ]
+
+
+def test_an_arms_file_may_have_an_array_of_scores_for_each_task(tmp_path):
+    landed = read(tmp_path, {f"game_{name}": [0.25, 0.5] for name in "abcdefghij"}, "results/amber.json")
+    assert runs(landed, "arm", "seed", "kind") == [(None, 0, "table"), (None, 1, "table")]
+    assert (landed.points("game_j", 1), "a value for each seed" in causes(landed)) == ([(None, 0.5)], True)
+
+
 def test_a_line_for_each_run_with_its_curve_inside(tmp_path):
     rows = [
         {"width": width, "seed": seed, "acc": 0.123456 * seed, "steps": [10, 20], "loss": [width, seed]}
@@ -221,7 +249,7 @@ def test_files_that_hold_no_results_stay_out(tmp_path, name, document):
 @pytest.mark.parametrize(
     ("document", "cause", "setting", "expected"),
     [
-        ({"gap": [0.25, 0.5], "tag": "x"}, "arrays of numbers", {"step": "position"}, {"gap": [(1, 0.25), (2, 0.5)]}),
+        ({"gap": [0.5] * 11, "tag": "x"}, "arrays of", {"step": "position"}, {"gap": [(n, 0.5) for n in range(1, 12)]}),
         ({"gap": 0.123456}, "no key is named like", {"value": "gap"}, final(gap=0.123456)),
     ],
 )

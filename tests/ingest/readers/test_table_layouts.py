@@ -136,6 +136,14 @@ def test_a_secret_in_a_config_column_never_lands(tmp_path):
     assert "hunter2" not in str(landed.logs)
 
 
+@pytest.mark.parametrize(
+    ("counts", "steps", "basis"), [((0, 50, 100), (0, 50, 100), "logged"), ((7, 50, 6100), (1, 2, 3), "row_order")]
+)
+def test_a_seeds_file_needs_no_known_name_and_an_even_count_is_its_step(tmp_path, counts, steps, basis):
+    landed = land(tmp_path, "tick,wait\n" + "".join(f"{count},0.5\n" for count in counts), "amber_seed1.csv")
+    assert (landed.points("wait"), landed.logs[0]["step_basis"]) == ([(step, 0.5) for step in steps], basis)
+
+
 def test_the_trainers_closing_results_are_final_scores(tmp_path):
     landed = land(tmp_path, json.dumps({"epoch": 3.0, "eval_loss": 0.5}, indent=4), "all_results.json")
     assert curves(landed) == {"epoch": [(None, 3)], "eval_loss": [(None, 0.5)]}
@@ -152,6 +160,7 @@ def test_the_trainers_closing_results_are_final_scores(tmp_path):
         ("predictions.csv", "example_id,score\n1,0.5\n2,0.7\n"),
         ("config.json", '{\n "hidden_size": 8,\n "router_aux_loss_coef": 0.1,\n "seed": 1\n}'),
         ("package.json", '{"name": "x", "version": "1.0.0", "dependencies": {"a": "1"}}'),
+        ("split_seed1.csv", "id,fold_size,x\n1,5,0.5\n2,5,0.25\n"),
         ("people.csv", "name,age\nAda,36\nBo,4\n"),
         ("todo.csv", "name,status\nplots,done\n"),
         ("notes.txt", "The loss, at step 3, was high.\nThe reward, we think, was low.\n"),
