@@ -28,7 +28,8 @@ def find_header(rows: Sequence[Sequence[str]], is_known: Callable[[str], bool]) 
     for index, (place, row) in enumerate(filled[:ROWS_SEARCHED]):
         below = [cells for _, cells in filled[index + 1 : index + 11]]
         names = [name for name in map(tidy, row) if name and not is_number(name)]
-        if len(names) * 2 < width(row) - 1 or not names or names[0].startswith(("#{", "# ", "```", "{", "[")):
+        is_mostly_numbers = len(names) * 2 < width(row) - 1 and not _has_numbered_columns(row, is_known)
+        if is_mostly_numbers or not names or names[0].startswith(("#{", "# ", "```", "{", "[")):
             continue
         n_fitting = sum(width(cells) <= len(row) and len(cells) >= width(row) for cells in below)
         if n_fitting * 2 < len(below) or (index and not below):
@@ -41,6 +42,13 @@ def find_header(rows: Sequence[Sequence[str]], is_known: Callable[[str], bool]) 
         if n_known and is_above_numbers and len(names) == len(row) > 2:
             break
     return best
+
+
+def _has_numbered_columns(row: Sequence[str], is_known: Callable[[str], bool]) -> bool:
+    """As in `metric,0,1,2` or `method,42,123`."""
+    cells = [tidy(cell) for cell in row[: width(row)]]
+    is_named = all(cell.isdecimal() or not is_number(cell) for cell in cells) and len(set(cells)) == len(cells)
+    return is_named and is_known(cells[0]) and cells[-1].isdecimal()
 
 
 def width(row: Sequence[str]) -> int:

@@ -87,13 +87,24 @@ def read_identity(table: Table, roles: Roles, has_steps: bool) -> Identity:
         seeds = table.labels(column)
         identity.names["seed"] = relabelled(seeds, map(_seed_text, seeds.texts))
     identity.config = {key: table.labels(column, as_numbers=True) for column, key in roles.config.items()}
+    is_numbered = _only_numbers_runs(identity)
+    if is_numbered:
+        del identity.names["run"]
     if table.file.syntax == "jsonl":
         _spread_over_one_run(identity)
     _choose_arm(identity, is_one_result=not has_steps and table.file.syntax != "object")
     if KEY in roles.free and not identity.names.keys() & {"arm", "run"}:
         identity.names["arm"] = table.labels(roles.take(KEY))
-    identity.is_by_name = not {"arm", "seed"} <= identity.names.keys()
+    identity.is_by_name = not (is_numbered or {"arm", "seed"} <= identity.names.keys())
     return identity
+
+
+def _only_numbers_runs(identity: Identity) -> bool:
+    """Whether the run's name is a serial number beside its seed. One that several seeds share names an arm."""
+    runs, seeds = identity.names.get("run"), identity.names.get("seed")
+    if runs is None or seeds is None or len(seeds.texts) < 2 or not all(map(str.isdecimal, runs.texts)):
+        return False
+    return grouping.is_constant_within(grouping.numbered(runs.codes), seeds.codes)
 
 
 def _seed_text(text: str) -> str | None:

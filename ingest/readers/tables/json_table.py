@@ -194,8 +194,9 @@ def _hold_rows(sample: list[dict[str, Any]]) -> bool:
 def _records(source: Source, syntax: Syntax, sample: list[dict[str, Any]], items: Items) -> TableFile | None:
     if not sample:
         return None
-    has_arrays_mapped = source.columns.get("step") == POSITION or source.columns.get("seed") == POSITION
-    if has_arrays_mapped or _hold_rows(sample):
+    is_by_position = POSITION in (source.columns.get("step"), source.columns.get("seed"))
+    has_arrays = any(isinstance(cell, list | dict) for record in sample for cell in record.values())
+    if (is_by_position and has_arrays) or _hold_rows(sample):
         frame = Frame()
         records = [item for _, item in items(frame) if isinstance(item, dict)]
         return Document(records, source, frame.problems)

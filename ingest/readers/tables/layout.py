@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from warehouse.ingest import remedies
 from warehouse.ingest.parsing.frame import Ints
 from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
@@ -11,9 +12,10 @@ from warehouse.ingest.readers.tables import grouping, vocabulary
 from warehouse.ingest.readers.tables.identity import read_identity, rows_of_runs
 from warehouse.ingest.readers.tables.json_table import Document
 from warehouse.ingest.readers.tables.roles import assign_roles
-from warehouse.ingest.readers.tables.seed_columns import stack_seeds
+from warehouse.ingest.readers.tables.seed_columns import stack_arms, stack_seeds
 from warehouse.ingest.readers.tables.steps import is_stand_in, is_whole, no_steps, read_steps
 from warehouse.ingest.readers.tables.table import Labels, Table, find, mapped_names
+from warehouse.ingest.readers.tables.walker import POSITION
 from warehouse.ingest.source import Source
 
 # With fewer rows than this for each run and task, a table with no step is results, and not curves.
@@ -27,7 +29,7 @@ class Layout:
     def __init__(self, source: Source) -> None:
         named = {plain(name) for name in mapped_names(source, ["project", "arm", "run", "seed", "task", "metric"])}
         self.table = table = Table(source, lambda name: vocabulary.is_label(name) or plain(name) in named)
-        self._is_stacked = stack_seeds(table, source)
+        self._is_stacked = stack_seeds(table, source) or stack_arms(table, source)
         self.roles = roles = assign_roles(table, source)
         self.step_basis = (
             "row_order" if isinstance(table.file, Document) and table.file.rows.has_guessed_steps else "logged"
@@ -45,10 +47,12 @@ class Layout:
     def settle(self) -> None:
         """Fix each row's run and step, once every column that keeps rows apart has been found."""
         self.identity.read_seeds_in_arms()
+        if self.roles.by_position:
+            self._number_rows(self.roles.by_position)
         self.groups = self.identity.groups()
         if self.repeat is not None:
             self._report_clashes(self.places(self.groups))
-        elif self.steps.column is None:
+        elif self.steps.column is None and not self.roles.by_position:
             self._number_rows_if_curves()
         if self._is_stacked or isinstance(self.table.file, Document):
             self._drop_empty_runs()
@@ -167,6 +171,16 @@ class Layout:
         elif n_places < n_rows:
             self._report_clashes(places)
 
+    def _number_rows(self, role: str) -> None:
+        """The user says that rows which nothing else tells apart are seeds, or steps."""
+        ranks = np.zeros(len(self.table), np.int64)
+        for _, rows in grouping.places_by_group(self.places(self.identity.groups())):
+            ranks[rows] = np.arange(len(ranks[rows]))
+        if role == "seed":
+            self.identity.names["seed"] = Labels(ranks, [str(rank) for rank in range(grouping.count(ranks))])
+        elif self.steps.column is None:
+            self.steps.values[:] = ranks + 1
+
     def _take_counter(self, places: Ints) -> bool:
         """A first column that rises in even strides along every curve is the step, whatever it is called."""
         name, *others = self.measures()[bool(self.roles.single.get("value")) :] or [""]
@@ -185,6 +199,9 @@ class Layout:
     def _report_clashes(self, places: Ints) -> None:
         if grouping.n_conflicts(places, map(self.table.numbers, self.measures())):
             cause = "some rows give one run different values for one metric, and no column tells them apart"
-            self.table.report(
-                cause, remedy="Add a seed or step column, or map the one that is there in warehouse.toml."
-            )
+            remedy = "Add a seed or step column, or map the one that is there in warehouse.toml."
+            if not isinstance(self.table.file, Document) and "seed" not in self.identity.names:
+                remedy = remedies.setting(
+                    "If they are seeds (for steps, write step for seed)", self.table.path, seed=POSITION
+                )
+            self.table.report(cause, remedy=remedy)

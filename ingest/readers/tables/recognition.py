@@ -15,7 +15,7 @@ from warehouse.ingest.readers.tables.examples import are_examples, is_id
 from warehouse.ingest.readers.tables.json_table import Document, has_seed_in_path
 from warehouse.ingest.readers.tables.part import is_number
 from warehouse.ingest.readers.tables.roles import MAPPED_ROLES
-from warehouse.ingest.readers.tables.seed_columns import seeds_in
+from warehouse.ingest.readers.tables.seed_columns import numbered_seeds, seeds_in
 from warehouse.ingest.readers.tables.summaries import holds_tests
 from warehouse.ingest.readers.tables.table import find, mapped_names, table_file
 from warehouse.ingest.source import Source
@@ -74,7 +74,7 @@ def _table_holds_metrics(file: TableFile, names: list[str]) -> bool:
         return len(names) > 1 and not file.words.issuperset(name for name in names if name != step)
     if find(names, vocabulary.ROLES["metric"][:2]) and find(names, vocabulary.ROLES["value"]):
         return True
-    if seeds_in(file.numbers):
+    if seeds_in(file.numbers) or not file.numbers.isdisjoint(numbered_seeds(names)):
         return True
     if not file.numbers and (len(names) < 2 or file.words or not any(map(vocabulary.is_known, names))):
         return False  # prose, unless it is a header with no rows yet
@@ -124,6 +124,8 @@ def _document_holds_results(document: Document, source: Source) -> bool:
     if document.unread_array is not None and (is_named_results or has_seed or _is_among_results(source)):
         source.obstacle = source.obstacle or "it has arrays of numbers, but none that counts steps or lists seeds"
         source.remedy = document.remedy_for_arrays()
+    elif holds_tests(list(document.names)) and _is_among_results(source):
+        source.obstacle = source.obstacle or "it holds statistical tests, not runs"
     elif measured and _is_among_results(source):
         _pass_over(source, "it has numbers, but no key is named like a seed or a metric", value=measured[0])
     return False

@@ -14,6 +14,7 @@ from warehouse.ingest.source import Source
 
 _EVALUATION = re.compile(r"(?<![a-z])(?:eval|evaluation|test)(?![a-z])")
 _REPEAT = re.compile(r"(?:\w+_)?seed|seed_\w+|(?:(?:eval|test)_)?(?:episode|rollout)(?:_(?:id|idx|index))?")
+_ITEM = re.compile(r"(?:utterance|sentence|document|clip|video|patient|user|query|img|graph|scene)_(?:id|idx|index)")
 # A few folds or trials are shown side by side, as configs.
 _MOST_SHOWN_APART = 12
 
@@ -42,15 +43,17 @@ def _is_evaluation_by_episode(layout: Layout, source: Source) -> bool:
 
 
 def _repeat_within_seeds(layout: Layout) -> str | None:
-    """A second seed, or a count of episodes or of many trials, that parts the rows of one seed and step."""
-    if "seed" not in layout.identity.names or layout.is_one_rising_curve():
+    """A second seed, an item's id, or a count of episodes or trials, that parts the rows of one run and step."""
+    has_seed = "seed" in layout.identity.names
+    if not (has_seed or "arm" in layout.identity.names) or layout.is_one_rising_curve():
         return None
     places = layout.places(layout.identity.groups())
     if grouping.count(places) == len(places):
         return None
     for name in layout.roles.free:
         is_index = plain(name) in vocabulary.ROLES["seed"]
-        if not (is_index or _REPEAT.fullmatch(plain(name))) or name == layout.steps.column:
+        is_repeat = has_seed and (is_index or _REPEAT.fullmatch(plain(name)))
+        if not (is_repeat or _ITEM.fullmatch(plain(name))) or name == layout.steps.column:
             continue
         labels = layout.table.labels(name)
         # A seed that is new on every row was derived from that row's settings.

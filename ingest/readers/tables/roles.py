@@ -12,6 +12,7 @@ from warehouse.ingest.readers.tables.document_rows import PLACE
 from warehouse.ingest.readers.tables.keys import says
 from warehouse.ingest.readers.tables.table import Table, find, mapped_names
 from warehouse.ingest.readers.tables.vocabulary import ROLES
+from warehouse.ingest.readers.tables.walker import POSITION
 from warehouse.ingest.source import Source
 
 MAPPED_ROLES = ("step", *ROLES, "task", "config", "ignore")
@@ -24,6 +25,7 @@ class Roles:
     single: The column of each role that only one can have, such as `seed`.
     free: The columns that have no role yet.
     config: Config keys by column.
+    by_position: `seed` or `step`, if the user says that the order of the rows gives it.
     """
 
     free: list[str]
@@ -31,6 +33,7 @@ class Roles:
     tasks: list[str] = field(default_factory=list)
     config: dict[str, str] = field(default_factory=dict)
     clocks: dict[str, str] = field(default_factory=dict)
+    by_position: str | None = None
 
     def take(self, name: str) -> str:
         if name in self.free:
@@ -71,7 +74,9 @@ def _take_mapped(roles: Roles, table: Table, source: Source) -> None:
     for role in MAPPED_ROLES:
         for given in mapped_names(source, [role]):
             name = given if given in table.names else find(table.names, [plain(given)])
-            if name is None and role != "ignore":
+            if name is None and given == POSITION and role in ("seed", "step") and table.file.syntax != "object":
+                roles.by_position = role
+            elif name is None and role != "ignore":
                 near = near_matches(given, table.names) or table.names[:5]
                 cause = f"warehouse.toml maps {role} to {given!r}, which is not among its columns ({', '.join(near)})"
                 table.report(cause, remedy="Correct the name, or narrow the mapping to the files that have it.")

@@ -1,12 +1,13 @@
-"""A spreadsheet with a column for each seed, such as `step, seed1, seed2`, turned into a row for each seed."""
+"""A spreadsheet with a column for each seed (`step, seed1, seed2`) or arm (`seed, grpo, ppo`), turned into rows."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from warehouse.ingest import remedies
 from warehouse.ingest.parsing.frame import Column, FrameBuilder, Ints
 from warehouse.ingest.readers import columns
 from warehouse.ingest.readers.columns import plain
@@ -24,7 +25,7 @@ _SUMMARY = re.compile(
 )
 _NAMING = [name for role in ("arm", "algorithm", "run", "model") for name in vocabulary.ROLES[role]]
 _SEPARATORS = " _./-:"
-_MOST_SEEDS = 1000
+_MOST_SEEDS, _MOST_NUMBERED_SEEDS = 1000, 20
 
 
 class Heading(NamedTuple):
@@ -54,6 +55,35 @@ def seeds_in(names: Iterable[str]) -> dict[str, Heading]:
     return found if 1 < len({heading.seed for heading in found.values()}) <= _MOST_SEEDS else {}
 
 
+def numbered_seeds(names: Collection[str]) -> dict[str, Heading]:
+    """Columns that are bare numbers, if those look like seeds: 0, 1, 2 and so on, or a few of which one is 42."""
+    numbers = [name for name in names if name.isascii() and name.isdecimal() and len(name) < 16]
+    is_like_seeds = numbers == list(map(str, range(len(numbers)))) or "42" in numbers
+    has_labels = find(names, [*_NAMING, *vocabulary.ROLES["metric"][:2], *vocabulary.TASKS]) or columns.step_key(names)
+    if not (is_like_seeds and has_labels and 1 < len(numbers) <= _MOST_NUMBERED_SEEDS):
+        return {}
+    return {name: Heading("", str(int(name)), "") for name in numbers}
+
+
+def stack_arms(table: Table, source: Source) -> bool:
+    """Reshape the table if it has a row for each seed and a column for each arm, and say whether it has."""
+    if table.file.syntax in ("jsonl", "object") or source.columns.keys() & {"value", "arm"}:
+        return False
+    if not find(table.names, vocabulary.ROLES["seed"]) or find(table.names, _NAMING):
+        return False
+    arms = [name for name in table.names if _is_measure(table, name)]
+    if any(map(vocabulary.is_metric, arms)) or sum(map(vocabulary.is_arm_word, arms)) * 2 < max(len(arms), 2):
+        return False
+    # `base_time, base_length` are one arm's metrics.
+    stems = {tuple(re.split(r"[\W_]+", plain(name))) for name in arms}
+    if len(arms) < 2 or not any(len(stem) == 1 and vocabulary.is_arm_word(stem[0]) for stem in stems):
+        return False
+    remedy = remedies.setting("If they are metrics", source.path, value=arms[0])
+    table.report(f"columns such as {arms[0]!r} were read as arms, of the metric 'value'", remedy=remedy)
+    _stack(table, [name for name in table.names if name not in arms], {(arm, ""): {arm: "value"} for arm in arms})
+    return True
+
+
 def stack_seeds(table: Table, source: Source) -> bool:
     """Reshape the table if its seeds are columns, and say whether they were. A log is one run's, and is left alone."""
     mapped = {plain(name) for name in mapped_names(source)}
@@ -61,6 +91,10 @@ def stack_seeds(table: Table, source: Source) -> bool:
     if table.file.syntax in ("jsonl", "object") or has_seeds:
         return False
     seeded = seeds_in(name for name in table.names if plain(name) not in mapped)
+    if not seeded and "value" not in source.columns and _has_only_numbered_measures(table):
+        seeded = numbered_seeds(table.names)
+        remedy = remedies.setting("If they are not", source.path, value=next(iter(seeded)))
+        table.report(f"columns such as {next(iter(seeded))!r} were read as seeds", remedy=remedy)
     if not any(map(table.holds_numbers, seeded)):
         if len(numbered := [name for name in table.names if name.isdecimal() and name not in mapped]) > 1:
             cause = f"columns such as {numbered[0]!r} were read as metrics, since a number may be a seed or a step"
@@ -81,6 +115,12 @@ def stack_seeds(table: Table, source: Source) -> bool:
     ]
     _stack(table, shared, _runs(table, seeded, has_arms=find(others, _NAMING) is not None))
     return True
+
+
+def _has_only_numbered_measures(table: Table) -> bool:
+    numbered = numbered_seeds(table.names)
+    others = [name for name in table.names if name not in numbered and not _SUMMARY.search(plain(name))]
+    return any(map(table.holds_numbers, numbered)) and not any(_is_measure(table, name) for name in others)
 
 
 def _is_measure(table: Table, name: str) -> bool:

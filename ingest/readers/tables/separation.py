@@ -110,6 +110,14 @@ def tell_duplicates_apart(layout: Layout) -> None:
         )
 
     order = sorted(candidates, key=rank)
+    if (
+        run in shared
+        and len(identity.names["seed"].texts) > 1
+        and [name for name in order if not n_left(name)] == [run]
+    ):
+        # Several seeds share each name, and no other one column parts the rows: the name is the arm's.
+        identity.names["arm"] = identity.names.pop("run")
+        return
     for name in [*(name for name in order if name in shared), None, *(name for name in order if name not in shared)]:
         if name is None:
             places = _split_by_swept_numbers(layout, places) if n_conflicts else places
@@ -251,6 +259,8 @@ def _is_category(layout: Layout, labels: Labels) -> bool:
     """Text that is long, or new on nearly every row of a curve, is a remark on that row."""
     if max(map(len, labels.texts), default=0) > _LONGEST_NAME:
         return False
+    if len(labels.texts) > _LARGEST_SWEEP and sum(text.count(" ") > 2 for text in labels.texts) * 2 > len(layout.table):
+        return False
     if layout.steps.column is None:
         return len(labels.texts) * 2 <= len(layout.table) or not _is_stepless_training(layout)
     is_one_step = bool((layout.steps.values == layout.steps.values[0]).all())
@@ -261,6 +271,7 @@ def _is_category(layout: Layout, labels: Labels) -> bool:
 def _split_by(layout: Layout, name: str, labels: Labels, reason: str = "rows differ only in") -> None:
     identity = layout.identity
     if layout.roles.take(name) == layout.roles.single.get("run"):
+        identity.names.setdefault("run", labels)
         identity.is_by_name = True
         return
     is_switch = {text.lower() for text in labels.texts} <= {"true", "false", "yes", "no"}

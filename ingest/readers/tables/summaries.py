@@ -13,7 +13,9 @@ from warehouse.ingest.source import Source
 
 _COUNT_OF_RUNS = re.compile(r"(?:.*[/._])?(?:seeds|(?:n|num|total)_(?:runs|trials|folds)|(?:seed|run)_count)")
 _ANALYSIS = re.compile(r"bootstrap|significance|statistical|aggregate|multi_?seed")
-_TEST = re.compile(r"(?:.*[/_])?(?:p|p_?val(?:ue)?|t_stat(?:istic)?|cohens?_dz?)(?:_(?:adj\w*|holm|fdr|raw))?")
+_TEST = re.compile(
+    r"(?:.*[/_])?(?:p_?val(?:ue)?(?:_\w+)?|(?:p|t_stat(?:istic)?|cohens?_dz?)(?:_(?:adj\w*|holm|fdr|raw))?)"
+)
 
 
 def holds_tests(names: list[str]) -> bool:

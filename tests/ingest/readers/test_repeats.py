@@ -50,6 +50,11 @@ def test_episodes_of_training_stay_a_curve(tmp_path, text, name):
     assert None not in dict(landed.points("return"))
 
 
+def test_a_row_for_each_item_is_no_arm(tmp_path):
+    text = "model,clip_id,mae\n" + "".join(f"{arm},c{n},0.{n}\n" for arm in ("amber", "birch") for n in (1, 2, 3))
+    assert runs(land(tmp_path, text), "arm", "holds_repeats") == [("amber", True), ("birch", True)]
+
+
 def test_a_first_line_may_describe_the_run_and_a_last_line_sum_it_up(tmp_path):
     lines = [{"_meta": {"seed": 3, "width": 256}}, {"step": 1, "loss": 2}, {"_summary": {"final_acc": 0.5}}]
     landed = land(tmp_path, "".join(f"{json.dumps(line)}\n" for line in lines), "run.jsonl")

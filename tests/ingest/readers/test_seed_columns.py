@@ -137,3 +137,19 @@ def test_a_workbook_with_a_hyperparameter(tmp_path):
     assert runs(landed) == [("ppo", 1), ("ppo", 2)] * 2
     assert [curves(landed, number) for number in range(4)] == [{"value": [(None, value)]} for value in (1, 2, 3, 4)]
     assert [row["value"] for row in landed.rows("config")] == ["0.1", "0.1", "0.2", "0.2"]
+
+
+@pytest.mark.parametrize("seeds", [(0, 1, 2, 3), (7, 42, 123, 456)])
+def test_bare_numbers_that_look_like_seeds(tmp_path, seeds):
+    text = f"metric,{','.join(map(str, seeds))}\nsolved,0.25,0.5,0.75,1.0\n"
+    landed = land(tmp_path, text)
+    assert (runs(landed, "seed"), landed.points("solved", 2)) == ([(seed,) for seed in seeds], [(None, 0.75)])
+    assert "were read as seeds" in causes(landed)
+
+
+def test_a_column_for_each_arm(tmp_path):
+    text = "PPO,SAC,seed\n0.25,0.5,1\n0.75,1.5,2\n"
+    landed = land(tmp_path, text)
+    assert runs(landed) == [("PPO", 1), ("SAC", 1), ("PPO", 2), ("SAC", 2)]
+    assert (landed.points("value", 3), "were read as arms" in causes(landed)) == ([(None, 1.5)], True)
+    assert land(tmp_path, text, value="PPO").keys() == {"PPO", "SAC"}

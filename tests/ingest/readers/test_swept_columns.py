@@ -73,3 +73,22 @@ def test_a_step_column_of_fractions_loses_no_row(tmp_path):
 
 def test_means_over_seeds_are_marked_as_a_summary(tmp_path):
     assert runs(land(tmp_path, "method,acc_mean,acc_std\na,0.5,0.1\nb,0.6,0.1\n"), "kind") == [("summary",)] * 2
+
+
+def test_a_serial_number_beside_the_seed_names_nothing(tmp_path):
+    rows = [f"{seed - 41},{seed},{model},0.{seed}\n" for seed in (42, 43) for model in ("amber", "birch")]
+    landed = land(tmp_path, "run,seed,model,rmse\n" + "".join(rows))
+    assert runs(landed, "arm", "seed", "name") == [(arm, s, None) for s in (42, 43) for arm in ("amber", "birch")]
+
+
+def test_a_name_that_seeds_share_is_the_arm_where_only_it_parts_the_rows(tmp_path):
+    rows = [f"{name},wide,{seed},0.{seed}{len(name)}\n" for name in ("wide_a", "wide_bb") for seed in (1, 2)]
+    landed = land(tmp_path, "experiment,variant,seed,accuracy\n" + "".join(rows))
+    assert runs(landed) == [("wide_a", 1), ("wide_a", 2), ("wide_bb", 1), ("wide_bb", 2)]
+
+
+def test_rows_that_nothing_tells_apart_can_be_called_seeds_or_steps(tmp_path):
+    text = "method,accuracy\namber,0.25\namber,0.5\nbirch,0.75\n"
+    assert 'seed = "position"' in land(tmp_path, text).issues[0]["remedy"]
+    assert runs(land(tmp_path, text, seed="position")) == [("amber", 0), ("amber", 1), ("birch", 0)]
+    assert land(tmp_path, text, step="position").points("accuracy") == [(1, 0.25), (2, 0.5)]
