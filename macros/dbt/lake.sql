@@ -93,6 +93,7 @@
 {% macro mount_manifest() %}
     {% if execute %}
         create or replace table lake.settings as select * from {{ store_file('settings', '../builds/settings.jsonl') }};
+        create or replace table lake.run_ids as select * from {{ store_file('run_ids', 'run_ids.jsonl') }};
         create or replace table lake.loads as
             with journal as (select * from {{ store_file('loads', 'manifest.jsonl') }} where load_id is not null)
             -- A file that was only touched repeats its line, with a stamp that no model reads.

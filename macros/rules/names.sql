@@ -1,34 +1,84 @@
-{# How folder, file and run names are read. #}
+{# How folder, file and run names are read. The words are in seeds/name_words.csv. #}
 
-{# A name that says what a file is, and nothing about which run it belongs to. #}
-{% macro is_generic_name(name) -%}
-    {%- set word = [
-        'all', 'actor', 'args', 'best', 'checkpoints?', 'ckpts?', 'config', 'console', 'critic', 'default_run',
-        'eval(?:s|uations?)?', 'events', 'export', 'files', 'final', 'history', 'hf', 'huggingface', 'hydra', 'last',
-        'latest', 'logging', 'logs?', 'main', 'merged', 'metrics?', 'mlflow', 'mlruns', 'nohup', 'out', 'outputs?',
-        'overrides', 'progress', 'results?', 'runs?', 'saves?', 'scalars?', 'scores?', 'state', 'stats', 'stderr',
-        'stdout', 'summary', 'tb', 'tensorboard', 'train(?:er|ing)?', 'val(?:idation)?', 'wandb',
-        '(?:attempt|resumed?|restart|retry|part|segment|rank)(?:[-_]?[0-9]+|[-_][a-z])?',
-    ] | join('|') -%}
-    regexp_full_match(
-        lower({{ name }}),
-        '[-_. ]*|\.?(?:{{ word }})(?:[-_. ]+(?:{{ word }}))*|main_ppo|final_model|best_model'
-        || '|(?:checkpoint|global_step|step)[-_][0-9]+|.*tfevents.*|results_[0-9]{4}-.*'
-        || '|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[0-9]{2}_[0-9]{2}-[0-9]{2}-[0-9]{2}_.*'
+{# The words of some meanings, as a list. #}
+{% macro name_words(meanings) -%}
+    (
+        select flatten(list(string_split(words, ' ') order by words)) from {{ ref('name_words') }}
+        where meaning in ('{{ meanings | join("', '") }}')
     )
 {%- endmacro %}
 
-{# The generic names that nobody would give an arm. `main_seed1/` and `final/seed1/` are arms; `run_seed1/` is not. #}
-{% macro is_container_name(name) -%}
-    regexp_full_match(
-        lower({{ name }}),
-        '[-_. ]*|checkpoints?|ckpts?|eval(?:s|uations?)?|logs?|metrics|out|outputs?|results?|runs?|tb|tensorboard'
-        || '|train(?:ing)?|wandb'
+{# A name's words, in lower case: [eval, gsm8k] from `Eval_GSM8K`. #}
+{% macro words_of(name) -%}
+    regexp_extract_all(lower({{ name }}), '[^-_./ ]+')
+{%- endmacro %}
+
+{% macro has_name_word(name, meaning) -%}
+    list_has_any({{ name_words([meaning]) }}, {{ words_of(name) }})
+{%- endmacro %}
+
+{# A name that says what a file or folder is, and nothing about its run: `train_log`, `attempt2`, `checkpoint-50`. #}
+{% macro is_generic_name(name, also=[]) -%}
+    {%- set written_by_tools = [
+        '(?:^|[-_. ])(?:attempt|resumed?|restart|retry|part|segment|rank)(?:[-_]?[0-9]+|[-_][a-z])?(?:$|[-_. ])',
+        '^.*tfevents.*|^results_[0-9]{4}-.*',
+        '^(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[0-9]{2}_[0-9]{2}-[0-9]{2}-[0-9]{2}_.*',
+    ] | join('|') -%}
+    {%- set words = name_words(['container', 'generic'] + also) -%}
+    (
+        list_contains({{ words }}, lower({{ name }}))
+        or list_has_all({{ words }}, {{ words_of("regexp_replace(lower(" ~ name ~ "), '" ~ written_by_tools ~ "', '_', 'g')") }})
     )
+{%- endmacro %}
+
+{# Regular expressions for the fields of a name that may differ from job to job without meaning anything. #}
+{% macro field_pattern(kind) -%}
+    {%- set date = '20[0-9]{2}[-_.]?[01][0-9][-_.]?[0-3][0-9]' -%}
+    {%- set clock = '[0-2][0-9][-_:.]?[0-5][0-9](?:[-_:.]?[0-5][0-9])?' -%}
+    {{- {
+        'date': date,
+        'time': date ~ '[-_T ]{1,2}' ~ clock,
+        'opaque': '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{7,}',
+        'counter': '(?:job|slurm|run|version|id)[-_=]?[0-9]+',
+    }[kind] -}}
+{%- endmacro %}
+
+{# A name made only of times, ids and whole numbers: `3`, `version_0`, `2026-01-01_12-00-00`. #}
+{% macro is_wordless(name) -%}
+    regexp_full_match(
+        {{ name }},
+        '(?:[-_:T ]*(?:{{ field_pattern("time") }}|{{ field_pattern("opaque") }}|{{ field_pattern("counter") }}|[0-9]+))+'
+    )
+{%- endmacro %}
+
+{# Cuts a name into fields, each with the separator before it: [grpo, _lr1e-4, _20260101_0930]. #}
+{% macro fields_of(name) -%}
+    regexp_extract_all(
+        {{ name }},
+        '[-_/ ]*(?:{{ field_pattern("time") }}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|{{ field_pattern("date") }}'
+        || '|[0-2][0-9]-[0-5][0-9]-[0-5][0-9]|{{ field_pattern("counter") }}|[^-_/ ]*[0-9]e-[0-9]+|[^-_/ ]+)'
+    )
+{%- endmacro %}
+
+{# What a field looks like: a time, an id (a hash, a date, a job's number), a number, or NULL for a word. #}
+{% macro field_kind(text) -%}
+    case
+        when regexp_full_match({{ text }}, '{{ field_pattern("time") }}') then 'time'
+        when regexp_full_match({{ text }}, '[0-9]{1,4}|[0-9]{2,4}000') then 'number'
+        when
+            regexp_full_match(
+                {{ text }},
+                '{{ field_pattern("date") }}|{{ field_pattern("opaque") }}|{{ field_pattern("counter") }}'
+                || '|[0-9]{5,}|[0-9]{9,}\.[0-9]+|[0-9]{2}-[0-9]{2}-[0-9]{2}'
+            )
+            or (regexp_full_match({{ text }}, '[0-9a-zA-Z]{6,22}') and regexp_matches({{ text }}, '(?i)[0-9][a-z]+[0-9]|[0-9][a-z]{2}'))
+            or regexp_full_match({{ text }}, '(?:[0-9]+[a-f]|[a-f]+[0-9])[0-9a-f]{4,5}')
+            then 'id'
+    end
 {%- endmacro %}
 
 {# A URL's scheme, and a Hub repository's kind and revision, name nothing. Their slashes stay, to keep positions. #}
-{% macro less_url_parts(path) -%}
+{% macro without_url_parts(path) -%}
     regexp_replace(
         regexp_replace({{ path }}, '^hf://(?:(?:datasets|spaces)(/))?([^/]+/[^/@]+)(?:@[^/]+)?', '//\1\2'),
         '^[a-z0-9]+://', '//'
@@ -36,46 +86,12 @@
 {%- endmacro %}
 
 {# A file is the same log once it has been compressed. #}
-{% macro less_compression(path) -%}
+{% macro without_compression(path) -%}
     regexp_replace({{ path }}, '\.(gz|zstd?)$', '')
 {%- endmacro %}
 
-{# A name's seed and the text around it: a struct of `before`, `seed` and `after`, all empty if it has none. #}
-{% macro split_seed(name) -%}
-    {%- set patterns = [
-        '^(.+)__([0-9]{1,18})__[0-9]{9,11}()$',
-        '(?i)^(|.*[^a-z])seed[-_= ]?([0-9]{1,18})(|[^0-9a-z].*)$',
-        '(?i)^(|.*[-_. ])(?:run|trial|rep)[-_= ]?([0-9]{1,3})()$',
-    ] -%}
-    case
-        {%- for pattern in patterns %}
-        when regexp_matches({{ name }}, '{{ pattern }}')
-            then regexp_extract({{ name }}, '{{ pattern }}', ['before', 'seed', 'after'])
-        {%- endfor %}
-    end
-{%- endmacro %}
-
-{# What follows the seed stays, unless it only tells the run's files apart: `_resume2`, a time, a job id. #}
-{% macro less_seed(name, split) -%}
-    {%- set after = "ltrim(" ~ split ~ "['after'], '-_., ')" -%}
-    coalesce(
-        trim(
-            rtrim({{ split }}['before'], '-_., ') || case
-                when {{ is_generic_name(after) }} or regexp_full_match({{ after }}, 'cont(?:inued)?[-_]?[0-9]*|(?:job[-_]?)?(?:[0-9]{5}|[0-9]{4}-[0-9]{2})[-_:T0-9]*')
-                    then ''
-                else {{ split }}['after']
-            end,
-            '-_., '
-        ),
-        {{ name }}
-    )
-{%- endmacro %}
-
-{# A name less the time at which its job started. A date alone counts only in front: a model's name may end in one. #}
-{% macro less_start_time(name) -%}
-    {%- set date = '20[0-9]{2}-?[01][0-9]-?[0-3][0-9]' -%}
-    {%- set time = '[-_T][0-2][0-9][-_:.]?[0-5][0-9](?:[-_:.]?[0-5][0-9])?' -%}
-    regexp_replace({{ name }}, '^{{ date }}(?:{{ time }})?[-_]|[-_]{{ date }}{{ time }}($|[-_])', '\1')
+{% macro without_extension(path) -%}
+    regexp_replace({{ path }}, '(?i)(\.(jsonl?|ndjson|[ct]sv|txt|log|out|err|parquet|xlsx|ya?ml|db|sqlite3?|gz|zstd?))+$', '')
 {%- endmacro %}
 
 {# W&B's and MLflow's made-up names, such as frosty-cloud-3, unless a word of the trade shows that a person chose it. #}
@@ -95,10 +111,15 @@
     regexp_replace(regexp_replace({{ text }}, '[0-9]+', '00000000000000000000\0', 'g'), '0*([0-9]{20})', '\1', 'g')
 {%- endmacro %}
 
-{# How many trailing items two lists share. #}
-{% macro shared_tail(a, b) -%}
-    coalesce(
-        list_position(list_transform(range(1, least(len({{ a }}), len({{ b }})) + 1), lambda i: {{ a }}[-i] = {{ b }}[-i]), false) - 1,
-        least(len({{ a }}), len({{ b }}))
-    )
+{# The last one to four items of a list, each joined as a path, the shortest first: [c, b/c, a/b/c]. #}
+{% macro tails(parts) -%}
+    list_transform(range(1, least(len({{ parts }}), 4) + 1), lambda n: array_to_string({{ parts }}[-n:], '/'))
+{%- endmacro %}
+
+{# Text as one word for a POSIX shell. #}
+{% macro shell_word(text) -%}
+    case
+        when regexp_full_match({{ text }}, '[\w./:@=+][-\w./:@=+]*') then {{ text }}
+        else '''' || replace({{ text }}, '''', '''\''''') || ''''
+    end
 {%- endmacro %}

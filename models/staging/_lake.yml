@@ -33,6 +33,13 @@ sources:
           - {name: arm, data_type: varchar, description: A label.}
           - {name: seed, data_type: bigint, description: A label.}
 
+      - name: run_ids
+        description: One row per log and run id that a build of this store has given it.
+        columns:
+          - {name: log_id, data_type: varchar, description: The log.}
+          - {name: place, data_type: varchar, description: "A hash of its path, arm and seed, which outlasts a change of reader."}
+          - {name: run_id, data_type: varchar, description: The id.}
+
       - name: logs
         description: "One row per run that a source tells of, with only what the source itself says."
         config: {meta: {parquet: true}}

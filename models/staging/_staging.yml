@@ -22,6 +22,9 @@ models:
   - name: stg_loads
     description: One row per version of a source that the lake holds.
 
+  - name: stg_run_ids
+    description: One row per log and run id that an earlier build gave it.
+
   - name: stg_series
     description: One row per stretch of one key's points in one log.
 

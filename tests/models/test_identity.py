@@ -71,7 +71,7 @@ def test_an_output_folder_ties_checkpoints_to_their_run(runs):
 
 def test_a_copy_counts_once_but_equal_bytes_under_another_seed_count(runs):
     assert runs("copies") == [("grpo", 1), ("grpo", 2)]
-    assert runs("backup") == []
+    assert runs("another_project") == [("grpo", 1)]
 
 
 def test_settings_correct_names_columns_and_metrics(ask, runs, curve):
@@ -188,8 +188,8 @@ def test_the_data_folder_is_a_hyperparameter(runs):
 
 
 def test_start_times_leave_names_and_other_numbers_are_questioned(runs, warnings):
-    assert runs("stamped")[:6] == [("a", 1), ("a", 2), ("b", 1), ("b", 2), ("c-9901", 1), ("c-9902", 2)]
-    assert "'c-9901' and 'c-9902' differ only in a number" in warnings("stamped")
+    assert runs("stamped")[:6] == [("a", 1), ("a", 2), ("b", 1), ("b", 2), ("c", 1), ("c", 2)]
+    assert "'c' are averaged, though each has its own number in its name" in warnings("stamped")
     assert "d_2048" not in warnings("stamped")
 
 

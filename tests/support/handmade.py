@@ -26,6 +26,7 @@ MARTS = """
         select run_id, 'reward' as metric, 'train/reward' as logged_as, ['train/reward', 'r[0]'] as logged_keys
         from runs;
     create table run_config as select run_id, 'actor.optim.lr' as key, '1e-6' as value from runs;
+    create table run_aliases (run_id varchar, former_id varchar);
     create view metrics as
         select run_id, step, 'reward' as metric, if(step = diverged_at_step, 'nan', step / 10)::double as value
         from runs, range(1, 4) as _(step) where step <= last_step;

@@ -267,7 +267,7 @@ def patterned(root):
 
 @scenario
 def copies(root):
-    for folder in ("grpo_seed1", "grpo_seed2", "old/backup/grpo_seed1"):
+    for folder in ("grpo_seed1", "grpo_seed2", "old/copies/grpo_seed1", "another_project/grpo_seed1"):
         write_jsonl(root / folder / "metrics.jsonl", rewards([1, 2], [0.125, 0.375]))
 
 

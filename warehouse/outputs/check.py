@@ -66,14 +66,14 @@ def _check(layout: Layout, record: Record, is_intact: bool) -> Finding:
         finding.changes.append("the file's numbers were edited after it was saved")
     if not record["answers"]:
         raise ValueError("nothing was asked")
-    answers = []
+    answers, saved_ids = [], _saved_ids(layout, record)
     for saved in record["answers"]:
         # A tokenizer's name would be fetched from the network.
         parameters = {name: value for name, value in saved.get("parameters", {}).items() if name != "tokenizer"}
         request = Request(saved.get("query"), parameters, saved.get("where"), saved.get("sql"))
         prefix = f"{request.query}: " if len(record["answers"]) > 1 else ""
         try:
-            now = _ask_again(layout, request, saved["columns"])
+            now = _ask_again(layout, request, saved["columns"], saved_ids)
         except WarehouseError as problem:
             finding.changes.append(f"{prefix}it can no longer be answered. {problem}")
         else:
@@ -86,16 +86,30 @@ def _check(layout: Layout, record: Record, is_intact: bool) -> Finding:
             answers.append((request, now))
     if finding.changes and len(answers) == len(record["answers"]):
         with connect(layout) as connection:
-            finding.runs = _changed_runs(record["sources"], sources_behind(connection, answers))
+            sources = sources_behind(connection, answers)
+        finding.runs = _changed_runs(record["sources"], _with_saved_ids(sources, saved_ids))
     return finding
 
 
-def _ask_again(layout: Layout, request: Request, columns: list[str]) -> Fingerprint:
+def _saved_ids(layout: Layout, record: Record) -> dict[str, str]:
+    """For each of the record's runs whose id has changed since, its id in the record."""
+    sql = "select run_id, former_id from run_aliases where list_contains(?, former_id) order by all"
+    with connect(layout) as connection:
+        return dict(connection.execute(sql, [[run["run_id"] for run in record["sources"]]]).fetchall())
+
+
+def _with_saved_ids(rows: list[Row], saved_ids: dict[str, str]) -> list[Row]:
+    return [row | {"run_id": saved_ids[row["run_id"]]} if row.get("run_id") in saved_ids else row for row in rows]
+
+
+def _ask_again(layout: Layout, request: Request, columns: list[str], saved_ids: dict[str, str]) -> Fingerprint:
     with request.run(layout) as result:
         rows = result.to_dicts()
     if request.query == "seed_avg" and "is_best" in columns:
         rows = with_best(layout, request, rows)
-    return Fingerprint(columns, rows)
+    fingerprint = Fingerprint(columns, _with_saved_ids(rows, saved_ids))
+    fingerprint.run_ids |= {run_id for run_id, saved_id in saved_ids.items() if saved_id in fingerprint.run_ids}
+    return fingerprint
 
 
 def _compare(saved: list[Row], now: Fingerprint, finding: Finding, prefix: str) -> None:

@@ -25,6 +25,10 @@ _KNOWN = {
     "setting": ("config key or column of runs", _SETTINGS, "config"),
     "axis": ("axis or metric", f"select unnest(['step', 'tokens', 'time']) union {_METRICS}", "metrics"),
 }
+_BY_FORMER_ID = """
+    select distinct run_id from run_aliases semi join runs using (run_id)
+    where starts_with(former_id, $name) and $name <> '' order by run_id limit 2
+"""
 _MATCHES = {"metric": "name = $name or name glob $name", "run": "starts_with(name, $name) and $name <> ''"}
 _WHY_NOT_DERIVED = """
     select 'In warehouse.toml, ' || cause || '; ' || remedy || '.' from warehouse.intermediate.int_findings
@@ -119,6 +123,8 @@ def _check(connection: Connection, kind: str, name: str) -> str:
         raise WarehouseError(
             "No run logged 'average'. To compute it, give --average, and --metric for what to average."
         )
+    if kind == "run" and not found:
+        found = [run_id for (run_id,) in connection.execute(_BY_FORMER_ID, {"name": name}).fetchall()]
     if not found:
         rows = connection.execute(f"select distinct name from ({known}) as _(name) where name is not null").fetchall()
         if not rows:

@@ -34,6 +34,11 @@ class Layout:
         return self.root / "lake"
 
     @property
+    def run_ids(self) -> Path:
+        """Every run id that a build has given to a log."""
+        return self.lake / "run_ids.jsonl"
+
+    @property
     def settings(self) -> Path:
         return self.root / "warehouse.toml"
 

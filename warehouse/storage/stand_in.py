@@ -15,6 +15,7 @@ from pathlib import Path
 from warehouse.errors import Note, warn
 from warehouse.ingest.lake.manifest import Manifest
 from warehouse.storage import builds
+from warehouse.storage.builds import run_ids
 from warehouse.storage.builds.published import Build
 from warehouse.storage.cache import delete_unused, stand_in_folder
 from warehouse.storage.layout import Layout
@@ -33,6 +34,7 @@ def stand_in_database(layout: Layout) -> Path:
     with locked(stand_in.root / ".lock"):
         if not builds.is_current(stand_in, manifest, settings):
             _link_to_store(stand_in, layout)
+            run_ids.start(stand_in.run_ids, layout, stand_in.root)
             builds.build(stand_in, manifest, settings, from_scratch=True)
             for old in Build.all(stand_in)[:-1]:
                 shutil.rmtree(old.folder)
@@ -61,7 +63,7 @@ def _link_to_store(stand_in: Layout, layout: Layout) -> None:
     # The lake is a folder of links, and not one link, since the models find the settings through `lake/..`.
     stand_in.lake.mkdir(exist_ok=True)
     for entry in [*layout.root.glob("[!.]*"), *layout.lake.iterdir()]:
-        if entry not in (layout.lake, layout.builds):
+        if entry not in (layout.lake, layout.builds, layout.run_ids):
             link = stand_in.root / entry.relative_to(layout.root)
             link.unlink(missing_ok=True)
             link.symlink_to(entry)

@@ -5,9 +5,10 @@ models:
       - unique_key: {name: int_run_config_key, arguments: {columns: [run_id, key]}}
 
   - name: int_run_names
-    description: >-
-      One row per run, with its names once its neighbours have been heard. Run ids are already fixed, so they never
-      depend on those neighbours.
+    description: "One row per run, with its project, name and seed once the user's labels for its id apply."
+
+  - name: int_differing_keys
+    description: One row per config key on which runs of one name differ, and whether it is noise.
 
   - name: int_runs
     description: "One row per run, with its arm."

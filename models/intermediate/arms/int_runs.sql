@@ -1,45 +1,33 @@
 -- Runs of one name whose hyperparameters differ are different arms, labelled with the keys that differ.
 with named as (select * from {{ ref('int_run_names') }}),
 
-hyperparameters as (select * from {{ ref('int_run_config') }} where is_hyperparameter),
+settings as (select * from {{ ref('int_run_config') }} where is_hyperparameter),
 
-settings as (
-    select
-        named.run_id,
-        named.project,
-        named.name,
-        hyperparameters.key,
-        hyperparameters.comparable
-    from named
-    inner join hyperparameters on named.run_id = hyperparameters.run_id
-    where not named.is_labelled
-),
-
-contested as (
+splitting_keys as (
     select
         project,
         name,
         key,
         string_split(key, '.')[-1] as last_part,
         case when count(*) over (partition by project, name, last_part) = 1 then last_part else key end as short_key
-    from settings
-    group by project, name, key
-    having count(distinct comparable) > 1
+    from {{ ref('int_differing_keys') }}
+    where not is_noise
 ),
 
+-- A run's signature is its values of those keys, such as [beta=0.1, lr=1e-06].
 signatures as (
     select
         named.run_id,
         named.project,
         named.name,
         coalesce(
-            list(contested.short_key || '=' || settings.comparable order by contested.key)
+            list(splitting_keys.short_key || '=' || settings.comparable order by splitting_keys.key)
             filter (where settings.key is not null),
             []
         ) as signature
     from named
-    inner join contested on named.project = contested.project and named.name = contested.name
-    left join settings on named.run_id = settings.run_id and contested.key = settings.key
+    inner join splitting_keys on named.project = splitting_keys.project and named.name = splitting_keys.name
+    left join settings on named.run_id = settings.run_id and splitting_keys.key = settings.key
     where not named.is_labelled
     group by named.run_id, named.project, named.name
 ),

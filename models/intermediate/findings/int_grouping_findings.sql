@@ -10,42 +10,17 @@ runs as (select * from {{ ref('int_runs') }}),
 
 run_config as (select * from {{ ref('int_run_config') }}),
 
-seeded as (
-    select
-        *,
-        count(distinct seed) over (partition by project, name) = 1 as has_one_seed
-    from runs
-    where seed is not null
-),
-
--- A job's number or date in each name makes an arm of each seed.
-numbered_arms as (
-    select
-        'split_seeds' as code,
-        list(run_id order by path, run_id) as run_ids,
-        'may be a seed of another arm' as note,
-        min(path) as file,
-        format('''{}'' and ''{}'' differ only in a number, and count as different arms', min(name), max(name)) as cause,
-        'if it is a job''s number or date, ingest with a --pattern that has * in its place, '
-        || 'such as ''{arm}_seed{seed}-*'' or ''*_{arm}_seed{seed}''' as remedy
-    from seeded
-    group by project, trim(regexp_replace(name, '(^|[-_])[0-9]{4}[-_:T0-9]*($|[-_])', '_', 'g'), '_')
-    having
-        count(distinct name) > 1 and count(distinct seed) > 1
-        and (bool_and(has_one_seed) or bool_or(has_one_seed and name != {{ less_start_time('name') }}))
-),
-
 run_places as (
     select
         runs.run_id,
         runs.project,
         runs.arm,
         runs.path,
-        list(distinct links.above_project) as places
+        list(distinct links.above_project[-1]) as places
     from runs
     inner join attempts on runs.run_id = attempts.run_id
     inner join links on attempts.log_id = links.log_id and runs.project = links.project
-    where links.above_project is not null and attempts.has_points
+    where links.above_project[-1] is not null and links.log_id = links.leader_id and attempts.has_points
     group by runs.run_id, runs.project, runs.arm, runs.path
 ),
 
@@ -108,8 +83,6 @@ starting_models as (
     where links.is_of_starting_model and logs.evaluated_model is distinct from runs.base_model
 )
 
-select * from numbered_arms
-union all by name
 select * from scattered_arms
 union all by name
 select * from renamed_resumes

@@ -10,6 +10,7 @@ attempts as (select * from {{ ref('int_attempts') }}),
 
 runs as (select * from {{ ref('int_runs') }}),
 
+-- The best evidence for a seed outranks the config's, which is often an unused default of 42.
 unused_config_seeds as (
     select
         'seed_disagrees' as code,
@@ -18,38 +19,45 @@ unused_config_seeds as (
         min(attempts.path) as file,
         format(
             'its config says seed {}, but {} says {}, which is used',
-            arg_min(links.config_seed, attempts.path), arg_min(links.seed_from, attempts.path), any_value(links.seed)
+            arg_min(evidence.value, attempts.path), arg_min(links.seed_from, attempts.path), min(links.seed)
         ) as cause,
         'check that the seed reached the trainer; if it did not, these runs are not independent' as remedy
     from attempts
     inner join links on attempts.log_id = links.log_id
-    where links.config_seed != links.seed
+    inner join {{ ref('int_name_evidence') }} as evidence on attempts.log_id = evidence.log_id
+    where evidence.field = 'seed' and evidence.source = 'config' and evidence.value != links.seed::varchar
     group by attempts.run_id
 ),
 
-unread_seeds as (
-    select
-        'split_seeds' as code,
-        [run_id] as run_ids,
-        'the number in its name may be a seed' as note,
+summaries as (
+    select distinct
+        'summary_left_out' as code,
+        project,
         path as file,
-        format('the number in ''{}'' may be a seed, but is not taken for one', name) as cause,
+        case
+            when log_kind = 'config' then 'it is a config above other runs, with no log of its own, so it is no run'
+            else 'it lies above runs that have seeds, and is taken for a summary of them, so it is no run'
+        end as cause,
+        format('if it is one, run: warehouse ingest {} --arm {}', {{ shell_word('path') }}, {{ shell_word('parse_filename(path, true)') }})
+            as remedy
+    from {{ ref('int_log_arms') }}
+    where is_summary
+),
+
+files_as_tasks as (
+    select
+        'files_kept_apart' as code,
+        list(distinct log_runs.run_id order by log_runs.run_id) as run_ids,
+        min(logs.path) as file,
         format(
-            'if it is, ingest with --pattern ''{}''',
-            case
-                when regexp_full_match(name, '[0-9]+') then '{arm}/{seed}'
-                else '{arm}' || regexp_extract(name, '([-_]s?)[0-9]+$', 1) || '{seed}'
-            end
-        ) || '; if it is a checkpoint''s step, write {step}' as remedy
-    from runs
-    where
-        seed is null and regexp_matches(name, '(^|[-_]s?)[0-9]{1,5}$')
-        and run_id in (select attempts.run_id from attempts where attempts.has_points)
-        and run_id not in (
-            select attempts.run_id from attempts
-            inner join links on attempts.log_id = links.log_id
-            where links.arm_from = 'your settings'
-        )
+            'several files of each run give the same metrics, so their names go in front, as in {}/', min(links.task)
+        ) as cause,
+        'to choose what goes in front, ingest with a --pattern that has {task} in its place' as remedy
+    from links
+    inner join logs on links.log_id = logs.log_id
+    inner join log_runs on links.log_id = log_runs.log_id
+    where links.is_task_from_path and not log_runs.is_excluded
+    group by links.project
 ),
 
 split_arms as (
@@ -97,7 +105,9 @@ undecided as (
 
 select * from unused_config_seeds
 union all by name
-select * from unread_seeds
+select * from summaries
+union all by name
+select * from files_as_tasks
 union all by name
 select * from split_arms
 union all by name

@@ -2,8 +2,6 @@
 
 with logs as (select * from {{ ref('int_logs') }}),
 
-links as (select * from {{ ref('int_log_links') }}),
-
 log_runs as (select * from {{ ref('int_log_runs') }}),
 
 settings as (select * from {{ ref('stg_settings') }}),
@@ -11,10 +9,13 @@ settings as (select * from {{ ref('stg_settings') }}),
 idle_settings as (
     select
         format('the {} ''{}'' in warehouse.toml matches nothing', replace(kind, '_', ' '), name) as cause,
-        'correct or delete it; a run''s id changes with its names, or when its config is first ingested' as remedy
+        'correct or delete it; `warehouse query runs` lists the runs' as remedy
     from settings
     where
-        (kind in ('excluded_run', 'run_label') and name not in (select log_runs.run_id from log_runs))
+        (
+            kind in ('excluded_run', 'run_label') and name not in (select log_runs.run_id from log_runs)
+            and name not in (select former_ids.former_id from {{ ref('int_former_ids') }} as former_ids)
+        )
         or (
             kind = 'excluded_attempt'
             and name not in (select segments.attempt_id from {{ ref('int_segments') }} as segments)
@@ -25,7 +26,7 @@ idle_settings as (
         format('the pattern ''{}'' matches no file', name) as cause,
         'a pattern matches whole folder or file names, such as ''{arm}_{seed}'' or ''{arm}/{seed}''' as remedy
     from settings
-    where kind = 'pattern' and name not in (select links.pattern from links where links.pattern is not null)
+    where kind = 'pattern' and name not in (select matches.pattern from {{ ref('int_pattern_matches') }} as matches)
 )
 
 select

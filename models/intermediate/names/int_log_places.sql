@@ -1,63 +1,66 @@
-{{ config(materialized='ephemeral') }}
-
+-- Sets what each log's path says beside what the log says of itself, and decides whether its folder is the run's own.
 with logs as (select * from {{ ref('int_logs') }}),
 
 paths as (select * from {{ ref('int_paths') }}),
 
--- The folder that checkpoints are saved in is a run's, whatever the other files in it are called.
-output_folders as (
-    select distinct regexp_replace(path, '/(?:checkpoint|global_step|step)[-_][0-9]+(?:/[^/]*)?$', '/') as folder
-    from logs
-    where log_kind in ('checkpoint', 'trainer_state') and path != folder
-),
-
 located as (
     select
         logs.*,
-        own.container as own_container,
-        -- A tracker's run that is named for its output folder, grpo/1, and whose seed is 1.
-        case
-            when logs.project is not null and named.arm = logs.config_seed::varchar
-                then coalesce(named.project, named.arm)
-            else named.arm
-        end as name_arm,
-        named.seed as name_seed,
-        named.run_name as own_name,
-        named.is_weak_seed as name_has_weak_seed,
-        case
-            when logs.log_kind = 'evaluation' and stated.seed is not null and own.seed is null then stated
-            when own.is_named_by_file and own.seed is null and not logs.is_table_row and beside.arm is not null
-                then beside
-            else own
-        end as place,
-        own.parts,
-        stated.run_parts as stated_parts,
+        own.folders[-1] as own_container,
+        coalesce(own.parts, []) as parts,
+        coalesce(stated.run_parts, []) as stated_parts,
         stated.folder as stated_folder,
-        case when logs.log_kind = 'evaluation' then coalesce(stated.step, own.step) else own.step end as path_step
+        named.arm as name_arm,
+        named.seed as name_seed,
+        named.seed_reason as name_seed_reason,
+        named.run_name as own_name,
+        -- An evaluation that lies apart from its run is named by the path of its model.
+        case when logs.log_kind = 'evaluation' and stated.seed is not null and own.seed is null then stated else own end
+            as place,
+        count(distinct logs.arm) over (partition by logs.path) > 1 as file_has_several_arms
     from logs
-    inner join paths as own on logs.naming_path = own.path
-    left join paths as named on logs.name_as_path = named.path
-    left join paths as stated on logs.stated_path = stated.path
-    left join paths as beside
-        on logs.folder_path = beside.path and beside.path in (select output_folders.folder from output_folders)
+    left join paths as own on logs.naming_path = own.path and own.scope = ''
+    left join paths as stated on logs.stated_path = stated.path and stated.scope = ''
+    left join paths as named on logs.name_as_path = named.path and coalesce(logs.project, '') = named.scope
+),
+
+compared as (
+    select
+        *,
+        -- Where each row of a table has a name of its own, such as an id, its algorithm is the arm.
+        is_table_row and algorithm is not null and (
+            name_arm is null or (
+                log_kind = 'table' and name_seed is null and seed is not null
+                and count(*) over (partition by path, name_arm) = 1
+                and count(*) over (partition by path, project, algorithm, seed) = 1
+            )
+        ) as is_armed_by_algorithm,
+        -- Folders side by side that each hold a file of this name, and of one arm, are the folders of runs or arms.
+        not place.is_named_by_file and not ends_with(naming_path, '/') and log_kind != 'wandb_chart'
+        and count(distinct place.folder) over same_files > 1 and not bool_or(file_has_several_arms) over same_files
+            as is_one_to_a_folder,
+        bool_or(log_kind in ('checkpoint', 'trainer_state')) over (partition by place.folder) as is_with_checkpoints,
+        count(distinct place.arm) over (partition by place.above_arm, coalesce(arm, name_arm)) as n_path_arms,
+        count(distinct coalesce(seed, place.seed, config_seed)) over (partition by place.above_arm, coalesce(arm, name_arm))
+            as n_seeds
+    from located
+    window same_files as (partition by place.run_parts[:-2], substr(naming_path, len(place.folder) + 1))
 )
 
 select
-    *,
-    -- Where each row of a table has a name of its own, such as an id, its algorithm is the arm.
-    is_table_row and algorithm is not null and (
-        name_arm is null or (
-            log_kind = 'table' and name_seed is null and seed is not null
-            and count(*) over (partition by path, name_arm) = 1
-            and count(*) over (partition by path, project, algorithm, seed) = 1
-        )
-    ) as is_armed_by_algorithm,
-    coalesce(regexp_full_match(place.arm, '[-_0-9]+'), false) as is_in_numbered_folder,
-    -- `run3` is no seed if it holds the runs of several.
-    case
-        when not place.is_weak_seed or count(distinct config_seed) over (partition by place.folder) < 2
-            then place.seed
-    end as path_seed,
-    place.seed is not null or place.arm = name_arm
-    or place.folder || '/' in (select output_folders.folder from output_folders) as is_in_own_folder
-from located
+    * exclude (is_one_to_a_folder, is_with_checkpoints, n_path_arms, n_seeds),
+    coalesce(
+        place.seed is not null or (not is_table_row and (place.arm = name_arm or is_with_checkpoints))
+        or is_one_to_a_folder,
+        false
+    ) as is_in_own_folder,
+    -- `method: grpo` in both grpo_lr1_seed1/ and grpo_lr2_seed1/ tells no arms apart, and the folders do. Folders that
+    -- differ with every seed tell none apart either.
+    project is null and not file_has_several_arms and not place.is_arm_wordless
+    and (place.seed is not null or is_one_to_a_folder or (place.is_named_by_file and log_kind != 'wandb_chart' and not is_table_row))
+    and log_kind not in ('wandb', 'wandb_summary', 'mlflow', 'tokens')
+    and n_path_arms > 1 and (n_seeds != n_path_arms or place.seed is not null) as is_name_shared,
+    -- A folder named for the time or for a job's number, as Hydra's are, is as good as a made-up name.
+    coalesce(place.seed is null and (has_generated_name or (config_seed is not null and place.is_arm_wordless)), false)
+        as is_unnamed
+from compared

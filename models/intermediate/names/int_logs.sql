@@ -77,8 +77,10 @@ named as (
         * exclude (config_name) replace (has_generated_name and config_name is null as has_generated_name),
         case when has_generated_name then config_name else coalesce(name, config_name) end as stated_name,
         -- What lies inside a tracker's own folder says nothing about the run.
-        regexp_replace(path, '/(?:(?:offline-)?run-[0-9]{8}_[0-9]{6}-\w+|latest-run|mlruns/[0-9]+)(?:/.*)?$', '/')
-            as outer_path
+        case
+            when not regexp_matches(path, 'run-|-run|mlruns') then path
+            else regexp_replace(path, {{ spelling('wandb_folder', '/(?:', '|latest-run|mlruns/[0-9]+)(?:/.*)?$') }}, '/')
+        end as outer_path
     from stated
 )
 
@@ -96,8 +98,11 @@ select
         -- lighteval files its results under the model's name, and lm-eval under a mangled form of it.
         when log_kind = 'evaluation' and contains(path, '/results/' || trim(evaluated_model, '/') || '/')
             then split_part(path, '/results/' || trim(evaluated_model, '/') || '/', 1) || '/'
-        when log_kind = 'evaluation'
-            then regexp_replace(path, '(?i)^(.*seed[-_=]?[0-9].*/)[^/]*__[^/]*/[^/]*$', '\1')
+        when log_kind = 'evaluation' and regexp_matches(path, {{ spelling('seed', '(?i)', '.*/[^/]*__[^/]*/[^/]*$') }})
+            then parse_dirpath(parse_dirpath(path)) || '/'
+        -- Inspect names a file for its time and id, and a trainer names its dumps for their steps.
+        when log_kind = 'samples' or (log_kind = 'evaluation' and regexp_matches(path, '/{{ field_pattern("time") }}[^/]*$'))
+            then parse_dirpath(path) || '/'
         -- No trainer writes these as .txt, so this was copied from a page, and its neighbours are not of its run.
         when
             log_kind in ('trainer_state', 'wandb_export') and ends_with(path, '.txt')
@@ -105,6 +110,5 @@ select
             then path || '/'
         else outer_path
     end as naming_path,
-    regexp_replace(naming_path, '[^/]*$', '') as folder_path,
     rtrim(coalesce(evaluated_model, output_dir), '/') || '/' as stated_path
 from named

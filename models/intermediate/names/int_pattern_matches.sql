@@ -1,5 +1,3 @@
-{{ config(materialized='ephemeral') }}
-
 with logs as (select * from {{ ref('int_logs') }}),
 
 patterns as (select * from {{ ref('stg_settings') }} where kind = 'pattern'),
@@ -11,16 +9,12 @@ pattern_subjects as (
         patterns.value as regex,
         patterns.template,
         patterns.rank,
-        -- The log's own name is tried first. A checkpoint's folder must not pass for an arm and a seed.
+        -- The log's own name is tried first.
         unnest([
-            replace(rtrim(logs.name_as_path, '/'), '∕', '/'),
+            {{ name_subject('logs.name_as_path') }},
             case
-                when contains(patterns.name, '{step}') then {{ less_url_parts('logs.path') }}
-                else regexp_replace(
-                    {{ less_url_parts('logs.path') }},
-                    '/(?:(?:checkpoint|global_step|step)[-_][0-9]+|(?:offline-)?run-[0-9]{8}_)(?:[0-9/].*)?$',
-                    ''
-                )
+                when contains(patterns.name, '{step}') then {{ without_url_parts('logs.path') }}
+                else {{ path_subject('logs.path') }}
             end,
             logs.evaluated_model
         ]) as subject,

@@ -1,16 +1,33 @@
 models:
-  - name: int_links_by_id
-    description: One row per log, with its leader by a shared W&B id or run name, or by an inventory's run folder.
+  - name: int_link_keys
+    description: One row per key, such as a W&B id or a folder, that a log offers or seeks.
 
-  - name: int_links_by_folder
-    description: >-
-      One row per log, with its leader once logs that only a path names have joined the one run that names itself in
-      their folder, or that states it as its output folder.
+  - name: int_log_leaders
+    description: One row per log, with the better-informed log that it takes its names from, or itself.
 
-  - name: int_links_by_model
-    description: >-
-      One row per log, with its leader once evaluations have joined the run that made their model, else the run whose
-      folder they are in.
+  - name: int_project_names
+    description: One row per log, with its project once projects of like names have been compared.
+
+  - name: int_arm_names
+    description: One row per name of an arm, with what is left of it without times, ids and other noise.
+
+  - name: int_copies
+    description: One row per log that is a copy of another.
+
+  - name: int_log_arms
+    description: One row per log that is no copy, with its final names and whether it only sums up other runs.
+
+  - name: int_log_tasks
+    description: One row per log whose metrics take a part of its path in front of their names.
+
+  - name: int_run_variants
+    description: One row per config with which logs of one project, arm and seed began training.
+
+  - name: int_log_ids
+    description: One row per log that is part of a run, with the id of that run.
+
+  - name: int_former_ids
+    description: One row per log and run id that it had in an earlier build, and that no run has any more.
 
   - name: int_log_links
     description: >-

@@ -143,7 +143,8 @@ def _run(database: Connection, prefix: str) -> Run:
     sql = """
         select distinct run_id, project, arm, seed
         from intermediate.int_log_runs left join runs using (run_id)
-        where starts_with(run_id, ?) order by run_id
+        where starts_with(run_id, $1) or run_id in (select run_id from run_aliases where starts_with(former_id, $1))
+        order by run_id
     """
     runs = [Run(*row) for row in database.execute(sql, [prefix]).fetchall()]
     if len(runs) > 1:

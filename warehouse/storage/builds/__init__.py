@@ -7,7 +7,7 @@ from warehouse.errors import WarehouseError
 from warehouse.ingest.errors import NO_ROOM, write_failure
 from warehouse.ingest.lake.disk import write_atomically
 from warehouse.ingest.lake.manifest import Manifest, files_of
-from warehouse.storage.builds import publish
+from warehouse.storage.builds import publish, run_ids
 from warehouse.storage.builds.dbt import run_dbt
 from warehouse.storage.builds.inputs import BuildInputs
 from warehouse.storage.builds.published import Build
@@ -42,11 +42,14 @@ def build(
     last = None if full or from_scratch else _reusable_build(layout, inputs)
     write_rules(layout, settings)
     with publish.drafting(layout) as draft:
+        if not layout.run_ids.exists():
+            run_ids.start(layout.run_ids, layout, draft.folder)
         if not (last and _build_on(last, layout, manifest, draft)):
             shutil.rmtree(draft.folder)
             draft.folder.mkdir()
             refuse_damage(manifest, damaged_files(manifest, trusted=() if full else summed_on_workers(manifest)))
             _run_models(layout, draft, through_dbt=full)
+        run_ids.add(layout.run_ids, draft.database)
         inputs.save(draft.folder)
         draft.seal(manifest, _engine())
         publish.publish(layout, draft)

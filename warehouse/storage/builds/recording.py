@@ -80,6 +80,7 @@ def _record(folder: Path) -> Recording | None:
         Manifest(empty.lake).create()
         empty.builds.mkdir()
         empty.rules.touch()
+        empty.run_ids.touch()
         run_dbt(empty, empty.root, ["--record", str(empty.root / "steps.json")])
         for name in ("steps.json", "warehouse.duckdb"):
             shutil.copyfile(empty.root / name, folder / name)

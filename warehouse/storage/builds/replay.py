@@ -19,6 +19,7 @@ _LAKE_DIGESTS = f"""
     select 'lake.' || table_name, {_DIGEST} from lake.files as whole_row group by table_name
     union all select 'lake.loads', {_DIGEST} from lake.loads as whole_row
     union all select 'lake.settings', {_DIGEST} from lake.settings as whole_row
+    union all select 'lake.run_ids', {_DIGEST} from lake.run_ids as whole_row
 """
 
 

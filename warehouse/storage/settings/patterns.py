@@ -6,6 +6,8 @@ from typing import NamedTuple
 from warehouse.errors import UsageError
 
 FIELDS = {"project": "[^/]+", "arm": "[^/]+", "seed": r"\d{1,18}", "task": "[^/]+?", "step": r"\d{1,15}"}
+# A replacement can refer to nine groups, and two are taken.
+_MOST_FIELDS = 7
 _SEPARATOR = "\x1f"
 
 
@@ -48,16 +50,21 @@ class NamePattern(NamedTuple):
 def compile_pattern(pattern: str) -> NamePattern:
     pieces = re.split(r"\{([^{}]*)\}", pattern.strip("/"))
     fields = pieces[1::2]
-    if not fields or not set(fields) <= FIELDS.keys() or len(set(fields)) < len(fields):
+    if not fields or not set(fields) <= FIELDS.keys():
         raise UsageError(
             f"The pattern {pattern!r} must name one or more of {', '.join(f'{{{name}}}' for name in FIELDS)}, "
-            "each once, such as '{arm}_{seed}'."
+            "such as '{arm}_{seed}'."
+        )
+    if fields.count("seed") > 1 or fields.count("step") > 1 or len(fields) > _MOST_FIELDS:
+        raise UsageError(
+            f"The pattern {pattern!r} may have {{seed}} and {{step}} once each, and {_MOST_FIELDS} fields in all."
         )
     body = "".join(
         f"({FIELDS[piece]})" if index % 2 else _escape(piece).replace(r"\*", "[^/]*")
         for index, piece in enumerate(pieces)
     )
-    groups = [f"\\{fields.index(name) + 3}" if name in fields else "" for name in FIELDS]
+    # The parts of a field that is named twice are joined: '{arm}/seed{seed}/{arm}' gives `ppo/large`.
+    groups = ["/".join(f"\\{index}" for index, field in enumerate(fields, 3) if field == name) for name in FIELDS]
     # The greedy start picks the deepest match. A file's extension need not be spelled out.
     regex = rf"(?s)^(.*/)?({body})(?:\.[A-Za-z]+)*(?:/.*)?$"
     return NamePattern(regex, _SEPARATOR.join(["\\1", "\\2", *groups]))

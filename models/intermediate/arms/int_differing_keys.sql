@@ -1,0 +1,46 @@
+-- The config keys on which runs of one name differ. Such a key splits the arm, unless it is noise.
+with runs as (select * from {{ ref('int_run_names') }} where not is_labelled),
+
+config as (select * from {{ ref('int_run_config') }} where is_hyperparameter),
+
+differing as (
+    select
+        runs.project,
+        runs.name,
+        config.key
+    from runs
+    inner join config on runs.run_id = config.run_id
+    group by all
+    having min(config.comparable) != max(config.comparable)
+),
+
+counted as (
+    select
+        differing.*,
+        bool_or({{ has_name_word('differing.key', 'outcome') }}) as names_an_outcome,
+        count(*) as n_runs,
+        count(distinct config.comparable) as n_values,
+        count(distinct runs.seed) as n_seeds,
+        bool_and({{ field_kind('config.comparable') }} is not distinct from 'time' or regexp_matches(config.comparable, '^{{ field_pattern("date") }}|^[0-9a-f-]{32,}$|\w \w+ \w'))
+            as holds_times_or_text
+    from differing
+    inner join runs on differing.project = runs.project and differing.name = runs.name
+    inner join config on runs.run_id = config.run_id and differing.key = config.key
+    group by all
+)
+
+select
+    counted.project,
+    counted.name,
+    counted.key,
+    -- `best_epoch` says how a run went, and not how it was set up.
+    counted.names_an_outcome and counted.n_seeds = counted.n_runs as is_outcome,
+    counted.holds_times_or_text,
+    is_outcome or (
+        -- A known hyperparameter is never noise. Of two runs, any key that differs has a value for each.
+        coalesce(keys.key_class, 'hyperparameter') = 'unknown'
+        and counted.n_values = counted.n_runs and counted.n_seeds > 1
+        and (counted.holds_times_or_text or (counted.n_runs > 2 and counted.n_seeds = counted.n_runs))
+    ) as is_noise
+from counted
+left join {{ ref('int_config_keys') }} as keys on counted.key = keys.key

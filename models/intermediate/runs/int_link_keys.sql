@@ -1,0 +1,160 @@
+{{ config(materialized='ephemeral') }}
+
+-- A log that knows its run's names offers keys, such as its W&B id and its output folder. A log that knows less seeks
+-- them. Each side lists its keys from the loosest to the closest.
+with names as (
+    select
+        *,
+        not is_table_row and log_kind != 'evaluation' as is_training_log,
+        is_training_log and (is_self_named or states_project or seed_source = 'config') as knows_its_run,
+        is_training_log and not states_project as may_follow,
+        -- The folders that it lies in, the outermost first. Of two runs of one name, the nearer is meant.
+        list_transform(range(len(parts)), lambda n: array_to_string(parts[:n], '/') || ':') as surroundings,
+        -- open-instruct's run names end in the time, so they are as good as a W&B id.
+        list_append(wandb_ids, nullif(regexp_extract(run_name, '^.+__[0-9]+__[0-9]{9,11}$'), '')) as ids,
+        -- amber-seed1 and config_amber_seed1 are one name.
+        array_to_string(list_filter({{ words_of('arm') }}, lambda word: not list_contains(generic_words, word)), '_')
+        || '#' || seed as plain_name
+    from {{ ref('int_log_names') }}
+    cross join (select {{ name_words(['container', 'generic', 'file']) }} as generic_words)
+),
+
+-- The folders that a run's models are saved in, and those that an evaluation's model may be in.
+model_folders as (
+    select log_id, surroundings, unnest([run_parts, stated_parts]) as parts
+    from names
+    where log_kind = 'inventory' or is_training_log
+    union all
+    select names.log_id, names.surroundings, string_split(trim(stages.output_model, '/'), '/') as parts
+    from {{ ref('stg_stages') }} as stages
+    inner join {{ ref('stg_logs') }} as logs on stages.load_id = logs.load_id and stages.log_number = logs.log_number
+    inner join names on logs.log_id = names.log_id
+),
+
+-- lighteval writes a local path with _ for /. Any ending of it may be a folder and a run's name.
+evaluations as (
+    select
+        *,
+        list_transform(range(len(pieces) - 1, 0, -1), lambda n: array_to_string(pieces[n:], '_')) as endings
+    from (
+        select
+            *,
+            string_split(
+                regexp_replace(
+                    regexp_extract(evaluated_model, '^[^/]*_[^/]*$'),
+                    {{ spelling('checkpoint_folder', '_(?:', '.*|final|merged)?_?$') }}, ''
+                ),
+                '_'
+            ) as pieces
+        from names
+        where log_kind = 'evaluation' and user_arm is null
+    )
+),
+
+{% set near = "list_transform(surroundings, lambda folder: folder || {})" %}
+key_lists as (
+    select log_id, 'id' as link, true as is_offer, ids as keys from names
+    union all
+    select log_id, 'id', false, ids from names where log_kind != 'inventory'
+
+    -- An inventory states each run's folder. A log may lie up to two folders below it.
+    union all
+    select log_id, 'inventory folder', true, {{ tails('stated_parts') }}[least(2, len(stated_parts)):] from names
+    where log_kind = 'inventory'
+    union all
+    select log_id, 'inventory folder', false, {{ tails('folder_parts') }}
+    from (
+        select log_id, unnest([stated_parts, parts, parts[:-2], parts[:-3]]) as folder_parts from names
+        where not is_table_row and exists (select 1 from names where log_kind = 'inventory')
+    )
+
+    -- Logs of one folder, unless they name other arms or seeds. A tracker's folder may hold all its runs.
+    union all
+    select log_id, case when is_in_own_folder then 'own folder' else 'shared folder' end, true, [
+        concat(folder, '||'), concat(folder, '|', arm, '|'), concat(folder, '||', seed), concat(folder, '|', arm, '|', seed)
+    ] from names where knows_its_run
+    union all
+    select
+        log_id, unnest(['own folder', 'shared folder']), false,
+        [concat(folder, '|', case when is_self_named then arm end, '|', seed)]
+    from names
+    where may_follow and (is_in_own_folder or (wandb_id is null and log_kind != 'mlflow'))
+
+    -- The output folder that a config states. One of a single name is relative, so it must lie near that config.
+    union all
+    select log_id, 'output folder', true, flatten(list_transform(
+        case
+            when len(stated_parts) > 1 then {{ tails('stated_parts') }}[2:]
+            when len(stated_parts) = 1
+                then list_transform([run_parts, run_parts[:-2]], lambda above: '/' || array_to_string(above || stated_parts, '/'))
+        end,
+        lambda key: [key || '|', key || '|' || run_name]
+    )) from names where knows_its_run
+    union all
+    select log_id, 'output folder', false, list_transform(
+        ['/' || array_to_string(run_parts, '/')] || {{ tails('run_parts') }}[2:],
+        lambda key: concat(key, '|', case when is_self_named then run_name end)
+    ) from names where may_follow
+
+    -- study/logs/grpo_seed1.out is of the grpo_seed1 in study/wandb/, whatever that calls its project.
+    union all
+    select log_id, 'study', true, [place.folders[-1] || '|' || arm || '|' || seed] from names
+    where knows_its_run and states_project
+    union all
+    select log_id, 'study', false, [project || '|' || arm || '|' || seed] from names where may_follow
+
+    -- A config that lies apart from every log joins the nearest one of its name and seed.
+    union all
+    select log_id, 'name', first_values is not null, {{ near.format('plain_name') }}[-3:]
+    from names
+    left join {{ ref('int_log_shapes') }} using (log_id)
+    qualify
+        count(*) filter (where log_kind = 'config') over () > 0 and not states_project
+        and (first_values is not null or (log_kind = 'config' and count(first_values) over (partition by folder) = 0))
+
+    -- A model is often evaluated on another machine, where only the end of its path is the same.
+    union all
+    select
+        log_id, unnest(['model', 'model folder']), true,
+        {{ near.format('parts[-1]') }} || {{ tails('parts') }}
+    from model_folders
+    where len(parts) > 0 and exists (select 1 from evaluations)
+    union all
+    select log_id, 'model folder', false, {{ tails('run_parts') }}[2:] from evaluations
+    union all
+    select
+        log_id, 'model', false,
+        -- The last name alone is enough if it has a seed, or if no more is stated.
+        case
+            when len(stated_parts) = 1 or regexp_matches(stated_parts[-1], {{ spelling('seed', '(?i).[-_]') }})
+                then {{ near.format('stated_parts[-1]') }}
+            else []
+        end
+        || {{ tails('stated_parts') }}[2:]
+    from evaluations
+    union all
+    select
+        log_id, 'model', false,
+        list_transform(
+            list_filter(endings, lambda ending: regexp_matches(ending, '^(outputs?|checkpoints?|ckpts?|runs|models|saves)_')),
+            lambda ending: regexp_replace(ending, '^[a-z]+_', '')
+        )
+    from evaluations
+    union all
+    select log_id, 'flattened model', false, endings from evaluations
+    union all
+    select log_id, 'flattened model', true, [array_to_string(parts[-2:], '_')] from model_folders
+    where len(parts) > 1 and exists (select 1 from evaluations)
+)
+
+select distinct *
+from (
+    select
+        log_id,
+        link,
+        is_offer,
+        unnest(keys) as key,
+        generate_subscripts(keys, 1) as closeness
+    from key_lists
+)
+where key is not null

@@ -1,0 +1,105 @@
+-- Logs of equal project, arm and seed are a `group`. A group is one run, unless two of its logs began training with
+-- different hyperparameters: `grpo_seed1` at two learning rates is two runs. Each such run is a `variant`.
+with links as (select * from {{ ref('int_log_links') }}),
+
+logs as (select * from {{ ref('int_logs') }}),
+
+segments as (select * from {{ ref('int_segments') }} where segment = 0),
+
+config as (select * from {{ ref('int_config') }} where is_setting or id_text is not null),
+
+-- Formats spell configs differently, so only the group's best-informed kind of log is compared.
+configured as (
+    select
+        links.log_id,
+        links.group_id,
+        links.unit,
+        logs.started_at,
+        logs.path,
+        logs.generation,
+        segments.first_training_step,
+        segments.starts_at_beginning
+    from links
+    inner join logs on links.log_id = logs.log_id
+    left join segments on links.log_id = segments.log_id
+    where logs.log_kind = 'inventory' or links.log_id in (select config.log_id from config)
+    qualify logs.config_precedence = min(logs.config_precedence) over (partition by links.group_id)
+),
+
+-- A resumed attempt keeps its run's config, whatever it changed.
+fresh_starts as (
+    select * from configured
+    qualify
+        first_training_step is null or starts_at_beginning
+        or first_training_step = min(first_training_step) over (partition by group_id)
+),
+
+-- If a run was started from scratch more than once in one folder, the last start's config is used.
+last_starts as (
+    select distinct on (group_id, unit) *
+    from fresh_starts
+    order by
+        group_id asc, unit asc, first_training_step is null asc, started_at desc nulls last,
+        {{ natural_order('path') }} desc, generation desc, log_id asc
+),
+
+-- A start's signature is its values of the keys on which the group's starts differ, such as [lr=1e-06].
+differing_values as (
+    select
+        last_starts.log_id,
+        config.key,
+        config.comparable
+    from (select * from last_starts qualify count(*) over (partition by group_id) > 1) as last_starts
+    inner join config on last_starts.log_id = config.log_id and config.is_setting and not config.is_ignored
+    qualify count(distinct config.comparable) over (partition by last_starts.group_id, config.key) > 1
+),
+
+signed as (
+    select
+        last_starts.*,
+        coalesce(signatures.signature, []) as signature
+    from last_starts
+    left join (
+        select
+            log_id,
+            list(key || '=' || comparable order by key) as signature
+        from differing_values
+        group by log_id
+    ) as signatures on last_starts.log_id = signatures.log_id
+),
+
+-- A start that lacks some of those keys, and agrees on the rest, is no variant of its own.
+variants as (
+    select
+        group_id,
+        signature,
+        list(unit order by unit) as units,
+        min(started_at) as started_at,
+        arg_min(log_id, (started_at, path, log_id)) as first_log_id
+    from signed
+    where
+        not exists (
+            select 1 from signed as fuller
+            where
+                fuller.group_id = signed.group_id and len(fuller.signature) > len(signed.signature)
+                and list_has_all(fuller.signature, signed.signature)
+        )
+    group by group_id, signature
+),
+
+digests as (
+    select
+        log_id as first_log_id,
+        md5(string_agg(id_text, chr(10) order by key)) as digest
+    from config
+    where log_id in (select variants.first_log_id from variants)
+    group by log_id
+)
+
+select
+    variants.*,
+    -- An id hashes a frozen list of keys. Variants that differ only in other keys add those, to get ids of their own.
+    concat(digests.digest, case when count(*) over (partition by group_id, digests.digest) > 1 then signature::varchar end)
+        as fingerprint
+from variants
+left join digests using (first_log_id)

@@ -1,0 +1,6 @@
+{{ config(materialized='view') }}
+
+select distinct
+    run_id,
+    former_id
+from {{ ref('int_former_ids') }}

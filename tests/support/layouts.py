@@ -1,0 +1,142 @@
+"""Layouts of runs, and the names that a person would give them.
+
+Each log is `PATH [FIELD=VALUE ...] -> PROJECT ARM SEED [TASK]`, or `-> none` if it is no run. `-` is no seed. In a
+line, `<a,b>` gives one log for each item, and several such lists vary together; `{a,b}` gives every combination, and
+`$1` repeats the first such choice. The fields are `kind`, `keys`, `step`, what a log can state (`project`, `name`,
+`arm`, `seed`), `rows` for a file of several runs, `same` for equal first values, and `c.KEY` for its config.
+A line `! CODE TEXT` expects a finding with that text, and a layout has no other findings.
+"""
+
+# ruff: noqa: E501  (a log is one line)
+LAYOUTS = {
+    "seed_words": """
+        study/ppo_seed1/logs/metrics.jsonl -> study ppo 1
+        study/dpo/seed=2/checkpoint-50/trainer_state.json kind=trainer_state -> study dpo 2
+        study/sft/train_seed3.log -> study sft 3
+        study/ktoSeed4.jsonl -> study kto 4
+        study/cpo__5__1782345587/metrics.jsonl -> study cpo 5
+    """,
+    "short_seed_words": """
+        study/{ppo,dpo}_s{1,2}.jsonl -> study $1 $2
+        study/sft_sd{7,8}/metrics.jsonl -> study sft $1
+        study/kto-rep{1,2}/metrics.jsonl -> study kto $1
+        study/cpo_s1.jsonl -> study cpo 1
+    """,
+    "s_and_a_number_that_never_varies": "study/{ppo,dpo}_s1.jsonl -> study $1_s1 -",
+    "first_seed_unmarked": """
+        study/results/ppo.jsonl -> study ppo -
+        study/results/ppo_s{2,3}.jsonl -> study ppo $1
+        ! no_seed state no seed
+    """,
+    "seed_in_front": "study/s{1,2}_{ppo,dpo}/metrics.jsonl -> study $2 $1",
+    "task_method_seed": """
+        study/results/{math,code}/{ppo,dpo}/seed{1,2}/progress.csv -> $1 $2 $3
+        ! levels_swapped --pattern '{arm}/{task}/seed{seed}'
+    """,
+    "model_task_method_seed": """
+        study/{qwen,llama}/math/{ppo,dpo}_seed{1,2}/metrics.jsonl -> $1/math $2 $3
+        ! levels_swapped --pattern '{arm}/{arm}/{task}_seed{seed}'
+    """,
+    "a_moved_folder": "{old,new}/study/ppo_seed{1,2}/metrics.jsonl same=$2 -> study ppo $2\n! restarted",
+    "method_then_task_file": """
+        study/results/{ppo,dpo}/{maze,swim}.csv rows seed={1,2} -> $1 $2 $3
+        ! levels_swapped --pattern '{arm}/{task}'
+    """,
+    "one_table_for_each_arm": "study/{ppo,dpo}/results.csv rows seed={1,2} -> study $1 $2",
+    "curve_files": "study/{ppo,dpo}/learning_curve_seed{1,2}.csv -> study $1 $2",
+    "seed_above_arm": "study/seed{1,2}/{ppo,dpo}/metrics.jsonl -> study $2 $1",
+    "seed_above_arm_files": "study/seed{1,2}/{ppo,dpo}.jsonl -> study $2 $1",
+    "constant_folder_below_seed": "study/{ppo,dpo}/seed{1,2}/gsm8k/results.json step=- -> study $1 $2",
+    "lightning": "study/{ppo,dpo}/seed{1,2}/lightning_logs/version_0/metrics.csv -> study $1 $2",
+    "plain_words": "study/{best,last}_seed{1,2}.jsonl -> study $1 $2",
+    "plain_words_for_parts_of_a_run": "study/{ppo,dpo}/<train,eval>_seed{1,2}.jsonl keys=<loss,acc> -> study $1 $2",
+    "numbers_that_configs_confirm": """
+        study/{ppo,dpo}/{1,2}/metrics.jsonl -> study $1 $2
+        study/{ppo,dpo}/{1,2}/args.json kind=config c.seed=$2 -> study $1 $2
+    """,
+    "number_in_the_middle": "study/try-{701,702}-{ppo,dpo}/metrics/metrics.json step=- arm=$2 seed=$1 -> study $2 $1",
+    "customary_seeds": "study/{ppo,dpo}_{7,42,123}/metrics.jsonl -> study $1 $2\n! guessed_seed",
+    "bare_numbers": """
+        study/{ppo,dpo}_{1,2,3}/train_log.jsonl -> study $1_$2 -
+        ! split_seeds --pattern '{arm}_{seed}'
+    """,
+    "bare_number_folders": """
+        study/{ppo,dpo}/{0,1,2}/metrics.jsonl -> study $1/$2 -
+        ! split_seeds --pattern '{arm}/{seed}'
+    """,
+    "swept_numbers": """
+        study/ppo_depth{2,4,8}/metrics.jsonl -> study ppo_depth$1 -
+        study/dpo_1e-{4,5}/metrics.jsonl -> study dpo_1e-$1 -
+    """,
+    "hyperparameters_in_names": "study/ppo_lr{0.1,0.01}_bs{32,64}_seed{1,2}.csv -> study ppo_lr$1_bs$2 $3",
+    "a_setting_with_seeds_of_its_own": "study/ppo_seed<1,2,3,4>_rank<8,8,16,16>/log.jsonl -> study ppo_rank<8,8,16,16> <1,2,3,4>",
+    "a_setting_that_differs_with_the_seed": "study/ppo_lr_<1,2,3>_seed<1,2,3>/log.jsonl -> study ppo_lr_<1,2,3> <1,2,3>",
+    "hashes": "study/{ppo,dpo}_seed<1,2,3>_<c3f19a7e,b82d40c6,e5a7713f>/metrics.jsonl -> study $1 <1,2,3>",
+    "hashes_of_configs": "study/ppo_<c3f19a7e,b82d40c6>_seed{1,2}/metrics.jsonl -> study ppo_<c3f19a7e,b82d40c6> $1",
+    "job_numbers": "study/<88123401,88123407>_ppo_seed<1,2>.out -> study ppo <1,2>",
+    "a_running_count": "study/<001,002,003>_ppo_seed<1,2,3>/log.jsonl -> study ppo <1,2,3>\n! guessed_noise",
+    "start_times": "study/ppo_{512,1024}_2026010<1,2>_0930_seed<1,2>/log.jsonl -> study ppo_$1 <1,2>",
+    "two_batches": """
+        study/2026-01-0<1,1,2,2>_ppo_seed<1,2,3,4>/log.jsonl -> study ppo <1,2,3,4>
+        ! hidden_arms 2 groups by their names
+    """,
+    "dates_between": "study/{ppo,dpo}/2026-01-0<1,2>/seed<1,2>/metrics.jsonl -> study $1 <1,2>",
+    "one_date_for_each_arm": "study/<ppo,dpo>/2026-01-0<1,2>/seed{1,2}/metrics.jsonl -> study <ppo,dpo> $1",
+    "times_above": "study/2026010<1,2>_0930/{ppo,dpo}_seed<1,2>/metrics.jsonl -> study $1 <1,2>",
+    "times_as_run_folders": """
+        study/{ppo,dpo}/2026-01-01_12-00-0{1,2}/metrics.jsonl -> study $1 $2
+        study/{ppo,dpo}/2026-01-01_12-00-0{1,2}/config.json kind=config c.seed=$2 -> study $1 $2
+    """,
+    "sacred": """
+        study/{ppo,dpo}/<1,2>/info.json -> study $1 <8371,112>
+        study/{ppo,dpo}/<1,2>/config.json kind=config c.seed=<8371,112> -> study $1 <8371,112>
+    """,
+    "hydra": """
+        study/multirun/2026-01-01/12-00-00/<0,1,2,3>/.hydra/config.yaml kind=config c.seed=<1,2,1,2> c.lr=<1,1,2,2> -> study lr=<1,1,2,2> <1,2,1,2>
+        study/multirun/2026-01-01/12-00-00/<0,1,2,3>/main.log -> study lr=<1,1,2,2> <1,2,1,2>
+    """,
+    "uuids": "study/{ppo,dpo}/{ad3f9e1d,be3f9e1d}-7c2b-4e5a-9d0b-5f6e7a8b9cda.txt -> study $1 -\n! no_seed",
+    "random_suffixes": """
+        study/wandb/run-20260101_093000-<a,b,c>/run.wandb kind=wandb project=study name=ppo_<k3x9a0qe,p0c4d8rt,7hw2m1zz>-RANK_0 c.seed=<1,2,3> -> study ppo-RANK_0 <1,2,3>
+    """,
+    "a_constant_method": "study/{ppo,dpo}_seed{1,2}/results.json step=- arm=lora seed=$2 -> study $1 $2",
+    "a_method_for_two_folders": "study/ppo_lr{1,2}_seed{1,2}/results.json step=- arm=ppo -> study ppo_lr$1 $2",
+    "folders_that_say_nothing": "study/<alpha,bravo,delta,echo>/card.json step=- arm=<ppo,ppo,dpo,dpo> seed=<1,2,1,2> -> study <ppo,ppo,dpo,dpo> <1,2,1,2>",
+    "one_file_name_in_every_folder": "study/{ppo,dpo}/run_card.json step=- -> study $1 -",
+    "two_score_files": """
+        study/{ppo,dpo}/seed{1,2}/{maze,swim}.json step=- -> study $1 $2 $3
+        study/ppo/seed3/maze.json step=- -> study ppo 3 maze
+        ! files_kept_apart
+    """,
+    "stages_below_a_seed": """
+        study/{ppo,dpo}_seed{1,2}/hop{1,2}/metrics.jsonl -> study $1 $2 hop$3
+        ! files_kept_apart
+    """,
+    "attempts_below_a_seed": "study/ppo_seed{1,2}/attempt{1,2}/metrics.jsonl -> study ppo $1\n! restarted",
+    "configs_apart": """
+        study/curves_of_runs/{ppo,dpo}-seed{1,2}/metrics.jsonl -> curves_of_runs $1 $2
+        study/setups/{ppo,dpo}-seed{1,2}/config.json kind=config c.seed=$2 -> curves_of_runs $1 $2
+    """,
+    "summaries_and_shared_configs": """
+        study/{ppo,dpo}/seed{1,2}/metrics.jsonl -> study $1 $2
+        study/{ppo,dpo}/summary.json step=- keys=mean -> none
+        study/{ppo,dpo}/config.json kind=config c.seed=42 -> none
+        study/results.json step=- keys=best -> none
+        study/untrained.json step=- -> study untrained -
+        ! summary_left_out
+    """,
+    "outcomes_in_configs": """
+        study/ppo_seed<1,2,3>/config.json kind=config c.best_epoch=<5,7,5> -> study ppo <1,2,3>
+        study/ppo_seed{1,2,3}/metrics.jsonl -> study ppo $1
+    """,
+    "a_key_for_each_run": """
+        study/ppo_seed{1,2,3}/metrics.jsonl c.knob=$1 -> study ppo $1
+        study/dpo_seed{1,2,3}/metrics.jsonl c.lr=$1 -> study dpo[lr=$1] $1
+        ! guessed_noise --by knob
+        ! split_by_config
+    """,
+    "an_ignored_key_that_groups": """
+        study/ppo_seed<1,2,3,4>/metrics.jsonl c.git_hash=<aa,aa,bb,bb> -> study ppo <1,2,3,4>
+        ! hidden_arms --by git_hash
+    """,
+}

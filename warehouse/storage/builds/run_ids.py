@@ -1,0 +1,43 @@
+"""Saves the run id that each build gave to each log, so that a run still answers to an id that it has lost."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from warehouse.ingest.lake.disk import write_atomically
+from warehouse.storage.builds import outside
+from warehouse.storage.builds.published import Build
+from warehouse.storage.layout import Layout
+
+# `place` is as in the model int_former_ids. Builds of version 1.0 have these tables too.
+_IDS = """
+    select log_id, md5(concat_ws('|', path, generation, arm, seed)), run_id
+    from intermediate.int_log_runs inner join intermediate.int_logs using (log_id)
+"""
+
+
+def start(file: Path, layout: Layout, scratch: Path) -> None:
+    """Make the file from the ids that the store has saved, or else from those of its last build."""
+    import duckdb
+
+    if layout.run_ids.exists():
+        write_atomically(file, layout.run_ids.read_bytes())
+    elif last := Build.newest(layout):
+        # A copy, since a shell may hold the build's lock. A build that cannot be read has no ids to give.
+        copy = scratch / "last.duckdb"
+        with suppress(OSError, duckdb.Error):
+            outside.copy(last.database, copy)
+            add(file, copy)
+        copy.unlink(missing_ok=True)
+    file.touch()
+
+
+def add(file: Path, database: Path) -> None:
+    import duckdb
+
+    with duckdb.connect(database, read_only=True) as connection:
+        rows = connection.execute(_IDS).fetchall()
+    lines = {json.dumps(dict(zip(("log_id", "place", "run_id"), row, strict=True))) for row in rows}
+    saved = set(file.read_text(errors="replace").splitlines()) if file.exists() else set()
+    if not lines <= saved:
+        write_atomically(file, "".join(f"{line}\n" for line in sorted(lines | saved)))
