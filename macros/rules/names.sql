@@ -13,6 +13,11 @@
     regexp_extract_all(lower({{ name }}), '[^-_./ ]+')
 {%- endmacro %}
 
+{# A name without case or separators, to compare spellings: `td3bc` from `TD3_BC`. #}
+{% macro letters_of(name) -%}
+    regexp_replace(lower({{ name }}), '[-_. ]', '', 'g')
+{%- endmacro %}
+
 {% macro has_name_word(name, meaning) -%}
     list_has_any({{ name_words([meaning]) }}, {{ words_of(name) }})
 {%- endmacro %}

@@ -141,6 +141,7 @@ def test_a_suggested_pattern_does_what_it_says(database):
     database.rollback()
     assert after["bare_numbers"] == set(expand("study {ppo,dpo} {1,2,3}"))
     assert after["bare_number_folders"] == set(expand("study {ppo,dpo} {0,1,2}"))
+    assert after["numbered_runs"] == set(expand("ppo {1,2} $1"))
     assert after["method_then_task_file"] == set(expand("results {ppo,dpo} {1,2} {maze,swim}"))
     assert after["task_method_seed"] == set(expand("results {math,code} {1,2} {ppo,dpo}"))
     assert after["model_task_method_seed"] == set(expand("study {qwen,llama}/math {1,2} {ppo,dpo}"))

@@ -113,6 +113,71 @@ LAYOUTS = {
         ! files_kept_apart
     """,
     "attempts_below_a_seed": "study/ppo_seed{1,2}/attempt{1,2}/metrics.jsonl -> study ppo $1\n! restarted",
+    "a_seed_in_brackets": "study/log{1,2}.json step=- name=ppo(seed$1) -> study ppo $1",
+    "folders_that_repeat_their_arms": "study/data/{ppo,dpo}/$1_s{0,1}/progress.csv -> data $1 $2",
+    "a_model_that_is_also_an_arm": """
+        study/{qwen,llama}/$1_seed{1,2}/metrics.jsonl -> $1 $1 $2
+        study/{qwen,llama}/ppo_seed{1,2}/metrics.jsonl -> $1 ppo $2
+    """,
+    "a_loose_file_above_the_runs": """
+        study/results/{ppo,dpo}_seed{1,2}.jsonl -> study $1 $2
+        study/results/seed1/metrics.jsonl -> study study 1
+    """,
+    "words_for_a_runs_files": """
+        study/logs/train_{ppo,dpo}_seed{1,2}.jsonl keys=loss -> study $1 $2
+        study/evals/{ppo,dpo}_eval_seed{1,2}.json step=- keys=acc -> study $1 $2
+    """,
+    "such_words_in_rival_arms": "study/{ppo,ppo_critic}_seed{1,2}.jsonl -> study $1 $2",
+    "epochs_below_a_seed": "study/{ppo,dpo}_seed{1,2}/{epoch_1,epoch_2,model_0000300}/scores.json step=- -> study $1 $2",
+    "one_table_for_each_task": """
+        study/{maze,swim}.csv rows step=- arm={ppo,dpo} seed={1,2} -> study $2 $3 $1
+        ! files_kept_apart
+    """,
+    "a_table_of_means": """
+        study/per_seed.csv rows step=- arm={ppo,dpo} seed={1,2} -> study $1 $2
+        study/main_table.csv rows step=- arm={ppo,dpo} -> none
+        ! summary_left_out
+    """,
+    "numbered_runs": "study/ppo/run_{1,2}/metrics.jsonl -> study ppo $1\n! guessed_seed --pattern 'run_{arm}'",
+    "configs_that_repeat_a_default_seed": """
+        study/ppo_seed{1,2,3}/metrics.jsonl c.seed=42 -> study ppo $1
+        ! seed_disagrees its config says seed 42
+    """,
+    "a_swept_column": """
+        study/results.csv rows step=- arm=ppo seed=<1,2,3,4> c.reward_fn=<a,a,b,b> -> study ppo[reward_fn=<a,a,b,b>] <1,2,3,4>
+        ! split_by_config
+    """,
+    "a_column_of_notes": """
+        study/master.csv rows step=- arm=ppo seed=<1,2,3> c.note=<fine,slow,redone> -> study ppo <1,2,3>
+        ! guessed_noise --by note
+    """,
+    "a_version_with_several_seeds": """
+        study/ppo_seed<1,2,3,4>/metrics.jsonl c.reward_version=<1,1,2,2> -> study ppo[reward_version=<1,1,2,2>] <1,2,3,4>
+        ! split_by_config
+    """,
+    "numbers_that_are_a_setting": """
+        study/{ppo,dpo}/{2,4,8}/metrics.jsonl c.seed=42 c.lora_r=$2 -> $1 lora_r=$2 42
+        ! levels_swapped
+    """,
+    "treatment_and_control": "study/{masked,unmasked}/judge/ckpt_200_board.csv rows step=- arm=ppo seed={1,2} -> $1/judge ppo $2",
+    "job_numbers_after_the_seed": "study/ppo-seed<1,2,3>-redo-run<6,2,9>/metrics.jsonl -> study ppo-redo <1,2,3>",
+    "one_model_between_arm_and_seed": """
+        study/{ppo,dpo}/tinynet/{1,2}/summary.csv step=- seed=$2 -> $1 tinynet $2
+        ! levels_swapped --pattern '{arm}/tinynet/{seed}'
+    """,
+    "study_of_classifiers": """
+        study/runs/mlp_{large,small}/seed={1,2}/config.json kind=config c.seed=$2 -> study mlp_$1 $2
+        study/runs/mlp_{large,small}/seed={1,2}/{metrics_valid,metrics_valid_hem_only}.json step=- -> study mlp_$1 $2 $3
+        study/runs/mlp_{large,small}/seed_summary.json step=- keys=mean -> none
+        ! files_kept_apart
+        ! summary_left_out
+    """,
+    "study_of_documents": "study/scores/atari-{ppo,dpo}.json.gz rows arm=$1 seed={0,1} -> study $1 $2",
+    "study_of_hops": """
+        study/{cat,owl}-ep1/qwen/{42,43,44}/{hop1,hop2}/metrics.json step=- -> $1-ep1/qwen $3 $2
+        ! levels_swapped
+        ! guessed_seed
+    """,
     "configs_apart": """
         study/curves_of_runs/{ppo,dpo}-seed{1,2}/metrics.jsonl -> curves_of_runs $1 $2
         study/setups/{ppo,dpo}-seed{1,2}/config.json kind=config c.seed=$2 -> curves_of_runs $1 $2

@@ -51,6 +51,17 @@ select
     code,
     run_ids,
     file,
+    format('the numbered runs of ''{}'' state no seed, and are averaged as repeats', names[1]) as cause,
+    'if they are different experiments, ' || coalesce('run: warehouse ingest ' || arguments, 'give each its own --arm')
+        as remedy,
+    'numbered runs are taken for seeds' as note
+from families
+where code = 'guessed_seed'
+union all
+select
+    code,
+    run_ids,
+    file,
     format(
         'the projects {}{} hold the same arms, so the levels may be the other way round',
         array_to_string(projects[:3], ', '), case when len(projects) > 3 then ' and others' else '' end

@@ -6,6 +6,7 @@ with runs as (
         links.above_project,
         links.arm_source,
         names.place,
+        names.config_seed is not null or names.seed_source != 'path' or names.user_seed is not null as states_seed,
         links.arm_source != 'run_name' or names.is_in_own_folder as has_own_place,
         case
             when has_own_place or names.place.is_named_by_file then names.place.arm_part.parent
@@ -76,6 +77,25 @@ split_seeds as (
     order by run_id asc, n_namesakes desc, place_number desc
 ),
 
+-- run_1/ and run_2/ are averaged as repeats, but people number their experiments so too.
+numbered_runs as (
+    select
+        'guessed_seed' as code,
+        run_id,
+        project,
+        name,
+        path,
+        true as has_own_place,
+        [project, name] as family,
+        place.seed_part.parent as folder,
+        place.seed_part.node as place,
+        replace(place.seed_part.name_with_placeholder, '{seed}', '{arm}') as pattern
+    from runs
+    where place.seed_reason = 'run number' and place.seed_part.rest = '' and seed = place.seed and not states_seed
+        and regexp_matches(place.seed_part.name, '(?i)^(run|trial)')
+    qualify count(*) over (partition by project, arm) > 1
+),
+
 -- In sac/walker.csv and ppo/walker.csv, the projects may be the arms, and the arms their tasks.
 grids as (
     select
@@ -116,5 +136,7 @@ swapped as (
 )
 
 select * exclude (is_whole_name, placeholder) from split_seeds
+union all by name
+select * from numbered_runs
 union all by name
 select * from swapped

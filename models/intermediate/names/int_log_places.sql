@@ -41,8 +41,8 @@ compared as (
             as is_one_to_a_folder,
         bool_or(log_kind in ('checkpoint', 'trainer_state')) over (partition by place.folder) as is_with_checkpoints,
         count(distinct place.arm) over (partition by place.above_arm, coalesce(arm, name_arm)) as n_path_arms,
-        count(distinct coalesce(seed, place.seed, config_seed)) over (partition by place.above_arm, coalesce(arm, name_arm))
-            as n_seeds
+        count(distinct coalesce(seed, name_seed, place.seed, config_seed))
+            over (partition by place.above_arm, coalesce(arm, name_arm)) as n_seeds
     from located
     window same_files as (partition by place.run_parts[:-2], substr(naming_path, len(place.folder) + 1))
 )

@@ -46,7 +46,13 @@ meanings as (
         {{ is_generic_name('rest', also=['file']) }} as is_generic_file,
         rest = '' or list_contains({{ name_words(['container']) }}, lower(rest)) as is_container,
         {{ has_name_word('rest', 'container') }} as has_container_word,
-        {{ is_wordless('rest') }} as is_wordless
+        {{ is_wordless('rest') }} as is_wordless,
+        -- Below a run's folder, `epoch_12` and `eval_iter500` are points in its training.
+        case
+            when not regexp_matches(rest, {{ spelling('step_in_run') }}) then null
+            when {{ is_generic_name("regexp_replace(rest, " ~ spelling('step_in_run') ~ ", '_')", also=['file']) }}
+                then try_cast(regexp_extract(rest, {{ spelling('step_in_run') }}, 1) as bigint)
+        end as step
     from (select distinct rest from rests)
 ),
 
@@ -78,6 +84,7 @@ rivals as (
 select
     rests.*,
     meanings.is_wordless,
+    meanings.step,
     rivals.node is not null as has_rival,
     case
         when rests.has_setting then true

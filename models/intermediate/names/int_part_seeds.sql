@@ -86,8 +86,10 @@ select distinct on (scope, node)
     node,
     number as seed,
     reason,
-    case when says_seed or says_repeat then before[:len(before) - len(marker)] else before end as before,
-    case when is_between_name_and_time then '' else after end as after,
+    -- `Baseline (Seed 1)` loses its brackets too.
+    (regexp_matches(before[:-len(marker) - 1] || '#' || after, '[(\[]#[)\]]') and (says_seed or says_repeat))::integer as n_brackets,
+    case when says_seed or says_repeat then before[:len(before) - len(marker) - n_brackets] else before end as before,
+    case when is_between_name_and_time then '' else after[n_brackets + 1:] end as after,
     judged.before || '{seed}' || judged.after as name_with_placeholder
 from judged
 where reason is not null

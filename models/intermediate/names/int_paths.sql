@@ -44,7 +44,7 @@ named as (
         *,
         is_name and not (is_file and seed is null and ((recurs and not has_rival) or output_folder is not null))
             as may_be_arm,
-        position > seed_position and may_be_arm and not is_wordless
+        position > seed_position and may_be_arm and not is_wordless and step is null
         and case
             when is_file then has_rival and recurs
             else not regexp_full_match(name, '(?i).|(?:job|slurm|version)\w*|[^a-z]*|.*[0-9]{5}.*')
@@ -83,6 +83,7 @@ placed as (
         scope,
         path,
         any_value(seed_position) as seed_position,
+        arg_max(step, position) filter (where position > seed_position) as step,
         coalesce(
             max(position) filter (where position = seed_position and may_be_arm),  -- grpo_seed1/
             max(position) filter (where is_arm_below and varies and not is_file),  -- seed1/math/grpo/
@@ -115,6 +116,7 @@ select
     scope,
     path,
     seed_part.seed,
+    step,
     seed_part.reason as seed_reason,
     replace(arm_part.rest, '∕', '/') as arm,
     arm_part.is_wordless as is_arm_wordless,

@@ -10,8 +10,10 @@ names as (
         bool_and(above_project is not null and arm_source in ('path', 'generated')) as is_from_path,
         coalesce(list(distinct seed order by seed) filter (where seed is not null), []) as seeds,
         bool_or(log_id in (select config.log_id from {{ ref('stg_config') }} as config)) as has_config,
+        list_sort(list_distinct(flatten(list(coalesce(shapes.keys, []))))) as keys,
         {{ fields_of('arm') }} as fields
     from logs
+    left join {{ ref('int_log_shapes') }} as shapes using (log_id)
     where arm_source in ('path', 'run_name', 'generated')
     group by project, arm
 ),
@@ -27,7 +29,7 @@ fields as (
         end as kind,
         string_agg(case when kind is null then field else '#' end, '' order by place) over (partition by project, arm)
             as template
-    from (select *, unnest(fields) as field, generate_subscripts(fields, 1) as place from names)
+    from (select * exclude (keys), unnest(fields) as field, generate_subscripts(fields, 1) as place from names)
     cross join (select {{ name_words(['setting']) }} as setting_words)
 ),
 
@@ -83,13 +85,42 @@ judged as (
     window namesakes as (partition by project, stem)
 ),
 
+-- grpo_seed1.csv and eval_grpo_seed1.json are files of one run, unless the two names have a metric in common.
+plain_names as (
+    select
+        project,
+        arm,
+        seeds,
+        keys,
+        ltrim(array_to_string(list_filter(fields, lambda field: not list_contains(words, lower(ltrim(field, '-_ ')))), ''), '-_ ')
+            as plain_name
+    from names
+    cross join (select {{ name_words(['container', 'generic', 'file']) }} as words)
+    where len(seeds) > 0
+),
+
+parts_of_runs as (
+    select
+        project,
+        unnest(list(arm)) as arm,
+        plain_name
+    from plain_names
+    group by project, plain_name
+    having
+        plain_name != '' and list_unique(flatten(list(keys))) = sum(len(keys)) and list_unique(flatten(list(seeds))) < sum(len(seeds))
+),
+
 trimmed as (
     select
         *,
-        case when is_noise then stem when is_id and count_if(is_id) over (partition by project) > 1 then '' else arm end
-            as name,
+        case
+            when is_noise then stem
+            when is_id and count_if(is_id) over (partition by project) > 1 then ''
+            else coalesce(plain_name, arm)
+        end as name,
         is_from_path and (name = '' or {{ is_wordless('name') }}) as lacks_words
     from judged
+    left join parts_of_runs using (project, arm)
 ),
 
 -- A folder in which a seed occurs twice holds several arms, as a Hydra sweep does, so it stays a project.

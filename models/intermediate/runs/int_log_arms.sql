@@ -14,6 +14,16 @@ with logs as (
         case when arms.moves_up then projects.above_project[:-2] else projects.above_project end as above_project,
         arms.dropped,
         arms.drops_number,
+        -- The step in a path such as checkpoint-50/results.json, or in the path of the model that was evaluated.
+        concat(names.naming_path, '|', case when names.log_kind = 'evaluation' then names.stated_path end) as both_paths,
+        coalesce(
+            names.pattern_step,
+            case
+                when {{ may_hold_tool_folder('both_paths') }}
+                    then try_cast(regexp_extract(both_paths, {{ spelling('checkpoint_folder', '.*[/_]', '(?:[/_.|]|$)') }}, 1) as bigint)
+            end,
+            names.place.step
+        ) as step_in_path,
         shapes.keys,
         shapes.first_step as first_logged_step,
         shapes.first_values
@@ -61,7 +71,10 @@ judged as (
                 -- amber.jsonl beside amber_s2.jsonl logs the same things, so it is one more run. A table's row is not.
                 when seeded_arms.arm is not null
                     then
-                        (logs.is_table_row and logs.first_logged_step is null and not logs.place.is_named_by_file)
+                        (
+                            logs.is_table_row and logs.first_logged_step is null
+                            and (logs.file_has_several_arms or not logs.place.is_named_by_file)
+                        )
                         or not list_contains(seeded_arms.shapes, hash(logs.keys))
                         or {{ has_name_word('parse_filename(logs.path)', 'summary') }}
                 else
@@ -79,7 +92,7 @@ judged as (
 )
 
 select
-    * exclude (own_seed, is_unclaimed, lies_above_runs, sums_up_runs),
+    * exclude (both_paths, own_seed, is_unclaimed, lies_above_runs, sums_up_runs),
     -- A config above the runs, with no log of its own, is theirs to share, and its seed is a default.
     sums_up_runs or coalesce(
         log_kind = 'config' and is_unclaimed and lies_above_runs and place.seed is null

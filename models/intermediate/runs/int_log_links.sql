@@ -3,18 +3,11 @@ with logs as (select * from {{ ref('int_log_arms') }}),
 
 names as (select * from {{ ref('int_log_names') }}),
 
--- The step in a path such as checkpoint-50/results.json, or in the path of the model that was evaluated.
-stepped as (
+led as (
     select
         logs.*,
         leaders.link,
         leaders.shown_as,
-        coalesce(logs.pattern_step, try_cast(
-            regexp_extract(
-                concat(logs.naming_path, '|', case when logs.log_kind = 'evaluation' then logs.stated_path end),
-                {{ spelling('checkpoint_folder', '.*[/_]', '(?:[/_.|]|$)') }}, 1
-            ) as bigint
-        )) as stated_step,
         list(coalesce(logs.base_model, logs.config_base_model)) filter (where logs.log_kind != 'evaluation')
             over (partition by logs.project, logs.arm, logs.seed) as base_models
     from logs
@@ -30,7 +23,7 @@ select
     -- People keep the untrained model's scores in a run's folder too, where they would pass for its final ones. It is
     -- the run's base model, or a name on the Hub that is not this run's upload.
     coalesce(
-        own.link = 'model folder' and own.stated_step is null and (
+        own.link = 'model folder' and own.step_in_path is null and (
             list_contains(own.base_models, own.evaluated_model)
             or (
                 regexp_full_match(own.evaluated_model, '\w[-\w.]*/[-\w.]+') and len(own.stated_parts) = 2
@@ -39,7 +32,7 @@ select
         ),
         false
     ) as is_of_starting_model,
-    case when is_of_starting_model then 0 else own.stated_step end as stated_step,
+    case when is_of_starting_model then 0 else own.step_in_path end as stated_step,
     own.log_kind = 'evaluation' and own.link is null as is_unmatched_evaluation,
     own.path_from_run,
     own.above_project,
@@ -77,6 +70,6 @@ select
     coalesce(own.seed::varchar, '@' || leader.home) as seed_or_home,
     md5(to_json([own.project, own.arm, seed_or_home])) as group_id,
     md5(to_json(own_names || [seed_or_home])) as own_group_id
-from stepped as own
+from led as own
 inner join names as leader on own.leader_id = leader.log_id
 left join {{ ref('int_log_tasks') }} as tasks on own.log_id = tasks.log_id

@@ -6,11 +6,13 @@ with logs as (
     select
         *,
         hash(project, arm, coalesce(seed::varchar, leader_home)) as run,
-        -- What follows the run's name in the path.
-        string_split(
-            {{ without_extension("concat(case when place.is_named_by_file then place.seed_part.after end, substr(naming_path, len(place.folder) + 1))") }},
-            '/'
-        ) as below_run
+        -- What follows the run's name in the path, or the name of a table that names its own arms.
+        case
+            when file_has_several_arms and place.arm_part.is_file then place.arm
+            when place.is_named_by_file then place.seed_part.after
+        end as in_file_name,
+        string_split({{ without_extension('concat(in_file_name, substr(naming_path, len(place.folder) + 1))') }}, '/')
+            as below_run
     from (
         select *, any_value(home) filter (where log_id = leader_id) over (partition by leader_id) as leader_home
         from {{ ref('int_log_arms') }}
@@ -18,7 +20,7 @@ with logs as (
     where
         first_values is not null and task is null and not is_summary
         and log_kind in ('table', 'jsonl', 'console', 'evaluation', 'tensorboard') and starts_with(naming_path, place.folder)
-    qualify count(distinct naming_path) over (partition by project, log_kind) > count(distinct run) over (partition by project, log_kind)
+    qualify count(*) over (partition by project, log_kind) > count(distinct run) over (partition by project, log_kind)
 ),
 
 -- Times, counters and the names of attempts and checkpoints tell no tasks apart.
@@ -33,14 +35,14 @@ telling_names as (
             || '|(^|[-_])(attempt|resumed?|restart|retry|cont(inued)?|part|segment|rank|old|exp)[-_]?[0-9]*$'
         )
         and not regexp_matches(name, {{ spelling('checkpoint_folder') }})
+        and name not in (select nodes.name from {{ ref('int_nodes') }} as nodes where nodes.step is not null)
 ),
 
 labelled as (
     select
         logs.*,
         trim(array_to_string(list_filter(below_run, lambda name: list_contains(telling, name)), '/'), '-_.') as label,
-        coalesce(first_logged_step, pattern_step, try_cast(regexp_extract(concat(evaluated_model, '/', path), {{ spelling('checkpoint_folder') }}, 1) as bigint))
-            as at_step
+        coalesce(first_logged_step, step_in_path) as at_step
     from logs
     cross join (select coalesce(list(name), []) as telling from telling_names)
 ),

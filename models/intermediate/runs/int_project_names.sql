@@ -52,6 +52,39 @@ unstamped as (
     window namesakes as (partition by folders[:-2], stem)
 ),
 
+-- ppo/ppo_seed1/ beside dpo/dpo_seed1/: folders that only repeat the names of their arms are no projects.
+echoes as (
+    select folders
+    from (select distinct folders, {{ letters_of('folders[-1]') }} as folder_name, {{ letters_of('arm') }} as arm_name from unstamped)
+    group by folders
+    having bool_or(arm_name = folder_name) and bool_and(contains(arm_name, folder_name)) and len(folders) > 1
+    qualify count(*) over (partition by folders[:-2]) > 1
+),
+
+-- study/results.json would be the arm `study` of the folder above, alone there while the other runs are in `study`.
+strays as (
+    select folders
+    from unstamped
+    group by folders
+    having
+        count(distinct arm) = 1 and bool_and(arm_source = 'path')
+        and list_append(folders, min(arm)) in (select others.folders from unstamped as others)
+),
+
+moved as (
+    select
+        unstamped.* replace (
+            case
+                when echoes.folders is not null then unstamped.folders[:-2]
+                when strays.folders is not null then list_append(unstamped.folders, unstamped.arm)
+                else unstamped.folders
+            end as folders
+        )
+    from unstamped
+    left join echoes on unstamped.folders = echoes.folders
+    left join strays on unstamped.folders = strays.folders
+),
+
 -- qwen/math/ and llama/math/ are two projects if the same seeds of the same arms begin with other values in each. A
 -- folder that was moved, or a study that ran on two machines, stays one.
 clashes as (
@@ -60,7 +93,7 @@ clashes as (
         arm,
         seed,
         count(distinct folders) > 1 and count(distinct first_values) > 1 as is_clash
-    from unstamped
+    from moved
     where folders is not null and first_values is not null
     group by folders[-1], arm, seed, shape
 ),
@@ -70,7 +103,7 @@ widths as (
     select
         folders[-1] as project,
         width
-    from (select distinct folders from unstamped), range(2, 9) as widths (width)
+    from (select distinct folders from moved), range(2, 9) as widths (width)
     where
         folders[-1] in (
             select clashes.project from clashes
@@ -83,15 +116,15 @@ widths as (
 
 widened as (
     select
-        unstamped.*,
+        moved.*,
         -- LLaMA-Factory saves under saves/MODEL/lora/, where `lora` alone would merge the models.
         coalesce(least_widths.n_folders, case when regexp_matches(names.path, '/saves/[^/]+/(lora|full|freeze)/') then 2 else 1 end)
             as width,
-        case when unstamped.folders is not null then coalesce(array_to_string(unstamped.folders[-width:], '/'), 'default') else spelled_project end as project
-    from unstamped
-    inner join names on unstamped.leader_id = names.log_id
+        case when moved.folders is not null then coalesce(array_to_string(moved.folders[-width:], '/'), 'default') else spelled_project end as project
+    from moved
+    inner join names on moved.leader_id = names.log_id
     left join (select project, min(width) as n_folders from widths group by project) as least_widths
-        on unstamped.folders[-1] = least_widths.project
+        on moved.folders[-1] = least_widths.project
 ),
 
 -- A seed that lacks the log which states the project must not fall out of the arm that lies beside it.
