@@ -24,6 +24,8 @@ def looks_like_results(path: str) -> bool:
     *_, folder, name = f"/{path}".split("/")
     if _NEVER_RESULTS.search(name) or usual_remedy(name) is None:
         return False
+    if _has_ending(name, _DOCUMENT):
+        folder = ""  # the reader has seen its numbers, and says so itself if they look like results
     return bool(_has_ending(name, "csv|tsv") or _RESULT_WORD.search(f"{folder}/{name}") or SEED.search(name))
 
 

@@ -13,7 +13,7 @@ from warehouse.ingest.errors import UnreadableError
 from warehouse.ingest.parsing import delimited, json_rows, pasted, workbook
 from warehouse.ingest.parsing.arrow_cells import add_array, is_numeric
 from warehouse.ingest.parsing.blocks import BLOCK_BYTES, with_lf
-from warehouse.ingest.parsing.dialect import sniff
+from warehouse.ingest.parsing.dialect import Dialect, sniff
 from warehouse.ingest.parsing.frame import Frame, FrameBuilder, tidy
 from warehouse.ingest.parsing.header import ROWS_SEARCHED, column_names, find_header
 from warehouse.ingest.parsing.numbers import is_missing, is_number
@@ -43,6 +43,7 @@ class TableFile:
     words: set[str] = field(default_factory=set)
     delimiter: str | None = None
     sample: list[dict[str, Any]] = field(default_factory=list)
+    has_header: bool = True
 
     def read(self, is_label: Callable[[str], bool]) -> Frame:
         builder = FrameBuilder(is_label)
@@ -106,8 +107,10 @@ def _delimited(source: Source, head: str, is_known: IsKnown) -> TableFile | None
     if delimiter is not None and (not isinstance(delimiter, str) or len(delimiter) != 1 or delimiter in '"\r\n '):
         raise UnreadableError(f'its delimiter in warehouse.toml is {delimiter!r}; give one character, such as ";"')
     dialect = sniff(head, is_known, delimiter)
-    if dialect is None:
-        return None
+    return delimited_table(source, dialect) if dialect else None
+
+
+def delimited_table(source: Source, dialect: Dialect) -> TableFile:
     if len(dialect.header) > limits.COLUMNS:
         source.obstacle = f"it has over {limits.COLUMNS:,} columns"
     names = column_names(dialect.header, dialect.above)

@@ -16,6 +16,9 @@ CONFIG = "config."
 _CONTAINER_ENDING = re.compile(r"_(?:(?:per|by)_seed|seeds|values|runs|results|history|curve|log|metrics)$")
 _SWITCH = re.compile(r"(?:use|no|with|without|enable|disable|freeze|do)_.*")
 _PATH_OR_ID = re.compile(r"[/\\]|[0-9a-f]{8}")
+_VERDICT = re.compile(
+    r"(?:in)?correct|(?:pass|fail)(?:ed)?|success|failure|(?:con|di)verged|(?:not )?significant", re.I
+)
 _LONGEST_LABEL = 80
 
 
@@ -160,7 +163,8 @@ def _name_arms(key_above: str, parts: list[Part], is_alone: bool) -> bool:
 
 def _parts_that_are_arms(part: Part) -> list[Part] | None:
     """The objects named like `baseline` and `ours`, if all the scores of a row lie in such objects."""
-    scored = [each for each in part.parts if each.measures and not says(each.key, "summary")]
+    measured = [each for each in part.parts if each.measures]
+    scored = [each for each in measured if not says(each.key, "summary")] or (measured if len(measured) == 1 else [])
     if part.is_arm or part.has_own_score() or not scored or any(each.is_row for each in scored):
         return None
     named = [each for each in scored if vocabulary.is_arm_word(each.key) or says(part.key, "arms")]
@@ -180,6 +184,6 @@ def _is_label(name: str, cell: Any) -> bool:
     if isinstance(cell, bool):
         return bool(_SWITCH.fullmatch(plain(name)))
     is_short = isinstance(cell, str) and len(cell) <= _LONGEST_LABEL and cell.count(" ") < 3
-    if not is_short or _PATH_OR_ID.search(cell):
+    if not is_short or _PATH_OR_ID.search(cell) or _VERDICT.fullmatch(cell):
         return False
     return not (vocabulary.is_remark(name) or (vocabulary.is_metric(name) and any(map(str.isdigit, cell))))

@@ -46,6 +46,8 @@ def land_layout(layout: Layout, facts: Facts, kind: Kind, order: Ints | None = N
             place = f"line {first.line}: " if first.line else ""
             raise UnreadableError(f"no number in it could be read ({place}{first.cause}). {first.remedy or ''}".strip())
         table.report("it has no rows" if not len(table) else "it holds no numbers")
+    for cause, remedy in layout.guesses if kind != "summary" else ():
+        table.report(cause, remedy=remedy)
     table.pass_on_problems(facts)
 
 

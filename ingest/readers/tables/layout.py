@@ -39,6 +39,7 @@ class Layout:
         self.is_kept = self.steps.is_readable & rows_of_runs(table, roles, self.identity)
         self._tasks = {name: table.keywords(name) for name in roles.tasks}
         self._metric = table.labels(roles.single["metric"]) if "metric" in roles.single else None
+        self.guesses: list[tuple[str, str]] = []  # causes with their remedies, which are of no weight in a summary
         self.repeat: Labels | None = None
         self.planned_steps = self._take_planned_steps()
         self._take_loose_tasks()

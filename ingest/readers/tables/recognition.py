@@ -41,12 +41,14 @@ _ROWS_JUDGED, _MOST_UNKNOWN_COLUMNS = 500, 30
 def holds_metrics(source: Source) -> bool:
     file = table_file(source)
     if file is None:
-        if _BARE_NUMBERS.match(source.head_text) and _is_among_results(source):
+        if _BARE_NUMBERS.match(source.head_text) and (_is_among_results(source) or has_seed_in_path(source)):
             source.obstacle = "it holds numbers, but no header that names them"
             source.remedy = "Add a first line that names its columns, such as step,reward."
         return False
     names = list(file.names)
     if find(names, [plain(name) for name in mapped_names(source, MAPPED_ROLES[:-1])]):
+        return True
+    if not file.has_header:
         return True
     if isinstance(file, Document):
         return _document_holds_results(file, source)

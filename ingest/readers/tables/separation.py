@@ -1,6 +1,7 @@
 """Finds the columns, beyond a run's names, that keep rows apart. Without them, different runs would be merged."""
 
 import re
+from itertools import takewhile
 
 import numpy as np
 
@@ -136,8 +137,12 @@ def take_columns_that_group_seeds(layout: Layout) -> None:
     table, identity = layout.table, layout.identity
     if "seed" not in identity.names or len(identity.names["seed"].texts) < 4:
         return
-    first_score = next((place for place, name in enumerate(table.names) if vocabulary.is_metric(name)), 0)
-    numbers = [name for name in layout.measures() if name in table.names[:first_score] and _is_round(layout, name)]
+    # Settings come before the first score, which has a metric's name or a measurement's digits.
+    measures = sorted(layout.measures(), key=table.names.index)
+    numbers = list(takewhile(lambda name: not vocabulary.is_metric(name) and _is_round(layout, name), measures))[
+        : len(measures) - 1
+    ]
+    seeds = identity.names["seed"].codes[layout.is_kept]
     runs = grouping.numbered(identity.groups()[layout.is_kept])
     words = [name for name in layout.words() if vocabulary.may_be_swept(name, is_text=True)]
     for name in [*words, *filter(vocabulary.may_be_swept, numbers)]:
@@ -146,9 +151,9 @@ def take_columns_that_group_seeds(layout: Layout) -> None:
         if name not in layout.roles.free or (codes < 0).any() or not grouping.is_constant_within(runs, codes):
             continue
         finer = grouping.combined(arms, codes)
-        n_seeds = np.bincount(finer[grouping.first_rows(runs)])
+        n_seeds = np.bincount(finer[grouping.first_rows(grouping.combined(finer, seeds))])
         # Rows of one setting are written together. An outcome with few values, such as a count, comes and goes.
-        is_in_blocks = np.count_nonzero(np.diff(finer)) + 1 == grouping.count(finer)
+        is_in_blocks = np.count_nonzero(np.diff(finer[np.argsort(arms, kind="stable")])) + 1 == grouping.count(finer)
         if len(n_seeds) > len(np.unique(arms)) and n_seeds.min() > 1 and (is_in_blocks or name not in numbers):
             _split_by(layout, name, labels, "several seeds share each value of")
 
@@ -282,4 +287,4 @@ def _split_by(layout: Layout, name: str, labels: Labels, reason: str = "rows dif
     if name != KEY:
         shown = f"column {name!r}" if plain(name) else "the unnamed column"
         remedy = remedies.setting("If it names what was scored, and not the run", layout.table.path, task=[name])
-        layout.table.report(f"{reason} {shown}, so it was read as {role}", remedy=remedy)
+        layout.guesses.append((f"{reason} {shown}, so it was read as {role}", remedy))

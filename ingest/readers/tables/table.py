@@ -19,6 +19,7 @@ from warehouse.ingest.parsing.numbers import Readings, is_missing, is_number, re
 from warehouse.ingest.parsing.table_file import TableFile, open_table
 from warehouse.ingest.readers.columns import clock_of, plain
 from warehouse.ingest.readers.tables import vocabulary
+from warehouse.ingest.readers.tables.bare_numbers import open_bare_numbers
 from warehouse.ingest.readers.tables.json_table import Document, open_json, open_yaml
 from warehouse.ingest.source import Source
 
@@ -45,6 +46,8 @@ def table_file(source: Source) -> TableFile | None:
 def _open(source: Source) -> TableFile | None:
     if source.name.endswith((".yaml", ".yml")):
         return open_yaml(source)
+    if table := open_bare_numbers(source):
+        return table
     mapped = {plain(name) for name in mapped_names(source)}
     return open_table(source, lambda name: vocabulary.is_known(name) or plain(name) in mapped, open_json)
 
@@ -71,6 +74,9 @@ class Table:
             raise UnreadableError(f'its decimal in warehouse.toml is {self._stated_mark!r}; give "." or ","')
         self.frame: Frame = file.read(is_label)
         self.names, self.lines, self.report = list(self.frame.columns), self.frame.lines, self.frame.report
+        if not file.has_header:
+            cause = f"it has no header, so its columns were taken for {', '.join(self.names)}"
+            self.report(cause, remedy="If they are not, add a first line that names them.")
         self._parents = np.array(file.rows.parents) if isinstance(file, Document) else None
         self._readings: dict[str, list[Readings]] = {}
         self._numbers: dict[str, Cells] = {}

@@ -55,7 +55,7 @@ _METRIC = re.compile(
 _BENCHMARK = re.compile(rf"(?:^|[^a-z])(?:{_BENCHMARKS})(?:[^a-z]|$)")
 _ARM_WORD = re.compile(
     r"(?<![a-z])(?:(?!(?:re|ty|tem|hip|ex)po)[a-z]{1,3}po|sft|kto|rloo|dqn|sac|td3|a2c|base(?:line)?|ours|proposed|"
-    r"vanilla|control|oracle)(?![a-z])",
+    r"vanilla|control|oracle)(?![a-z])|^random$",
     re.IGNORECASE,
 )
 _REMARK = re.compile(
@@ -64,6 +64,7 @@ _REMARK = re.compile(
     r"description|title|error|reason|verdict|outcome|checkpoint|ckpt|output)"
 )
 _SPREAD = re.compile(r"(?<![a-z])(?:std|stdev|stddev|stderr|sd|sem|se|ci\d*)(?![a-z])")
+_TIMING = re.compile(r"(?:^|[^a-z])(?:elapsed|duration|runtime|time|timestamp|seconds|secs?)(?:[^a-z]|$)")
 # How a run turned out, or a statistic of it: never what it was run with.
 _OUTCOME = re.compile(
     r"(?:^|[^a-z])(?:best|final|last|mean|avg|std|sem|ci\d*|total|count|correct|converged|diverged|stopped|passed|"
@@ -131,6 +132,11 @@ def may_be_swept(name: str, is_text: bool = False) -> bool:
 def is_round(value: float) -> bool:
     """People choose numbers like 8 or 0.0003. A measurement has more digits."""
     return type(value) is int or value.is_integer() or float(f"{value:.4g}") == value
+
+
+def is_timing(name: str, value: object) -> bool:
+    """Whether an entry of a config is how long the run took, as `elapsed_sec: 9.1819` is."""
+    return type(value) is float and not is_round(value) and bool(_TIMING.search(plain(name)))
 
 
 def is_spread(name: str) -> bool:

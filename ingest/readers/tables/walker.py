@@ -302,7 +302,8 @@ def _number_in(text: str) -> float | str:
 def _take_settings(part: Part, name: str, settings: dict[Any, Any]) -> None:
     """The run's own config may say which run it is. One part's, such as `lora_config`, keeps its key in front."""
     is_the_runs = not says(name, "settings of a part")
-    part.settings.update(flatten(settings, "" if is_the_runs else f"{name}."))
+    chosen = {key: cell for key, cell in settings.items() if not vocabulary.is_timing(str(key), cell)}
+    part.settings.update(flatten(chosen, "" if is_the_runs else f"{name}."))
     if is_the_runs:
         part.cells = {key: cell for key, cell in settings.items() if _says_which_run(str(key), cell)} | part.cells
 

@@ -180,6 +180,16 @@ def test_settings_and_labels_are_config_and_a_lone_model_is_no_arm(tmp_path):
     assert landed.config() == {"max_steps": "200", "recipe": "warm", "width": "8", "hf_token": "[redacted]"}
 
 
+def test_how_a_run_went_is_not_its_config(tmp_path):
+    document = {"config": {"seed": 1, "width": 8, "elapsed_sec": 9.181912}, "prefers": "correct", "acc": 0.5}
+    assert read(tmp_path, document).config() == {"seed": "1", "width": "8"}
+
+
+def test_a_seeds_only_scores_are_read_though_their_key_says_summary(tmp_path):
+    landed = read(tmp_path, {"seed": 1, "aggregate": {"Random": {"acc": 0.25}, "Router": {"acc": 0.5}}})
+    assert by_run(landed) == {("Random", 1): final(aggregate__acc=0.25), ("Router", 1): final(aggregate__acc=0.5)}
+
+
 def test_each_runs_own_folder_does_not_split_its_arm(tmp_path):
     rows = [{"config": {"seed": s, "width": w, "where": f"{w}-{s}"}, "acc": 0.5} for w in (8, 16) for s in (1, 2)]
     landed = read(tmp_path, {"title": "demo", "runs": rows})

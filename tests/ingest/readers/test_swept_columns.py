@@ -92,3 +92,15 @@ def test_rows_that_nothing_tells_apart_can_be_called_seeds_or_steps(tmp_path):
     assert 'seed = "position"' in land(tmp_path, text).issues[0]["remedy"]
     assert runs(land(tmp_path, text, seed="position")) == [("amber", 0), ("amber", 1), ("birch", 0)]
     assert land(tmp_path, text, step="position").points("accuracy") == [(1, 0.25), (2, 0.5)]
+
+
+def test_a_swept_number_may_have_seeds_of_its_own_and_scores_of_any_name(tmp_path):
+    rows = [f"{x},{x * 10 + s},{arm},0.12345{s}\n" for x in (4, 8) for s in (1, 2) for arm in ("amber", "birch")]
+    landed = land(tmp_path, "users,seed,method,quality\n" + "".join(rows))
+    assert [landed.config(place) for place in range(8)] == [{"users": "4"}] * 4 + [{"users": "8"}] * 4
+
+
+def test_a_text_that_arms_share_within_one_seed_parts_nothing(tmp_path):
+    rows = [f"{arm}-s{seed},pair{seed},{seed},0.{seed}\n" for seed in (1, 2, 3, 4) for arm in "ab"]
+    landed = land(tmp_path, "run_id,pair,seed,accuracy\n" + "".join(rows))
+    assert (landed.rows("config"), landed.issues) == ([], [])

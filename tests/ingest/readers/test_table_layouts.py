@@ -144,6 +144,20 @@ def test_a_seeds_file_needs_no_known_name_and_an_even_count_is_its_step(tmp_path
     assert (landed.points("wait"), landed.logs[0]["step_basis"]) == ([(step, 0.5) for step in steps], basis)
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "metric", "steps"),
+    [
+        ("ppo_rewards_seed1.txt", "2.5e-01\n5.0e-01\n7.5e-01\n", "rewards", (1, 2, 3)),
+        ("loss.dat", "1.0e+01 0.25\n2.0e+01 0.5\n3.0e+01 0.75\n", "loss", (10, 20, 30)),
+        ("environment.csv", "1,1000,0.25\r\n2,2000,0.5\r\n3,3000,0.75\r\n", "value", (1000, 2000, 3000)),
+    ],
+)
+def test_a_curve_with_no_header(tmp_path, name, text, metric, steps):
+    landed = land(tmp_path, text, name)
+    assert landed.points(metric) == list(zip(steps, (0.25, 0.5, 0.75), strict=True))
+    assert "no header" in causes(landed)
+
+
 def test_the_trainers_closing_results_are_final_scores(tmp_path):
     landed = land(tmp_path, json.dumps({"epoch": 3.0, "eval_loss": 0.5}, indent=4), "all_results.json")
     assert curves(landed) == {"epoch": [(None, 3)], "eval_loss": [(None, 0.5)]}
@@ -161,6 +175,8 @@ def test_the_trainers_closing_results_are_final_scores(tmp_path):
         ("config.json", '{\n "hidden_size": 8,\n "router_aux_loss_coef": 0.1,\n "seed": 1\n}'),
         ("package.json", '{"name": "x", "version": "1.0.0", "dependencies": {"a": "1"}}'),
         ("split_seed1.csv", "id,fold_size,x\n1,5,0.5\n2,5,0.25\n"),
+        ("seed1/val_idx.txt", "4\n17\n9\n"),
+        ("points.csv", "0.5,0.25\n0.1,0.75\n0.3,0.5\n"),
         ("people.csv", "name,age\nAda,36\nBo,4\n"),
         ("todo.csv", "name,status\nplots,done\n"),
         ("notes.txt", "The loss, at step 3, was high.\nThe reward, we think, was low.\n"),
