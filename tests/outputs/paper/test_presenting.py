@@ -203,14 +203,19 @@ def test_one_command_gives_a_published_table(built_store, program, tmp_path):
         layout.settings.write_text(
             "[display.arms]\nBase = 'Untrained'\nA1 = 'English & math'\nA2 = '$A_2$'\n"
             "[display.metrics]\n'amc23/en/pass_at_1' = 'AMC 23'\n'aime2024/en/maj_at_8' = 'AIME 24'\n"
+            "'math500/en/pass_at_1' = 'MATH-500'\n"
         )
 
     words = (
         "query seed_avg --metric amc23/en/pass_at_1 --metric aime2024/en/maj_at_8 --reference Base --average --percent"
     )
-    asked(built_store("xling", populate), f"{words} -o", tmp_path / "results.tex")
+    store = built_store("xling", populate)
+    asked(store, f"{words} -o", tmp_path / "results.tex")
+    # With one more heading in capitals, the table only just fits the page.
+    asked(store, f"{words} --metric math500/en/pass_at_1 -o", tmp_path / "wide.tex")
+    assert (tmp_path / "wide.tex").read_text().count(r"\toprule") == 1
     (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{results}\end{document}"
+        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{results}\input{wide}\end{document}"
     )
     subprocess.run([program("pdflatex"), "-halt-on-error", "-no-shell-escape", "paper.tex"], cwd=tmp_path, check=True)
     assert "Overfull" not in (tmp_path / "paper.log").read_text(errors="replace")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from warehouse.outputs.paper.table import Cell, MetricColumn, Table
 from warehouse.outputs.render.cells import visible
@@ -9,13 +10,21 @@ from warehouse.outputs.render.markup import escape_latex, escape_markdown
 from warehouse.outputs.render.names import has_math, marked_up
 from warehouse.outputs.render.wrap import wrap
 
-# What a page of the article class holds in small type: characters across, and lines down.
+# What a page of the article class holds in small type: digits across, and lines down.
 _WIDTH = 74
 _HEIGHT = 38
-_USUAL_GAP, _TIGHT_GAP = 3, 1
 _WIDEST_ARM = 32
-_NARROWEST_HEADING = 12
 _CONTINUED = r"\addtocounter{table}{-1}\caption[]{Continued.}"
+
+
+class _Spacing(NamedTuple):
+    gap: float  # between columns
+    heading: int  # the width to which a heading may be wrapped, its arrow included
+    command: str
+
+
+# From the roomiest to the tightest. A table gets the first that gives it the fewest parts.
+_SPACINGS = (_Spacing(2.7, 14, ""), _Spacing(2.7, 10, ""), _Spacing(1.4, 10, r"\setlength{\tabcolsep}{3pt}"))
 
 
 def markdown_tables(tables: list[Table]) -> str:
@@ -74,18 +83,16 @@ def _floats(table: Table, label: str) -> Iterator[str]:
     """A table too wide for a page is stacked in parts, and one too long goes on in another float."""
     pages: list[list[str]] = [[]]
     room = _HEIGHT - len(table.caption) // _WIDTH
-    usual, tight = _fitting_columns(table, _USUAL_GAP), _fitting_columns(table, _TIGHT_GAP)
-    is_tight = len(tight) < len(usual)
-    spacing = "\\setlength{\\tabcolsep}{3pt}" if is_tight else ""
-    for columns in tight if is_tight else usual:
+    spacing = min(_SPACINGS, key=lambda each: len(_fitting_columns(table, each)))
+    for columns in _fitting_columns(table, spacing):
         for lines in _fitting_lines(table, max(room - 4, 10)):
-            tabular = _tabular(table, columns, lines)
+            tabular = _tabular(table, columns, lines, spacing)
             if pages[-1] and sum(map(_height, [*pages[-1], tabular])) > room:
                 pages.append([])
             pages[-1].append(tabular)
     for at, tabulars in enumerate(pages):
         caption = _CONTINUED if at else f"\\caption{{{marked_up(table.caption, escape_latex)}}}{label}"
-        opening = f"\\begin{{table}}[htbp]\n\\centering\n{caption}\n\\smallskip\\small{spacing}\n"
+        opening = f"\\begin{{table}}[htbp]\n\\centering\n{caption}\n\\smallskip\\small{spacing.command}\n"
         yield opening + "\\par\\medskip\n".join(tabulars) + "\\end{table}\n"
 
 
@@ -106,12 +113,12 @@ def _fitting_lines(table: Table, room: int) -> list[list[int]]:
     return parts
 
 
-def _fitting_columns(table: Table, gap: int) -> list[list[MetricColumn]]:
-    room = _WIDTH - min(max(map(len, table.arms)), _WIDEST_ARM)
-    room -= sum(max(map(len, [name, *texts])) + gap for name, texts in table.facts.items())
+def _fitting_columns(table: Table, spacing: _Spacing) -> list[list[MetricColumn]]:
+    room = _WIDTH - spacing.gap - max(_text_width(line) for arm in table.arms for line in _lines(arm, _WIDEST_ARM))
+    room -= sum(max(map(len, [name, *texts])) + spacing.gap for name, texts in table.facts.items())
     parts: list[list[MetricColumn]] = [[]]
     for column in table.metrics:
-        if parts[-1] and sum(_width(each) + gap for each in [*parts[-1], column]) > room:
+        if parts[-1] and sum(_width(each, spacing) + spacing.gap for each in [*parts[-1], column]) > room:
             parts.append([])
         parts[-1].append(column)
     return parts
@@ -121,18 +128,31 @@ def _cells_width(column: MetricColumn) -> int:
     return max(len(_plain(cell) + _bracketed(cell.remarks)) for cell in column.cells)
 
 
-def _heading_width(column: MetricColumn) -> int:
-    return max(_cells_width(column), _NARROWEST_HEADING)
+def _arrow_width(column: MetricColumn) -> int:
+    return 0 if column.higher_is_better is None else 2
 
 
-def _width(column: MetricColumn) -> int:
-    heading = [column.name] if has_math(column.name) else wrap(visible(column.name), _heading_width(column))
-    return max(_cells_width(column), *map(len, heading), len(_bracketed(column.remarks)))
+def _heading_width(column: MetricColumn, spacing: _Spacing) -> int:
+    return max(_cells_width(column), spacing.heading) - _arrow_width(column)
+
+
+def _text_width(text: str) -> float:
+    """In digits. Capitals and a few other characters are half as wide again, and some are much narrower."""
+    return sum(1.6 if char.isupper() or char in "%&@#=mw" else 0.7 if char in " .,il" else 1 for char in text)
+
+
+def _width(column: MetricColumn, spacing: _Spacing) -> float:
+    *upper, last = map(_text_width, _lines(column.name, _heading_width(column, spacing)))
+    return max(_cells_width(column), *upper, last + _arrow_width(column), len(_bracketed(column.remarks)))
+
+
+def _lines(name: str, width: int) -> list[str]:
+    """A line break could fall inside math, so a name that has any stays on one line."""
+    return [name] if has_math(name) else wrap(visible(name), width)
 
 
 def _latex_lines(name: str, width: int) -> list[str]:
-    """A line break could fall inside math, so a name that has any stays on one line."""
-    return [marked_up(name, escape_latex)] if has_math(name) else list(map(escape_latex, wrap(visible(name), width)))
+    return [marked_up(name, escape_latex)] if has_math(name) else list(map(escape_latex, _lines(name, width)))
 
 
 def _stacked(lines: list[str], position: str, alignment: str) -> str:
@@ -141,8 +161,8 @@ def _stacked(lines: list[str], position: str, alignment: str) -> str:
     return f"\\begin{{tabular}}[{position}]{{@{{}}{alignment}@{{}}}}" + "\\\\".join(lines) + "\\end{tabular}"
 
 
-def _latex_heading(column: MetricColumn) -> str:
-    lines = _latex_lines(column.name, _heading_width(column))
+def _latex_heading(column: MetricColumn, spacing: _Spacing) -> str:
+    lines = _latex_lines(column.name, _heading_width(column, spacing))
     lines[-1] += {True: r" $\uparrow$", False: r" $\downarrow$", None: ""}[column.higher_is_better]
     return _stacked([*lines, _bracketed(column.remarks, escape_latex).strip()] if column.remarks else lines, "b", "r")
 
@@ -159,9 +179,9 @@ def _latex_cell(cell: Cell) -> str:
     return f"${text}${remarks}"
 
 
-def _tabular(table: Table, columns: list[MetricColumn], lines: list[int]) -> str:
+def _tabular(table: Table, columns: list[MetricColumn], lines: list[int], spacing: _Spacing) -> str:
     headings = [table.arm_heading, *("$n$" if name == "n" else marked_up(name, escape_latex) for name in table.facts)]
-    rows = [[*headings, *map(_latex_heading, columns)]]
+    rows = [[*headings, *(_latex_heading(column, spacing) for column in columns)]]
     for at in lines:
         arm = _stacked(_latex_lines(table.arms[at], _WIDEST_ARM), "t", "l")
         facts = [texts[at] or "--" for texts in table.facts.values()]
