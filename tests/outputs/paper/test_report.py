@@ -93,8 +93,11 @@ def test_a_verdict_gives_its_step_its_scope_and_a_command_that_reproduces_it(stu
     assert data["charts"][0]["curves"][0]["mean"][-1] == 46
 
 
-def test_a_note_about_the_baseline_is_said_once(study, tmp_path):
-    study.report(path := tmp_path / "report.html", arm="arm[23]", baseline="arm1", metric=["reward", "eval_acc"])
+def test_a_note_about_the_baseline_is_said_once_and_each_chart_tells_its_smoothing(study, tmp_path):
+    path = tmp_path / "report.html"
+    study.report(path, arm="arm[23]", baseline="arm1", metric=["reward", "eval_acc"], smooth=0.9)
+    dense, sparse, *_ = re.findall('"smoothing":"(.*?)"', path.read_text())
+    assert dense.endswith("weight 0.9.") and sparse.startswith("Not smoothed")
     (cautions,) = re.findall('<ul class="cautions">(.*?)</ul>', path.read_text())
     assert cautions == "<li><b>Every comparison</b>: on Accuracy, baseline: seed 3 is missing this metric</li>"
 

@@ -11,7 +11,7 @@ from warehouse.outputs.plot.arrange import gap_panels, seed_panels
 from warehouse.outputs.plot.summary import Summary, most_curves
 from warehouse.outputs.provenance.record import Recorder
 from warehouse.outputs.provenance.request import as_flags
-from warehouse.outputs.render.notes import has_note
+from warehouse.outputs.render.notes import has_note, smoothing
 from warehouse.outputs.render.rows import Row, distinct, grouped
 from warehouse.outputs.report import choices
 from warehouse.outputs.report.charts import chart_data, rollout_data
@@ -147,11 +147,20 @@ def _draw(
         shown = style.shown(recorder.ask("seed_avg", asked), options)
         for rows in grouped(shown, lambda row: row["metric"]).values():
             summary = Summary.chosen(options, min(most_curves(rows), len(project.first_arms)))
-            is_sparse = any(has_note(row, "not_smoothed") for row in rows)
+            drawing = {"smoothing": _smoothing(rows, asked)}
             # The page has a switch for the seeds, so it holds them all.
             for panel in seed_panels(rows, diverged, asked, replace(summary, has_seeds=True)):
-                project.charts.append(chart_data(panel, summary) | {"isSparse": is_sparse})
+                project.charts.append(chart_data(panel, summary) | drawing)
     project.n_metrics_drawn = len(metrics)
+
+
+def _smoothing(rows: list[Row], parameters: Row) -> str:
+    if not parameters["smooth"]:
+        return ""
+    is_sparse = [has_note(row, "not_smoothed") for row in rows if not row["is_reference"]]
+    if all(is_sparse):
+        return "Not smoothed: it has too few points."
+    return f"Drawn with {smoothing(parameters)}{', except where it has too few points' if any(is_sparse) else ''}."
 
 
 def _add_tokens(recorder: Recorder, project: Project, here: Row, tokenizer: str | None) -> None:

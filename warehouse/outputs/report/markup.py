@@ -33,6 +33,11 @@ def breakable(name: str) -> Html:
     return Html("<wbr>".join(map(html.escape, parts)))
 
 
+def row_name(name: str) -> Html:
+    """The cell that stays in view as a table scrolls sideways."""
+    return tag("th", tag("span", breakable(name)))
+
+
 def table(head: Sequence[str], body: Iterable[Sequence[str]], **attributes: object) -> Html:
     """`head` and `body` hold cells."""
     parts = tag("thead", tag("tr", *head)), tag("tbody", *(tag("tr", *cells) for cells in body))
@@ -42,14 +47,14 @@ def table(head: Sequence[str], body: Iterable[Sequence[str]], **attributes: obje
 def rows_table(rows: list[Row], headings: dict[str, str], digits: int | None = None) -> Html:
     """The named columns of a query's rows, less those that are empty, with the digits of the command line.
 
-    The first names the row, and stays in view as the table scrolls.
+    The first names the row.
     """
     columns = columns_of({name: [rounded(name, row[name], digits) for row in rows] for name in headings})
     columns = [column for column in columns if set(column.cells) != {MISSING}]
     kinds = ["number" if each.is_number else "prose" if each.name in _PROSE else "text" for each in columns]
     body = (
-        [tag("td" if at else "th", "" if text == MISSING else text, class_=kinds[at]) for at, text in enumerate(cells)]
-        for cells in zip(*(column.cells for column in columns), strict=True)
+        [row_name(name), *(tag("td", "" if c == MISSING else c, class_=kinds[at]) for at, c in enumerate(cells, 1))]
+        for name, *cells in zip(*(column.cells for column in columns), strict=True)
     )
     head = [tag("th", headings[column.name], class_=kind) for column, kind in zip(columns, kinds, strict=True)]
     return table(head, body)

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 from warehouse.outputs.render.cells import cell, visible
-from warehouse.outputs.render.notes import smoothing
 from warehouse.outputs.render.rows import Row, distinct
 from warehouse.outputs.report.gather import LEAST_TOKENS, Options
-from warehouse.outputs.report.markup import Html, joined, rows_table, table, tag
+from warehouse.outputs.report.markup import Html, joined, row_name, rows_table, table, tag
 from warehouse.outputs.report.project import Project
 from warehouse.outputs.report.verdicts import verdicts
 from warehouse.text import count, listed
@@ -20,11 +19,11 @@ def _drawn_by_script(kind: str) -> Html:
     return tag("div", tag("noscript", "This part needs JavaScript."), class_=kind)
 
 
-def _curves(project: Project, options: Options) -> Html:
+def _curves(project: Project, _: Options) -> Html:
     if not project.charts:
         cause = "their values are not finite" if project.n_metrics else "no metrics were ingested for these runs"
         return tag("p", f"There are no curves: {cause}.")
-    notes = [f"Drawn with {smoothing({'smooth': options['smooth']})}."] if options["smooth"] else []
+    notes = []
     if project.n_metrics_drawn < project.n_metrics:
         notes.append(
             f"To stay small, this page holds {project.n_metrics_drawn} of {project.n_metrics} metrics. "
@@ -89,9 +88,9 @@ def _settings_table(project: Project) -> Html:
 
     # The longer list goes down the page.
     if len(keys) > len(arms):
-        head, body = ["Key", *arms], ([tag("th", visible(k)), *(value(a, k) for a in arms)] for k in keys)
+        head, body = ["Key", *arms], ([row_name(visible(k)), *(value(a, k) for a in arms)] for k in keys)
     else:
-        head, body = ["Arm", *keys], ([tag("th", visible(a)), *(value(a, k) for k in keys)] for a in arms)
+        head, body = ["Arm", *keys], ([row_name(visible(a)), *(value(a, k) for k in keys)] for a in arms)
     key = tag("p", f"Marked values differ from {visible(project.baseline)}.", class_="muted")
     return joined([table([tag("th", visible(name)) for name in head], body), key if project.baseline in arms else ""])
 

@@ -7,7 +7,7 @@ from warehouse.outputs.render.digits import Figure, by_scale, figures, half_widt
 from warehouse.outputs.render.notes import cautions_by_arm, seeds_compared, smoothing
 from warehouse.outputs.render.rows import Row, distinct, grouped
 from warehouse.outputs.report.gather import Options
-from warehouse.outputs.report.markup import Html, breakable, joined, rows_table, table, tag
+from warehouse.outputs.report.markup import Html, breakable, joined, row_name, rows_table, table, tag
 from warehouse.outputs.report.project import Project
 from warehouse.text import count, listed, printable
 
@@ -92,7 +92,7 @@ def _matrix(project: Project, digits: int | None) -> Html:
     head = [tag("th", "Against ", breakable(visible(project.baseline)))]
     head += [tag("th", breakable(visible(name)), " ", tag("small", step)) for name, step in steps.items()]
     empty = tag("td", tag("small", "no values to compare"))
-    body = ([tag("th", breakable(visible(arm))), *(cells.get((arm, name), empty) for name in steps)] for arm in arms)
+    body = ([row_name(visible(arm)), *(cells.get((arm, name), empty) for name in steps)] for arm in arms)
     return table(head, body, class_="verdicts roomy" if len(by_metric) <= 2 else "verdicts")
 
 

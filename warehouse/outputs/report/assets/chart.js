@@ -48,7 +48,7 @@ function keyOf(chart, items, shows) {
       any((curve) => curve.partial.length) && "A ring marks a figure that lacks ranks or lines.",
     ];
   parts.push(chart.reference && `Black dashes: the reference, ${chart.reference.arm}.`);
-  parts.push(chart.isSparse && "Not smoothed where it has too few points.");
+  parts.push(chart.curves && chart.smoothing);
   return parts.filter(Boolean);
 }
 
