@@ -14,12 +14,15 @@ __all__ = ["RUNTIME", "TIMESTAMP", "Kind", "Log", "Status"]
 # `seeds/log_kinds.csv` says what each kind means to the models.
 Kind = Literal[
     "wandb",
+    "wandb_server",
     "wandb_export",
     "wandb_chart",
     "wandb_summary",
     "tensorboard",
     "tensorboard_export",
     "mlflow",
+    "trackio",
+    "swanlab",
     "trainer_state",
     "jsonl",
     "table",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from warehouse.ingest.files.entry import Entry
@@ -28,9 +29,16 @@ def ingest(
     workers: int | None = None,
     run_elsewhere: Runner | None = None,
     progress: Progress = lambda done, total: None,
+    fetch_progress: Progress = lambda done, total: None,
+    cache: Path | None = None,
     **job_options: bool,
 ) -> Report:
-    """`job_options` are attributes of every `Job`."""
+    """`job_options` are attributes of every `Job`.
+
+    Args:
+        fetch_progress: Told how many of the runs on W&B servers are done, and how many there are.
+        cache: A folder for the rows of such runs while they are running.
+    """
     listing = walk(roots)
     listing.entries = list(filter(is_included, listing.entries))
     work = plan(manifest, listing, columns_for, **job_options)
@@ -50,10 +58,18 @@ def ingest(
         if not is_url(path):
             committer.add(landing)
 
+    def land_all() -> Generator[Landing, None, None]:
+        files = [job for job in work.jobs if job.entry.path not in listing.server_runs]
+        yield from run_elsewhere(files) if run_elsewhere else _land_all(files, workers)
+        if runs := [job for job in work.jobs if job.entry.path in listing.server_runs]:
+            from warehouse.ingest.jobs.fetch import fetch_and_land
+
+            yield from fetch_and_land(runs, listing.server_runs, cache, fetch_progress)
+
     new_ids = {job.load_id for job in work.jobs}
     done, total = 0, sum(job.entry.size for job in work.jobs)
     try:
-        with closing(run_elsewhere(work.jobs) if run_elsewhere else _land_all(work.jobs, workers)) as landings:
+        with closing(land_all()) as landings:
             for landing in landings:
                 if landing.load["load_id"] in new_ids:
                     report.add_landing(landing)
@@ -61,7 +77,8 @@ def ingest(
                     report.add_unchanged(landing.load)
                 committer.add(landing)
                 done += landing.load["size"]
-                progress(done, total)
+                if landing.load["path"] not in listing.server_runs:
+                    progress(done, total)
     finally:
         # Whatever stopped the work, the sources that finished need not be read again.
         committer.commit()

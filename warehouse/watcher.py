@@ -15,6 +15,9 @@ class Watcher:
 
     def progress(self, done_bytes: int, total_bytes: int) -> None: ...
 
+    def fetched(self, n_done: int, n_runs: int) -> None:
+        """Progress through the runs that are on a W&B server."""
+
     def landed(self, report: Report) -> None:
         """The files have been read, and the build has yet to start."""
 

@@ -16,6 +16,8 @@ class Entry:
         is_quiet: It lies where unrelated files are expected, so failing to recognise it is not worth a warning.
         has_journal: Part of its content is in a SQLite write-ahead log, so equal bytes don't mean equal content.
         commit: For a file on the Hub, the commit that it was listed at, and is read at.
+        alias: What `--include` may call it in place of its path's last part: a W&B run's name.
+        fetched_to: The local folder that holds a fetched run's files.
     """
 
     path: str
@@ -26,3 +28,5 @@ class Entry:
     is_quiet: bool = False
     has_journal: bool = False
     commit: str | None = None
+    alias: str | None = None
+    fetched_to: str | None = None

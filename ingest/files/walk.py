@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import xxhash
 
@@ -12,6 +13,9 @@ from warehouse.ingest.files.entry import Entry
 from warehouse.ingest.files.remote import is_url
 from warehouse.ingest.files.trees import LocalTree, Node, Tree
 from warehouse.ingest.spellings import CHECKPOINT_FOLDER, WANDB_FOLDER
+
+if TYPE_CHECKING:
+    from warehouse.ingest.files.remote.wandb_server import ServerRun
 
 # Weights and pickles are never opened; the rest are files that models, tokenizers and W&B keep beside them.
 _NEVER_READ = re.compile(
@@ -35,6 +39,7 @@ class Listing:
     folders: set[str] = field(default_factory=set)  # those that were listed
     entry_paths: set[str] = field(default_factory=set)
     not_opened: list[str] = field(default_factory=list)  # files that are never read, outside tools' own folders
+    server_runs: "dict[str, ServerRun]" = field(default_factory=dict)  # by path
 
     def is_gone(self, path: str) -> bool:
         """Whether it is certain that nothing is at a path under one of the roots."""
@@ -85,11 +90,20 @@ class _Walker:
 
     def start_at(self, root: str) -> None:
         try:
+            if root.startswith("wandb://"):
+                self._list_server_runs(root)
+                return
             self._tree = self.listing.trees[root] = _tree_at(root)
         except UnreadableError as error:
             self.listing.unreadable[root] = str(error)
         else:
             self.visit(root, is_named=True, is_quiet=False)
+
+    def _list_server_runs(self, root: str) -> None:
+        from warehouse.ingest.files.remote.wandb_server import WandbServer
+
+        for run in WandbServer().runs(root):
+            self.entries[run.entry.path], self.listing.server_runs[run.entry.path] = run.entry, run
 
     def visit(self, path: str, *, is_named: bool, is_quiet: bool, has_journal: bool | None = None) -> None:
         try:

@@ -60,7 +60,7 @@ def _is_moot(unread: Load, listing: Listing, is_watched: bool) -> bool:
 def _is_worth_another_look(last: Load, job: Job) -> bool:
     """Whether to read a source that has not changed since `last`."""
     if last["status"] == "landed":
-        return job.wants_missing_text or job.is_for_newer_readers
+        return job.wants_missing_text or job.is_for_newer_readers or (job.tries_again and "is_incomplete" in last)
     if last.get("readers_version") != READERS_VERSION:
         return True
     # What was wrong may have been the network, or a package that has been installed since.

@@ -52,6 +52,7 @@ class Load(TypedDict):
     n_issues: NotRequired[int]
     readers_version: NotRequired[int]
     is_partial: NotRequired[bool]  # it lacks some of its source's runs: they were removed, or are in another load
+    is_incomplete: NotRequired[bool]  # a server sent fewer rows than it said that it has
     growing: NotRequired[list[Growth]]
     has_obstacle: NotRequired[bool]  # it was skipped, though a reader saw results in it
     remedy: NotRequired[str | None]  # how to have it read

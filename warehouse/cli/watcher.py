@@ -10,7 +10,7 @@ from warehouse.cli import summary
 from warehouse.cli.listing import short_path
 from warehouse.cli.messages import say
 from warehouse.ingest.jobs.report import Overview, Report
-from warehouse.text import size
+from warehouse.text import count, size
 from warehouse.watcher import Watcher
 
 if TYPE_CHECKING:
@@ -54,6 +54,19 @@ class TerminalWatcher(Watcher):
             say(f"Read {size(done_bytes)} of {size(total_bytes)}; about {minutes_left:.1f} minutes left.")
             self._last_line = now
 
+    def fetched(self, n_done: int, n_runs: int) -> None:
+        if self.is_brief:
+            return
+        if not n_done:
+            self.__exit__()
+            say(f"Fetching {count(n_runs, 'run')} from W&B...")
+        if sys.stderr.isatty():
+            self._bar = self._bar or _start_bar(counts_bytes=False)
+            self._bar.update(self._bar.task_ids[0], completed=n_done, total=n_runs)
+        elif (now := time.monotonic()) - self._last_line > _SECONDS_BETWEEN_LOG_LINES and n_done:
+            say(f"Fetched {n_done:,} of {count(n_runs, 'run')}.")
+            self._last_line = now
+
     def landed(self, report: Report) -> None:
         self.__exit__()
         self._print(summary.reading(report, self._is_verbose))
@@ -77,11 +90,12 @@ class TerminalWatcher(Watcher):
         show(sources, "table", None)
 
 
-def _start_bar() -> "Progress":
+def _start_bar(counts_bytes: bool = True) -> "Progress":
     from rich import progress
     from rich.console import Console
 
-    columns = (progress.BarColumn(), progress.DownloadColumn(binary_units=True), progress.TransferSpeedColumn())
+    in_bytes = [progress.DownloadColumn(binary_units=True), progress.TransferSpeedColumn()]
+    columns = [progress.BarColumn(), *(in_bytes if counts_bytes else [progress.MofNCompleteColumn()])]
     bar = progress.Progress(
         "Reading", *columns, progress.TimeRemainingColumn(), console=Console(stderr=True), transient=True
     )

@@ -65,6 +65,8 @@ def ingest(
                 # A dry run's store is private to this machine, and it reads no tokens.
                 run_elsewhere=None if is_preview else on_cluster,
                 progress=watcher.progress,
+                fetch_progress=watcher.fetched,
+                cache=layout.cache,
                 is_preview=is_preview,
                 keeps_text=text,
                 is_watched=idle is not None,

@@ -15,7 +15,7 @@ PathLike = str | os.PathLike[str]
 def resolve_root(path: PathLike) -> str:
     """The path as the manifest spells it."""
     # `pathlib` halves a URL's slashes.
-    text = re.sub(r"^(s3|hf):/(?!/)", r"\1://", os.fspath(path))
+    text = re.sub(r"^(s3|hf|wandb):/(?!/)", r"\1://", os.fspath(path))
     if re.match(r"[A-Za-z][\w+.-]*://", text):
         return address.canonical(text)
     return os.path.realpath(os.path.expanduser(text))
@@ -52,6 +52,7 @@ class Include:
         if not self._regexes:
             return True
         paths = [entry.path, *(f"{entry.path}/{member}" for member in entry.members or ())]
+        paths += [f"{entry.path.rpartition('/')[0]}/{entry.alias}"] if entry.alias else []
         start = self._start(entry.path)
         matched = [
             glob

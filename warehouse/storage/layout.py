@@ -62,6 +62,11 @@ class Layout:
         return self.builds / "settings.jsonl"
 
     @property
+    def cache(self) -> Path:
+        """The rows fetched so far of W&B runs that are still running."""
+        return self.root / "cache"
+
+    @property
     def queries(self) -> Path:
         return self.root / "queries"
 

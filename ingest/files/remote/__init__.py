@@ -1,4 +1,4 @@
-"""Sources in S3 and on the Hugging Face Hub.
+"""Sources in S3, on the Hugging Face Hub, and on a W&B server.
 
 Nothing is imported here: a local ingest must not pay for fsspec or a service's client.
 """

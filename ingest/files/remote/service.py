@@ -69,20 +69,11 @@ class Download:
     close: Callable[[], object]
 
 
-class Service(ABC):
-    """Its methods raise whatever the client raises, and `explain` translates that."""
+class Retrying(ABC):
+    """A client of some service. `explain` translates what it raises, and so says what is worth another try."""
 
     # Set once a request has used up its tries, so that thousands of files do not each wait out an outage.
     is_down = False
-
-    @abstractmethod
-    def snapshot(self, url: str) -> Snapshot: ...
-
-    @abstractmethod
-    def names_in(self, folder: str, commit: str | None) -> list[str]: ...
-
-    @abstractmethod
-    def download(self, url: str, start: int, commit: str | None, etag: str | None) -> Download: ...
 
     @abstractmethod
     def explain(self, error: Exception) -> TransferError: ...
@@ -104,6 +95,19 @@ class Service(ABC):
             else:
                 self.is_down = False
                 return result
+
+
+class Service(Retrying):
+    """A store of files. Its methods raise whatever the client raises."""
+
+    @abstractmethod
+    def snapshot(self, url: str) -> Snapshot: ...
+
+    @abstractmethod
+    def names_in(self, folder: str, commit: str | None) -> list[str]: ...
+
+    @abstractmethod
+    def download(self, url: str, start: int, commit: str | None, etag: str | None) -> Download: ...
 
 
 def _wait(failure: PassingError, backoff: float) -> None:

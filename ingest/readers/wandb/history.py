@@ -81,6 +81,14 @@ class History:
             timed = timed[np.diff(steps.main[rows[timed]], prepend=-_LARGEST_STEP) != 0]
             log.add_column(key, lines[rows[timed]], steps.main[rows[timed]], times[timed])
 
+    def final_scores(self, summary: Mapping[str, Any]) -> dict[str, float]:
+        """What only the run's summary holds. `loss.min` and the like summarise a curve that has landed whole."""
+        return {
+            key: value
+            for key, value in numbers(summary).items()
+            if is_metric(key) and key not in self.keys and key.rpartition(".")[0] not in self.keys
+        }
+
     def _columns(self) -> dict[str, _Column]:
         parts: defaultdict[str, list[_Column]] = defaultdict(list)
         for shape, (places, flat) in self._shapes.items():

@@ -11,7 +11,7 @@ from warehouse.ingest.parsing import json_text, leveldb_log
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.readers.wandb.history import History
 from warehouse.ingest.readers.wandb.messages import history_numbers, parse_record, path_of, text
-from warehouse.ingest.readers.wandb.values import GROUP_KEY, chosen_name, is_metric, numbers, user_config
+from warehouse.ingest.readers.wandb.values import GROUP_KEY, chosen_name, user_config
 from warehouse.ingest.source import Source
 
 _SIGNATURE = b":W&B\xe1\xbe"
@@ -81,14 +81,7 @@ class _Run:
             config[GROUP_KEY] = self._group
         self._log.add_config(config)
         self._log.name = chosen_name(self._log.name, config)
-        # `loss.min` and the like summarise a curve that has landed whole.
-        curves = self._history.keys
-        scores = {
-            key: value
-            for key, value in numbers(self._summary).items()
-            if is_metric(key) and key not in curves and key.rpartition(".")[0] not in curves
-        }
-        self._log.add_row(self._last_line, None, scores)
+        self._log.add_row(self._last_line, None, self._history.final_scores(self._summary))
         if not self._log.points:
             self._facts.issue("it holds no metrics: the job stopped, or has not yet logged a step")
 

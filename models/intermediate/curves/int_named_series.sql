@@ -66,7 +66,7 @@ named as (
                 )
             when
                 trainers_keys.key is not null and series.prefix is null
-                and (starts_with(series.log_kind, 'wandb') or starts_with(series.log_kind, 'tensorboard'))
+                and regexp_matches(series.log_kind, '^(?:wandb|tensorboard|trackio|swanlab)')
                 and count(distinct series.key) over (partition by series.log_id, series.plain_key) = 1
                 then series.plain_key
             -- verl gives MLflow mean_at_1 for mean@1, since MLflow takes no @ in a name.

@@ -86,7 +86,9 @@ select
         or (n_steps > 1 and coalesce(n_repeated_steps, n_points - n_steps) * 2 > n_steps)
         or (
             not is_evaluation and (n_points - n_steps) * 3 >= n_steps
-            and log_kind in ('wandb', 'wandb_export', 'tensorboard', 'mlflow', 'trainer_state', 'jsonl')
+            and log_kind in (
+                'wandb', 'wandb_server', 'wandb_export', 'tensorboard', 'mlflow', 'trackio', 'trainer_state', 'jsonl'
+            )
         )
     ) as averages_repeats
 from checked

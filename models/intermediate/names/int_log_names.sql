@@ -41,7 +41,7 @@ named as (
             case when placed.is_in_own_folder and not placed.is_table_row then placed.place.folder end,
             placed.wandb_id,
             case
-                when placed.log_kind = 'mlflow' then placed.key
+                when placed.log_kind in ('mlflow', 'trackio') then placed.key
                 when placed.log_kind = 'wandb_chart' then concat(parse_dirpath(placed.path), '#', placed.own_name, '#')
                 when placed.log_kind = 'table' and is_self_named
                     then concat(parse_dirpath(placed.path), '#', placed.own_name, '#', placed.key)

@@ -57,7 +57,7 @@ stated as (
         ),
         kinds.* exclude (log_kind),
         coalesce(
-            logs.log_kind in ('wandb', 'wandb_summary', 'mlflow')
+            logs.log_kind in ('wandb', 'wandb_server', 'wandb_summary', 'mlflow', 'trackio', 'swanlab')
             and {{ is_generated_name('logs.name') }}
             and logs.log_id in (select config.log_id from config),
             false

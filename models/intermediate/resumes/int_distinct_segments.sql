@@ -66,5 +66,7 @@ where
     -- A W&B summary repeats the end of its history, and would outlive the resume that cut it.
     and not (
         own.log_kind = 'wandb_summary'
-        and own.run_id in (select candidates.run_id from candidates where candidates.log_kind = 'wandb')
+        and own.run_id in (
+            select candidates.run_id from candidates where candidates.log_kind in ('wandb', 'wandb_server')
+        )
     )

@@ -78,7 +78,7 @@ key_lists as (
         log_id, unnest(['own folder', 'shared folder']), false,
         [concat(folder, '|', case when is_self_named then arm end, '|', seed)]
     from names
-    where may_follow and (is_in_own_folder or (wandb_id is null and log_kind != 'mlflow'))
+    where may_follow and (is_in_own_folder or (wandb_id is null and log_kind not in ('mlflow', 'trackio')))
 
     -- The output folder that a config states. One of a single name is relative, so it must lie near that config.
     union all

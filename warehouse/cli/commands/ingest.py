@@ -13,12 +13,14 @@ from warehouse.store import Store
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...", help="Files and folders: local, s3:// or hf://.")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...", help="Local paths, s3://, hf:// or wandb://.")
 @click.option("--project", help="The project of all that is under these paths.")
 @click.option("--arm", help="Their arm.")
 @click.option("--seed", type=int, metavar="N", help="Their seed.")
 @click.option("--pattern", help="How paths spell {project}, {arm}, {seed}, {task} and {step}.")
-@click.option("--include", multiple=True, metavar="GLOB", help="Read only the files that match. May be repeated.")
+@click.option(
+    "--include", multiple=True, metavar="GLOB", help="Read only the files or W&B runs that match. May be repeated."
+)
 @click.option("--no-build", is_flag=True, help="Land the files, and leave the build.")
 @click.option("--workers", type=click.IntRange(1), metavar="N", help="Processes. Default: one a core, up to 8.")
 @click.option("--scheduler", metavar="tcp://HOST:PORT", help="Read on this Dask cluster, which must see the store.")
@@ -54,6 +56,7 @@ def ingest(
       warehouse ingest sweep/ --pattern '{arm}_{seed}' --dry-run
       warehouse ingest ~/experiments --watch
       warehouse ingest s3://lab/runs --include '*.jsonl'
+      warehouse ingest wandb://lab/grpo-study
     """
     timing = {name: seconds for name in ("interval", "idle") if (seconds := flags.pop(name)) is not None}
     if timing and not watch:

@@ -1,0 +1,146 @@
+"""Runs on a W&B server, through W&B's own client. Each run is one source, at `wandb://ENTITY/PROJECT/RUN_ID`."""
+
+import json
+import math
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import xxhash
+
+from warehouse.ingest.errors import import_extra
+from warehouse.ingest.files.entry import Entry
+from warehouse.ingest.files.remote.service import PassingError, Retrying, TransferError, without_secrets
+
+_LOG_IN = "run `wandb login` or set WANDB_API_KEY, and set WANDB_BASE_URL for a server of your own"
+# The client waits 2, 4, 8, ... seconds between its own tries, or as long as the server asks. Its default is 20 tries.
+CLIENT_RETRIES = 4
+_TIMEOUT_SECONDS = 180
+_ROWS_PER_PAGE = 1000
+# After so many requests in a row find the server down, the other runs do not each wait to find the same.
+_MOST_OUTAGES = 8
+
+
+class OutageError(TransferError):
+    """The client has used up its tries."""
+
+
+class ServerRun:
+    """A run as it was listed.
+
+    Attributes:
+        n_rows: The rows in its history, by the server's count.
+    """
+
+    def __init__(self, server: "WandbServer", run: Any) -> None:
+        self._server, self._run = server, run
+        self.has_ended = run.state not in ("running", "pending", "preempting")
+        self.n_rows: int = getattr(run, "historyLineCount", None) or 0
+        self.summary: dict[str, Any] = run.summary_metrics
+        self._last_step: int = (getattr(run, "historyKeys", None) or {}).get("lastStep") or 0
+        self._stated = {
+            **{name: getattr(run, name, None) for name in ("id", "name", "project", "group", "state", "created_at")},
+            "config": run.rawconfig,
+            "summary": self.summary,
+            "size": [self.n_rows, self._last_step],
+        }
+        stamp = xxhash.xxh3_64_hexdigest(json.dumps(self._stated, sort_keys=True).encode())
+        path = f"wandb://{run.entity}/{run.project}/{run.id}"
+        self.entry = Entry(path, 0, stamp, members={}, alias=run.name)
+
+    def describe(self) -> bytes:
+        """All that the server says of it apart from its history, as JSON."""
+        # In a list of runs, the client drops the part of each config that says what `define_metric` was told.
+        self._server.request(lambda: self._run.load(force=True))
+        return json.dumps(self._stated | {"config": self._run.rawconfig}).encode()
+
+    def scan(self, first_step: int, take: Callable[[dict[str, Any]], object]) -> None:
+        """Give `take` every row from `first_step` on, once and in order."""
+        # A page is a range of steps, so a run whose step counts tokens needs wide ones.
+        steps_per_row = math.ceil(self._last_step / self.n_rows) if self.n_rows else 1
+        page_size = min(_ROWS_PER_PAGE * max(steps_per_row, 1), 2**31 - 1)
+
+        def carry_on() -> None:
+            nonlocal first_step
+            # The client's cache does not notice that an export has grown, and then loses rows.
+            for row in self._run.scan_history(min_step=first_step, page_size=page_size, use_cache=False):
+                take(row)
+                first_step = int(row["_step"]) + 1
+
+        self._server.request(carry_on)
+
+
+class WandbServer(Retrying):
+    def __init__(self) -> None:
+        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+        self._wandb = import_extra("wandb", "wandb")
+        self._n_outages = 0
+
+    def runs(self, url: str) -> list[ServerRun]:
+        """A project's runs, or the one run that the URL names. Raises `TransferError` unless the list is whole."""
+        path = url.removeprefix("wandb://")
+
+        def listed() -> list[ServerRun]:
+            api = self._connect()
+            with _scratch_run_folders():
+                found = [api.run(path)] if path.count("/") == 2 else api.runs(path, order="+created_at", lazy=False)
+                # Not `list(found)`, which first asks for the length, and drops a page that fails meanwhile.
+                return [ServerRun(self, run) for run in found]
+
+        return self.request(listed)
+
+    def _connect(self) -> Any:
+        # The client copies the process's settings, which a training run in the same process also uses.
+        settings = self._wandb.setup().settings
+        before = settings.x_graphql_retry_max, settings.quiet, settings.silent
+        settings.x_graphql_retry_max, settings.quiet, settings.silent = CLIENT_RETRIES, True, True
+        try:
+            return self._wandb.Api(timeout=_TIMEOUT_SECONDS)
+        finally:
+            settings.x_graphql_retry_max, settings.quiet, settings.silent = before
+
+    def request(self, ask: Callable[[], Any]) -> Any:
+        if self._n_outages >= _MOST_OUTAGES:
+            raise TransferError("it was not fetched, since the W&B server is down; ingest again to carry on")
+        try:
+            answer = self.patiently(ask)
+        except OutageError:
+            self._n_outages += 1
+            raise
+        self._n_outages = 0
+        return answer
+
+    def explain(self, error: Exception) -> TransferError:
+        """The client's errors differ only in their words."""
+        words = str(error)
+        status = getattr(getattr(error.__cause__ or error, "response", None), "http_status", None)
+        if status == 429 or "HTTP 429" in words:
+            return PassingError("W&B's rate limit was reached")
+        if "giving up" in words:
+            what = (
+                "keeps failing" if "HTTP 5" in words else "could not be reached (check the network and WANDB_BASE_URL)"
+            )
+            return OutageError(f"the W&B server {what}; ingest again to carry on")
+        if status in (401, 403):
+            return TransferError(f"W&B refused the API key, or it may not read this project; {_LOG_IN}")
+        if "Could not find" in words or status == 404:
+            return TransferError("there is no such project or run, or this API key may not read it; check the names")
+        if any(sign in words.lower() for sign in ("eof", "connection reset", "timed out", "timeout", "stream error")):
+            return PassingError("the connection to W&B broke")
+        if isinstance(error, self._wandb.errors.AuthenticationError | self._wandb.errors.UsageError):
+            return TransferError(f"W&B's client has no usable API key; {_LOG_IN}")
+        return TransferError(f"W&B's client failed ({without_secrets(error)})")
+
+
+@contextmanager
+def _scratch_run_folders() -> Iterator[None]:
+    """The client makes an empty folder under WANDB_DIR for each run that it lists."""
+    before = os.environ.get("WANDB_DIR")
+    with tempfile.TemporaryDirectory() as os.environ["WANDB_DIR"]:
+        try:
+            yield
+        finally:
+            del os.environ["WANDB_DIR"]
+            os.environ.update({} if before is None else {"WANDB_DIR": before})

@@ -1,0 +1,76 @@
+"""A run that was fetched from a W&B server."""
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
+from warehouse.ingest.facts import Facts
+from warehouse.ingest.log import Log, Status
+from warehouse.ingest.parsing import json_text
+from warehouse.ingest.parsing.times import timestamp
+from warehouse.ingest.reader import Reader
+from warehouse.ingest.readers.wandb.history import History
+from warehouse.ingest.readers.wandb.values import GROUP_KEY, chosen_name, user_config
+from warehouse.ingest.source import Source
+
+# The files that `jobs.fetch` writes for a run.
+STATED, HISTORY = "run.json", "history.jsonl"
+_STATUSES: dict[str, Status] = {
+    "finished": "finished",
+    **dict.fromkeys(("running", "pending", "preempting"), "running"),
+    **dict.fromkeys(("failed", "crashed", "killed"), "failed"),
+}
+# The server keeps each `define_metric` call under the field numbers of its protobuf message.
+_NAME, _GLOB, _AXIS, _AXIS_PLACE = "1", "2", "4", "5"
+
+
+def recognises(source: Source) -> bool:
+    return source.path.startswith("wandb://")
+
+
+def read(source: Source, facts: Facts) -> None:
+    run = json_text.loads(source.read_member(STATED))
+    config = user_config(run["config"])
+    if run["group"] and not config.get(GROUP_KEY):
+        config[GROUP_KEY] = run["group"]
+    log = Log(
+        "wandb_server",
+        is_append_order=True,
+        project=run["project"],
+        name=chosen_name(run["name"], config),
+        wandb_ids=[run["id"]],
+        status=_STATUSES.get(run["state"]),
+        started_at=timestamp(run["created_at"] or "", day_first=False),
+    )
+    facts.add_log(log).add_config(config)
+    history, n_rows = History(), 0
+    for name, axis in _defined_axes(run["config"]):
+        history.define(name, axis)
+    with io.BufferedReader(source.access.open_other(f"{source.path}/{HISTORY}")) as lines:  # type: ignore[type-var]
+        for n_rows, line in enumerate(lines, 1):
+            history.add_numbers(n_rows, json_text.loads(line))
+    history.add_to(log)
+    log.add_row(n_rows + 1, None, history.final_scores(run["summary"]))
+    if log.status == "running" or source.is_preview:
+        return
+    if n_rows < run["size"][0]:
+        facts.issue(
+            f"the server counts {run['size'][0]:,} rows in its history, and sent {n_rows:,}",
+            remedy="Ingest again later, or ingest the run's own folder too.",
+        )
+    elif not log.points:
+        facts.issue("it holds no metrics: the job stopped before it logged a step")
+
+
+def _defined_axes(config: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    definitions = (config.get("_wandb") or {}).get("m") or []
+    # Older clients put a backslash before each dot in a name.
+    names = [str(each.get(_NAME) or each.get(_GLOB) or "").replace("\\.", ".") for each in definitions]
+    for name, definition in zip(names, definitions, strict=True):
+        if 0 < (place := definition.get(_AXIS_PLACE, 0)) <= len(names):
+            yield name, names[place - 1]
+        elif axis := definition.get(_AXIS):
+            yield name, axis
+
+
+READER = Reader("wandb_server", recognises, read, order=10, reads_folders=True)
