@@ -1,4 +1,4 @@
-"""LevelDB's log framing, as W&B uses it: 32 KiB blocks of checksummed chunks, and records that span them."""
+"""LevelDB's log framing, as in W&B and SwanLab: 32 KiB blocks of checksummed chunks, and records that span them."""
 
 import struct
 import zlib

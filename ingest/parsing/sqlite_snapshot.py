@@ -40,16 +40,23 @@ def snapshot(path: str) -> Iterator["Connection"]:
 
 
 def table_names(path: str) -> set[str]:
-    """The tables, found without a copy unless some may be only in the write-ahead log."""
+    return _names(path, "select name from sqlite_master where type = 'table'")
+
+
+def column_names(path: str, table: str) -> set[str]:
+    return _names(path, "select name from pragma_table_info(?)", table)
+
+
+def _names(path: str, query: str, *parameters: str) -> set[str]:
+    """Asks about the schema, without a copy unless some of it may be only in the write-ahead log."""
     import sqlite3
 
-    query = "select name from sqlite_master where type = 'table'"
     if not os.path.exists(f"{os.path.realpath(path)}-wal"):
         uri = f"{Path(path).absolute().as_uri()}?immutable=1"
         with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(uri, uri=True)) as connection:
-            return {name for (name,) in connection.execute(query)}
+            return {name for (name,) in connection.execute(query, parameters)}
     with snapshot(path) as connection:
-        return {name for (name,) in connection.execute(query)}
+        return {name for (name,) in connection.execute(query, parameters)}
 
 
 def _copied_whole(path: str, copy: str) -> bool:

@@ -12,6 +12,7 @@ os.environ.update(
     MLFLOW_DISABLE_TELEMETRY="true",
     MLFLOW_ALLOW_FILE_STORE="true",
     DO_NOT_TRACK="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
 )
 
 
@@ -94,6 +95,58 @@ def write_wandb(folder, rows, **init):
         for row in rows:
             run.log({key: value for key, value in row.items() if key != "_step"}, step=row.get("_step"))
         return wandb_file(run)
+
+
+@contextmanager
+def trackio_in(folder):
+    """The `trackio` module, keeping its projects in `folder`."""
+    with mock.patch.dict(os.environ, TRACKIO_DIR=str(folder)):
+        import trackio
+
+    with (
+        mock.patch("trackio.sqlite_storage.TRACKIO_DIR", folder),
+        mock.patch("trackio.utils.TRACKIO_DIR", folder),
+        # It would ask the Hub for the user's name.
+        mock.patch("trackio.run._get_default_namespace", return_value="lab"),
+        mock.patch("trackio._install_sigterm_handler"),
+        # It exports only once it has looked on the Hub for an earlier export.
+        mock.patch("trackio.sqlite_storage.SQLiteStorage._dataset_import_attempted", True),
+    ):
+        yield trackio
+
+
+def write_trackio(folder, rows, **init):
+    """Log each row, at its `_step` if it has one. `init` goes to `trackio.init`: project, name, config, resume."""
+    with trackio_in(folder) as trackio:
+        trackio.init(auto_log_cpu=False, auto_log_gpu=False, capture_console=False, embed=False, **init)
+        for row in rows:
+            trackio.log({key: value for key, value in row.items() if key != "_step"}, step=row.get("_step"))
+        trackio.log_system({"gpu/utilization": 90})
+        trackio.finish()
+
+
+def export_trackio(folder):
+    """Write each project's Parquet files beside its database, as Trackio does to sync them to the Hub."""
+    with trackio_in(folder) as trackio:
+        trackio.sqlite_storage.SQLiteStorage.export_to_parquet()
+
+
+def write_swanlab(folder, rows, *, axes=None, state="success", **init):
+    """An offline SwanLab run under `folder/swanlog`. Returns its log. `axes` go to `define_metric`."""
+    with mock.patch.dict(os.environ, SWANLAB_MODE="offline", SWANLAB_ROOT=str(folder / ".cache")):
+        import swanlab
+
+        before = set(folder.glob("swanlog/*/*.swanlab"))
+        probes = dict.fromkeys(("hardware", "runtime", "requirements", "git", "monitor"), False)
+        settings = swanlab.Settings(probe=probes, terminal={"proxy_type": "none"})
+        swanlab.init(mode="offline", log_dir=str(folder / "swanlog"), settings=settings, **init)
+        for key, axis in (axes or {}).items():
+            swanlab.define_metric(key, x_axis=axis)
+        for row in rows:
+            swanlab.log({key: value for key, value in row.items() if key != "_step"}, step=row.get("_step"))
+        swanlab.finish(state=state, error=None if state == "success" else "out of memory")
+    (log,) = set(folder.glob("swanlog/*/*.swanlab")) - before
+    return log
 
 
 def write_tensorboard(folder, rows, *, started_at=1_700_000_000, texts=None):

@@ -1,9 +1,10 @@
 """The few fields of W&B's protobuf records that are read, described here so that wandb need not be installed."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from warehouse.ingest.parsing import json_text
+from warehouse.ingest.parsing.protobuf_messages import Schema
 from warehouse.ingest.readers.columns import WANDB_STEP
 from warehouse.ingest.readers.wandb.values import numbers
 
@@ -43,37 +44,7 @@ _MESSAGES = {
     "Time": {1: "int64 seconds", 2: "int32 nanos"},
     "Exit": {1: "int32 code", 3: "bool is_not_complete"},
 }
-
-
-@cache
-def _record_class() -> Any:
-    from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
-
-    field_type = descriptor_pb2.FieldDescriptorProto
-    file = descriptor_pb2.FileDescriptorProto(name="wandb_log.proto")
-    for name, fields in _MESSAGES.items():
-        message = file.message_type.add(name=name)
-        for number, declaration in fields.items():
-            *repeated, kind, field_name = declaration.split()
-            label = field_type.LABEL_REPEATED if repeated else field_type.LABEL_OPTIONAL
-            field = message.field.add(name=field_name, number=number, label=label)
-            if kind in _MESSAGES:
-                field.type, field.type_name = field_type.TYPE_MESSAGE, f".{kind}"
-            else:
-                field.type = getattr(field_type, f"TYPE_{kind.upper()}")
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Record"))
-
-
-def parse_record(data: bytes) -> Any:
-    """The record, or None if the bytes are not one."""
-    from google.protobuf.message import DecodeError
-
-    try:
-        return _record_class().FromString(data)
-    except DecodeError:
-        return None
+parse_record = Schema(_MESSAGES).parse
 
 
 def text(data: bytes) -> str:

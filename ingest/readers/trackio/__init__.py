@@ -1,0 +1,1 @@
+"""Trackio: a project's SQLite database, and its export to Parquet."""
