@@ -1,7 +1,8 @@
 """Worker processes that may die, and that never outlive their caller.
 
-`ProcessPoolExecutor` will not do: one death breaks all of it without saying which job was running, and a worker that
-is killed while it answers can hang it for ever. Here each worker has a pipe of its own.
+Each worker has a pipe of its own. The workers of `ProcessPoolExecutor`, loky and pebble share one, so a worker that is
+killed while it answers can hang the pool, and a busy one outlives a caller that is killed. With the first two, one
+death also fails every job without saying which was running.
 """
 
 import multiprocessing

@@ -1,4 +1,8 @@
-"""Reads one remote file as a stream: whole and of one version, or not at all."""
+"""Reads one remote file as a stream: whole and of one version, or not at all.
+
+The Hub client's own fsspec files do not promise that. They return wrong bytes, with no error, if a server ignores a
+range or a streamed body ends early. They also wait out an outage anew for each file.
+"""
 
 import io
 from typing import Any
