@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # Weights and pickles are never opened; the rest are files that models, tokenizers and W&B keep beside them.
 _NEVER_READ = re.compile(
     r".*\.(?:safetensors|bin|pt|pth|ckpt|distcp|gguf|onnx|h5|msgpack|npy|npz|pkl|pickle|model|tiktoken|pyc)"
-    r"|.*\.index\.json|.*-(?:wal|shm|journal)|\.DS_Store|\._.*|~\$.*"
+    r"|.*\.index\.json|.*-(?:wal|shm|journal)|.*\.lock|\.gitignore|\.DS_Store|\._.*|~\$.*"
     r"|(?:tokenizer|tokenizer_config|special_tokens_map|added_tokens|vocab|generation_config)\.json|merges\.txt"
 )
 # slime's dumps, and others like them. Their owner expects them to be read, so they are not passed over in silence.

@@ -44,13 +44,15 @@ stand_in_steps as (
             when step_basis = 'row_order' then 'it has no step column, so row order is the step'
             when step_basis = 'inferred'
                 then 'its rows carry no step, so each one''s is inferred from the logging interval and its order'
+            when log_kind in ('trackio', 'swanlab')
+                then 'it has no training step, so the tracker''s own step is used, which may count log calls'
             else 'it has no training step, so W&B''s count of log calls is the step'
         end as cause,
         case
             when step_basis = 'inferred' or log_kind = 'console'
                 then 'if you have not, ingest the run''s trainer_state.json or W&B folder too, whose steps are exact'
             when step_basis = 'row_order' then 'if a column is the step, name it under [[columns]] in warehouse.toml'
-            when log_kind = 'wandb'
+            when log_kind in ('wandb', 'wandb_server', 'trackio', 'swanlab')
                 then 'ingest another log of the run too, such as its trainer_state.json, whose steps are then used'
             else 'export it with train/global_step'
         end as remedy
