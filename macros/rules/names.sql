@@ -101,12 +101,11 @@
 
 {# A tracker's made-up name, such as frosty-cloud-3 or ox-3, unless a word of the trade shows that a person chose it. #}
 {% macro is_generated_name(name) -%}
-    {%- set swanlab_animals = [
-        'swan', 'rat', 'ox', 'tiger', 'rabbit', 'dragon', 'snake', 'horse', 'goat', 'monkey', 'rooster', 'dog', 'pig',
-        'cat', 'elephant', 'penguin', 'kangaroo', 'panda', 'lion', 'zebra',
-    ] | join('|') -%}
     (
-        regexp_full_match({{ name }}, '[a-z]{3,}-[a-z]{3,}-[0-9]{1,5}|(?:{{ swanlab_animals }})(?:-[0-9]{1,5})?')
+        (
+            regexp_full_match({{ name }}, '[a-z]{3,}-[a-z]{3,}-[0-9]{1,5}')
+            or list_contains({{ name_words(['made_up']) }}, regexp_replace({{ name }}, '^(?:[a-z]{3,}-)?([a-z]+)-[0-9]{1,5}$', '\1'))
+        )
         and not regexp_matches(
             {{ name }},
             '(^|-)(.{0,2}(grpo|ppo|dpo|sft|kto|dapo|rloo|gspo|lora)|base(line)?|run|seed|trial|exp|test|debug|model'

@@ -11,12 +11,14 @@ def rewards(steps, value):
 
 def populate(logs, _):
     trackio = logs / "trackio"
+    # SwanLab makes up the last name. It has made up the others.
+    names = iter(["ox-3", "swan", "luminous-ox-58", None])
     for seed in (1, 2):
         write_trackio(trackio, rewards(range(1, 5), seed), project="named", name=f"grpo_seed{seed}")
         for rate in (1, 2):
             config = {"seed": seed, "lr": rate}
             write_trackio(trackio, rewards([1, 2], seed * rate), project="unnamed", config=config)
-            name = f"{('ox', 'swan')[rate - 1]}-{seed}" if seed == 1 else None
+            name = next(names)
             write_swanlab(logs, rewards([1, 2], seed * rate), project="unnamed_swan", name=name, config=config)
     export_trackio(trackio)
     write_trackio(trackio, rewards([3, 4, 5], 9), project="named", name="grpo_seed1", resume="must")
