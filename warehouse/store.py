@@ -52,6 +52,7 @@ class Store:
         seed: int | None = None,
         pattern: str | None = None,
         include: Sequence[str] = (),
+        text: bool = True,
         build: bool = True,
         workers: int | None = None,
         scheduler: str | None = None,
@@ -61,6 +62,7 @@ class Store:
         """Read files, folders and URLs, or lists of them, into the store, and build it if anything changed.
 
         A file that cannot be read raises nothing: it is in the report's `failed`, and everything else lands.
+        With `text=False`, generations land with their scores alone.
         A `dry_run` changes nothing, and the report's `preview` has each file's format and names.
         """
         from warehouse.operations.dry_run import dry_run as try_ingest
@@ -74,6 +76,7 @@ class Store:
             seed=seed,
             pattern=pattern,
             include=include,
+            text=text,
             build=build,
             workers=workers,
             scheduler=scheduler,

@@ -19,8 +19,8 @@ or failed first build some do not, and an error here would hide the real one.
 #}
 {% macro install_table_macros() %}
     {% set marts = [
-        'checkpoints', 'evaluations', 'metric_roles', 'metric_steps', 'metrics', 'run_config', 'run_doubts',
-        'run_metrics', 'runs', 'steps',
+        'checkpoints', 'evaluations', 'metric_roles', 'metric_steps', 'metrics', 'question_scores', 'run_config',
+        'run_doubts', 'run_fates', 'run_metrics', 'runs', 'samples', 'steps', 'task_scores',
     ] %}
     {% set listing = "from information_schema.tables where table_catalog = current_database()" %}
     {% set found = listing ~ " and table_schema = 'main' and table_name in " ~ marts %}
@@ -43,5 +43,7 @@ or failed first build some do not, and an error here would hide the real one.
         {{ install_checkpoint_scores() }}
         {{ install_health() }}
         {{ install_health_rules() }}
+        {{ install_chosen_scores() }}
+        {{ install_question_pairs() }}
     {% endif %}
 {% endmacro %}

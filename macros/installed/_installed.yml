@@ -92,3 +92,9 @@ macros:
       - `summarise_seeds(source_table)`: a table with a row per arm, metric and step, from the name of a table or CTE
         that holds rows of `seed_values`.
       - `summarise_readings(reading_table)`: the same for rows of `seed_readings`.
+
+  - name: install_chosen_scores
+    description: The scores by question that `pass_at_k`, `compare_questions` and `flips` read, and each run's step.
+
+  - name: install_question_pairs
+    description: The questions that two sides share, and the text of chosen generations.

@@ -1,4 +1,13 @@
-with parts as (select * from {{ ref('stg_logs') }}),
+with logs as (select * from {{ ref('stg_logs') }}),
+
+parts as (
+    select log_id, load_id, log_number, path, generation from logs
+    union all
+    select logs.log_id, sets.load_id, sets.log_number, sets.path, sets.generation
+    from {{ ref('stg_sample_sets') }} as sets
+    inner join logs on sets.owner_load_id = logs.load_id
+    where sets.has_results_file
+),
 
 links as (select * from {{ ref('int_log_links') }}),
 

@@ -1,6 +1,10 @@
 {{ config(materialized='table') }}
 
-with logs as (select * from {{ source('lake', 'logs') }}),
+-- A file of samples that has a results file is part of that file's log.
+with logs as (
+    select * from {{ source('lake', 'logs') }}
+    where load_id not in (select sets.load_id from {{ ref('stg_sample_sets') }} as sets where sets.has_results_file)
+),
 
 loads as (select * from {{ source('lake', 'loads') }}),
 
@@ -66,10 +70,12 @@ located as (
 
 select
     * exclude (twin_number),
-    -- One run name's token shards, with their sibling files, are one log.
+    -- One run name's token shards, with their sibling files, are one log. So is a folder of dumps, one a step.
     left(md5(case
         when log_kind = 'tokens'
             then to_json([coalesce(name, parse_dirpath(path)), user_project, user_arm, user_seed::varchar])
+        when log_kind = 'samples' and first_step is not null
+            then to_json([parse_dirpath(path), log_kind, user_project, user_arm, user_seed::varchar])
         else to_json([path, generation::varchar, log_kind, key, twin_number::varchar])
     end), 16) as log_id
 from located

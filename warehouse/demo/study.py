@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from warehouse.demo import shards
+from warehouse.demo import generations, shards
 from warehouse.demo.curves import EVERY_EVALUATION, RUNS, STEPS, TASK_OFFSETS, Run
 
 PROJECT = "simulated-math"
@@ -35,6 +35,10 @@ def write_study(folder: Path) -> Path:
         writers[run.arm.name](project / run.name, run)
         for step in run.saved_steps:
             _checkpoint(project / run.name, run, step)
+        if run.arm.name in ("grpo", "dapo"):
+            generations.write_predictions(project / run.name, run)
+        if run.name == "grpo_seed1":
+            generations.write_completions(project / run.name, run)
     for seed in (1, 2, 3):
         name = f"dapo__{seed}__{_STARTED_AT}"
         shards.write_run(project, name, range(STEPS - 5, STEPS + 1), model_name="simulated/base-1.5b")

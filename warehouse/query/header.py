@@ -11,7 +11,8 @@ from warehouse.query.parameters import Parameter, parse_parameter
 from warehouse.query.shared_flags import SHARED_FLAGS
 
 _FIELD = re.compile(
-    r"--\s?(question|grain|flags|required|param|example|empty|empty_sql|table|grid|optional|decode|warn):\s*(.*)"
+    r"--\s?(question|grain|flags|required|param|example|empty|empty_sql|table|grid|optional|passages|decode|warn):"
+    r"\s*(.*)"
 )
 _CONTINUATION = re.compile(r"--\s{3,}(\S.*)")
 _DECODE = re.compile(r"(\w+)\s+as\s+(\w+)")
@@ -45,6 +46,7 @@ class Query:
     empty_sql: str = ""  # a statement that gives that text, where it depends on the store
     table: tuple[str, ...] = ()  # the columns of the table view; none means all
     optional: tuple[str, ...] = ()  # the columns that the table view leaves out where they are empty
+    passages: tuple[str, ...] = ()  # the columns of long text, which the table view sets out under each row
     grid: Grid | None = None
     decode: tuple[str, str] | None = None  # the column of token ids, and the text column to add
     warn: str = ""  # the column whose values are warnings
@@ -116,7 +118,7 @@ def _declare(declared: dict[str, Any], key: str, value: str) -> None:
             declared["parameters"] = _requiring(declared["parameters"], tuple(choice.strip().split(" or ")))
     elif key == "example":
         declared["examples"] += (value,)
-    elif key in ("table", "optional"):
+    elif key in ("table", "optional", "passages"):
         declared[key] = declared.get(key, ()) + tuple(value.replace(",", " ").split())
     elif key == "grid":
         if not (parts := _GRID.fullmatch(value)):

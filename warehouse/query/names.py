@@ -24,12 +24,19 @@ _KNOWN = {
     "config_key": ("config key", "select key from run_config", "config"),
     "setting": ("config key or column of runs", _SETTINGS, "config"),
     "axis": ("axis or metric", f"select unnest(['step', 'tokens', 'time']) union {_METRICS}", "metrics"),
+    "task": ("task", "select task from intermediate.int_sample_sets", "generations"),
+    "score": ("score", "select score from task_scores", "generations"),
+}
+_MATCHES = {
+    "metric": "name = $name or name glob $name",
+    "run": "starts_with(name, $name) and $name <> ''",
+    "task": "_is_named(name, $name)",
+    "score": "_is_named(name, $name)",
 }
 _BY_FORMER_ID = """
     select distinct run_id from run_aliases semi join runs using (run_id)
     where starts_with(former_id, $name) and $name <> '' order by run_id limit 2
 """
-_MATCHES = {"metric": "name = $name or name glob $name", "run": "starts_with(name, $name) and $name <> ''"}
 _WHY_NOT_DERIVED = """
     select 'In warehouse.toml, ' || cause || '; ' || remedy || '.' from warehouse.intermediate.int_findings
     where code = 'idle_setting' and metric = ?

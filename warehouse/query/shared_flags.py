@@ -17,5 +17,8 @@ _DECLARATIONS = (
     "average boolean  Add the metric `average`: each run's mean over the chosen metrics.",
     "baseline arm  The arm to compare the others with.",
     "reference arm  A fixed model with one score, such as the untrained base. It is read at its last value.",
+    "task task  Only this task, or those that match a glob.",
+    "score score  A score of each question, by its name or a glob. Default: each task's main score.",
+    "pass_at double  The least score that counts as right. Default: 1.",
 )
 SHARED_FLAGS = {parameter.name: parameter for parameter in map(parse_parameter, _DECLARATIONS)}

@@ -31,6 +31,12 @@ def summed_on_workers(manifest: Manifest) -> set[str]:
     return {path for path in files_of(manifest.loads.values()) if path.rpartition("/")[0] in steps} if steps else set()
 
 
+def unread_by_builds(manifest: Manifest) -> set[str]:
+    """The files of which only a full build checks every byte."""
+    texts = {path for path, file in files_of(manifest.loads.values()).items() if file["table"] == "sample_texts"}
+    return texts | summed_on_workers(manifest)
+
+
 def _fault(path: Path, file: LakeFile, is_trusted: bool) -> str | None:
     try:
         if (size := path.stat().st_size) != file["size"]:

@@ -12,6 +12,7 @@ from warehouse.ingest.reader import Reader
 from warehouse.ingest.readers.evaluations import scores as evaluations
 from warehouse.ingest.readers.evaluations import settings
 from warehouse.ingest.readers.evaluations.scores import is_score, section
+from warehouse.ingest.readers.evaluations.tasks import state_task
 from warehouse.ingest.source import Source
 
 _AVERAGE = "all"
@@ -35,6 +36,7 @@ def read(source: Source, facts: Facts) -> None:
     directions = _directions(report)
     scores = {}
     for task, name in _names(list(results)).items():
+        state_task(facts, plain_task_name(task), name, _n_questions(report, task))
         log.add_evaluation_settings(name, _settings(general, task))
         for metric, value in section(results, task).items():
             if is_score(value):
@@ -46,6 +48,16 @@ def read(source: Source, facts: Facts) -> None:
         settings.warn_of_subset(
             facts, f"it was run with max_samples = {limit}, so its scores are from part of each task"
         )
+
+
+def plain_task_name(key: str) -> str:
+    return _name(key, _PLAIN_SUITES)
+
+
+def _n_questions(report: dict[str, Any], task: str) -> Any:
+    limit = section(report, "config_general").get("max_samples")
+    stated = section(report, "config_tasks", task) or section(report, "config_tasks", task.rpartition("|")[0])
+    return None if limit else stated.get("effective_num_docs")
 
 
 def _settings(general: dict[str, Any], task: str) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from warehouse.ingest.reader import Reader
 from warehouse.ingest.readers.evaluations import scores as evaluations
 from warehouse.ingest.readers.evaluations import settings
 from warehouse.ingest.readers.evaluations.scores import is_score, section
+from warehouse.ingest.readers.evaluations.tasks import state_task
 from warehouse.ingest.source import Source
 
 _RESULTS = re.compile(r'"results"\s*:\s*\{')
@@ -39,6 +40,7 @@ def read(source: Source, facts: Facts) -> None:
         members = _members(report, task)
         shots = _agreed(section(report, "n-shot").get(member) for member in members)
         name = evaluations.task_name(task, shots)
+        state_task(facts, task, name, section(report, "n-samples", task).get("effective"))
         log.add_evaluation_settings(name, _settings(report, members, shots))
         for key, value in section(report, "results", task).items():
             if key in _NOT_SCORES or not is_score(value):

@@ -28,6 +28,7 @@ class DocumentRows:
     has_results: For each row, whether it has numbers of its own, or only names the rows below it.
     has_guessed_steps, has_guessed_seeds: Whether places in an array stood in for them.
     left_out: The keys of lists that lie beside runs, and belong to none.
+    examples: For each list of per-example results: its row, the keys from that row to it, its own key, and its items.
     """
 
     def __init__(self, root: Part, mapped: Collection[str]) -> None:
@@ -36,6 +37,7 @@ class DocumentRows:
         self.has_results: list[bool] = []
         self.has_guessed_steps = self.has_guessed_seeds = False
         self.left_out: list[str] = []
+        self.examples: list[tuple[int, tuple[str, ...], str, Any]] = []
         self._mapped = {plain(name) for name in mapped}
         self._add(root, parent=0, arm=(), place=(), within=())
 
@@ -58,6 +60,7 @@ class DocumentRows:
             named = {KEY: "/".join(arm), PLACE: "" if runs else "/".join(place)}
             parent = self._new_row({name: text for name, text in named.items() if text}, parent, False)
         self._add_cells(part, parent, within, is_above_runs=bool(runs))
+        self.examples += [(parent, within, key, items) for key, items in part.examples.items()]
         for row in part.curve:
             self._new_row(row, parent, True)
         if runs:

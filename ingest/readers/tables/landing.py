@@ -19,8 +19,8 @@ from warehouse.ingest.readers.tables.layout import Layout
 _EARLIEST, _LATEST = 1e8, 1e11
 
 
-def land_layout(layout: Layout, facts: Facts, kind: Kind, order: Ints | None = None) -> None:
-    """`order` stands in for the rows' lines, where those are not the order of writing."""
+def land_layout(layout: Layout, facts: Facts, kind: Kind, order: Ints | None = None) -> dict[int, Log]:
+    """Returns each group's log. `order` stands in for the rows' lines, where those are not the order of writing."""
     table = layout.table
     logs = _logs(layout, facts, kind)
     prefixes = layout.prefixes()
@@ -49,6 +49,7 @@ def land_layout(layout: Layout, facts: Facts, kind: Kind, order: Ints | None = N
     for cause, remedy in layout.guesses if kind != "summary" else ():
         table.report(cause, remedy=remedy)
     table.pass_on_problems(facts)
+    return logs
 
 
 def _by_series(rows: Ints, series: Ints, lines: Ints, steps: Ints) -> Iterator[tuple[int, Ints | slice, Ints, Ints]]:

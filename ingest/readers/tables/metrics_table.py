@@ -2,6 +2,7 @@
 
 from warehouse.ingest.facts import Facts
 from warehouse.ingest.reader import Reader
+from warehouse.ingest.readers.samples.listed import land_listed
 from warehouse.ingest.readers.tables.arrangement import layout_of
 from warehouse.ingest.readers.tables.landing import land_layout
 from warehouse.ingest.readers.tables.recognition import holds_metrics
@@ -11,7 +12,8 @@ from warehouse.ingest.source import Source
 
 def read(source: Source, facts: Facts) -> None:
     layout = layout_of(source)
-    land_layout(layout, facts, "summary" if sums_up_runs(layout, source) else "table")
+    logs = land_layout(layout, facts, "summary" if sums_up_runs(layout, source) else "table")
+    land_listed(source, facts, layout, logs)
 
 
 READER = Reader("table", holds_metrics, read, order=90)

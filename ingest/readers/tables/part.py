@@ -20,6 +20,7 @@ class Part:
         cells: Its own numbers and texts.
         settings: Its config, with nested keys joined by dots.
         curve: Rows that each have a step.
+        examples: Its lists of per-example results, by key.
         is_row: Whether it starts a row of its own. If not, its numbers join the row above, under its key.
         is_run: Whether it says which run it is, or its curve's rows do.
         is_arm: Whether its key names an arm, though it has no seed of its own.
@@ -31,6 +32,7 @@ class Part:
     settings: dict[str, Any] = field(default_factory=dict)
     parts: list["Part"] = field(default_factory=list)
     curve: list[dict[str, Any]] = field(default_factory=list)
+    examples: dict[str, Any] = field(default_factory=dict)
     is_row: bool = False
     is_run: bool = False
     is_arm: bool = False

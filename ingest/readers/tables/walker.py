@@ -82,6 +82,9 @@ class Walker:
         indexed = self._indexed_keys(key, entries, scope)
         if not indexed and _is_look_up(entries):
             return part
+        part.examples = {
+            name: v for name, v in entries.items() if isinstance(v, dict | list) and says(name, "examples")
+        }
         below = self._take_scalars(part, {name: v for name, v in entries.items() if name not in indexed})
         lists = {name: value for name, value in below.items() if isinstance(value, list)}
         scope = replace(
@@ -183,6 +186,7 @@ class Walker:
             if items and isinstance(items[0], dict):
                 objects = [item for item in items if isinstance(item, dict)]
                 part.parts.append(self._list_of_objects(name, objects, _under(name, scope)))
+                part.examples |= part.parts[-1].examples
             elif not arrays.may_be_results(name, items):
                 continue
             elif seeds := self._seeds_of(name, items, part, scope):
@@ -224,7 +228,7 @@ class Walker:
         items = [{str(name): value for name, value in item.items()} for item in items]
         if says(key, "examples") or are_examples(items):
             self.example_lists.append((key, items))
-            return Part(key)
+            return Part(key, examples={key: items})
         first = self._object("", items[0], scope)
         if (counter := self._counter(items)) and not first.holds_rows:
             curve = [arrays.with_step(item, counter, self.step) for item in items]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ from warehouse.ingest.facts import Facts
 from warehouse.ingest.lake.schema import TABLES
 from warehouse.ingest.parsing.json_text import loads
 from warehouse.ingest.reader import Reader
+from warehouse.ingest.readers.samples.open_instruct import land_rollouts
 from warehouse.ingest.readers.tokens.names import tokens_log
 from warehouse.ingest.source import Source
 
@@ -31,29 +33,40 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source, facts: Facts) -> None:
     name = _NAME.match(source.name)
-    facts.add_log(tokens_log(name[1] if name else None))
+    log = facts.add_log(tokens_log(name[1] if name else None))
     if source.is_preview:
         return
     is_filtered = bool(name and name[2]) or source.path.endswith(f"/filtered/{source.path.rpartition('/')[2]}")
     rows = []
-    for line, text in source.lines(facts.issue):
-        if text.strip():
-            try:
-                rows.append({"load_id": facts.load_id, "line": line, "is_filtered": is_filtered, **_row(text)})
-            except ValueError as error:
-                facts.issue(str(error), line)
+
+    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+        for line, text in source.lines(facts.issue):
+            if text.strip():
+                try:
+                    record = _record(text)
+                    rows.append({"load_id": facts.load_id, "line": line, "is_filtered": is_filtered, **_row(record)})
+                except ValueError as error:
+                    facts.issue(str(error), line)
+                else:
+                    yield line, record
+
+    land_rollouts(source, facts, log, records(), were_trained_on=not is_filtered)
     if not rows:
         raise UnreadableError("none of its lines is a whole rollout record")
     facts.add_table("rollout_records", pa.Table.from_pylist(rows, TABLES["rollout_records"]))
 
 
-def _row(text: str) -> dict[str, Any]:
+def _record(text: str) -> dict[str, Any]:
     try:
         record = loads(text)
     except ValueError:
         raise ValueError("the line is not valid JSON" if text.endswith("}") else "the line is cut short") from None
     if not isinstance(record, dict) or None in (_index(record.get("step")), _index(record.get("sample_idx"))):
         raise ValueError("the line has no step or no sample_idx, so it matches no rollout")
+    return record
+
+
+def _row(record: dict[str, Any]) -> dict[str, Any]:
     return {
         **{key: _index(record.get(key)) for key in ("step", "sample_idx", "prompt_idx")},
         **{key: _number(key, record.get(key)) for key in ("reward", "advantage")},

@@ -14,9 +14,13 @@ placed as (
     from series
     -- Row numbers and W&B's call count stand in for steps only where no log has the real ones.
     qualify
-        step_basis in ('logged', 'inferred')
-        or not bool_or(step_basis in ('logged', 'inferred') and first_step is not null)
-            over (partition by run_id, metric)
+        (
+            step_basis in ('logged', 'inferred')
+            or not bool_or(step_basis in ('logged', 'inferred') and first_step is not null)
+                over (partition by run_id, metric)
+        )
+        -- The mean of dumped generations stands in only for a curve that no log has.
+        and (log_kind != 'samples' or bool_and(log_kind = 'samples') over (partition by run_id, metric))
 ),
 
 -- Where pieces give one step a value, the lowest rank wins. Evaluations of one checkpoint under equal settings share

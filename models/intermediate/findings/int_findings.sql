@@ -6,6 +6,7 @@
     'int_curve_findings',
     'int_resume_findings',
     'int_measurement_findings',
+    'int_sample_findings',
     'int_settings_findings',
     'int_derived_findings',
     'int_history_findings',

@@ -66,11 +66,34 @@ cutoffs as (
     from successions
     where later_id not in (select set_aside.attempt_id from set_aside)
     group by earlier_id
+),
+
+-- A trainer writes over the dump of each step that it repeats. Those of steps that it has not reached again are stale.
+progress as (
+    select
+        run_id,
+        max(last_training_step) filter (where cutoffs.superseded_from_step is null) as reached_step,
+        max(last_training_step) filter (where cutoffs.superseded_from_step is not null) as abandoned_step
+    from attempts
+    left join cutoffs on attempts.attempt_id = cutoffs.attempt_id
+    where log_kind != 'samples' and attempts.attempt_id not in (select set_aside.attempt_id from set_aside)
+    group by run_id, log_kind
+),
+
+stale_dumps as (
+    select
+        attempts.attempt_id,
+        max(progress.reached_step) + 1 as from_step
+    from attempts
+    inner join progress on attempts.run_id = progress.run_id
+    where attempts.log_kind = 'samples' and attempts.last_step <= progress.abandoned_step + 1
+    group by attempts.attempt_id
+    having max(progress.reached_step) < max(progress.abandoned_step)
 )
 
 select
     attempts.* exclude (name, training_keys, is_finished, first_steps, second_clock_keys),
-    cutoffs.superseded_from_step,
+    least(cutoffs.superseded_from_step, stale_dumps.from_step) as superseded_from_step,
     cutoffs.superseded_by,
     cutoffs.second_clock_cutoffs,
     case
@@ -84,3 +107,4 @@ select
 from attempts
 left join cutoffs on attempts.attempt_id = cutoffs.attempt_id
 left join set_aside on attempts.attempt_id = set_aside.attempt_id
+left join stale_dumps on attempts.attempt_id = stale_dumps.attempt_id

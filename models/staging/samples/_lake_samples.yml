@@ -22,7 +22,7 @@ sources:
           - {name: aggregate_name, data_type: varchar, description: A regular expression for that file's name.}
           - {name: evaluation_id, data_type: varchar, description: "An id that a retry of the same evaluation shares, if stated."}
           - {name: is_filtered, data_type: boolean, description: Whether its writer may have left out groups with equal rewards.}
-          - {name: has_text, data_type: boolean, description: Whether it has rows in sample_texts.}
+          - {name: has_text, data_type: boolean, description: Whether its rows in sample_texts have prompts and responses.}
 
       - name: stated_tasks
         description: One row per task of a results file, with what it says of the task's questions.
@@ -51,7 +51,7 @@ sources:
 
       - name: sample_texts
         description: "One row per generation. No build reads it."
-        config: {meta: {parquet: true}}
+        config: {meta: {parquet: true, is_bulk: true}}
         columns:
           - {name: load_id, data_type: bigint, description: Its load.}
           - {name: log_number, data_type: integer, description: Its log.}

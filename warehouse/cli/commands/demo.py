@@ -10,6 +10,7 @@ from warehouse.store import Store
 
 _SUGGESTIONS = [
     "query compare --metric reward --baseline grpo",
+    "query compare_questions --baseline grpo",
     "query health",
     "query resumes",
     "query logprob_gap",
@@ -23,8 +24,8 @@ _SUGGESTIONS = [
 def demo(store: Path | None) -> None:
     """Take a small simulated study from raw logs to seed averages.
 
-    It has four arms of four seeds in four log formats, with a resume, a diverged seed, checkpoints, evaluations and
-    token shards. It gets a store of its own, whatever $WAREHOUSE_STORE says.
+    It has four arms of four seeds in four log formats, with a resume, a diverged seed, checkpoints, evaluations,
+    generations and token shards. It gets a store of its own, whatever $WAREHOUSE_STORE says.
 
     \b
     Example:

@@ -23,6 +23,7 @@ def export(destination: str, store: Path | None, **flags: Any) -> None:
     """Copy the tables to Parquet, CSV or PostgreSQL, for BI tools.
 
     It replaces only what an earlier export made. Keep a password in PGPASSWORD or ~/.pgpass.
+    The text of generations is left out, unless you give --table samples.
 
     \b
     Example:

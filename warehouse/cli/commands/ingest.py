@@ -21,6 +21,7 @@ from warehouse.store import Store
 @click.option(
     "--include", multiple=True, metavar="GLOB", help="Read only the files or W&B runs that match. May be repeated."
 )
+@click.option("--no-text", is_flag=True, help="Keep the scores of generations, and not their prompts and responses.")
 @click.option("--no-build", is_flag=True, help="Land the files, and leave the build.")
 @click.option("--workers", type=click.IntRange(1), metavar="N", help="Processes. Default: one a core, up to 8.")
 @click.option("--scheduler", metavar="tcp://HOST:PORT", help="Read on this Dask cluster, which must see the store.")
@@ -58,6 +59,7 @@ def ingest(
       warehouse ingest s3://lab/runs --include '*.jsonl'
       warehouse ingest wandb://lab/grpo-study
     """
+    flags["text"] = not flags.pop("no_text")
     timing = {name: seconds for name in ("interval", "idle") if (seconds := flags.pop(name)) is not None}
     if timing and not watch:
         raise UsageError("--interval and --idle go with --watch.")

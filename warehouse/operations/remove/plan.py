@@ -32,9 +32,18 @@ _PARTS = """
         group by twin.log_id
     ),
 
-    owners as (
+    own as (
         select load_id, log_number, coalesce(parts.run_id, copies.run_id) as run_id
         from parts left join copies using (log_id)
+    ),
+
+    -- A file of samples goes with its results file.
+    owners as (
+        select * from own
+        union
+        select sets.load_id, sets.log_number, own.run_id
+        from staging.stg_sample_sets as sets inner join own on sets.owner_load_id = own.load_id
+        where sets.has_results_file
     )
 
     select

@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from statistics import median_low
@@ -26,6 +26,7 @@ class Column:
     name: str
     cells: list[str]
     is_number: bool
+    values: Sequence[Any] = field(default=(), compare=False)  # what the cells were made from, if they are text
 
 
 def pages(result: Result, names: Sequence[str]) -> Iterator[list[Column]]:
@@ -74,7 +75,7 @@ def column_of(name: str, values: Sequence[Any]) -> Column:
     if present and all(type(value) is float for value in present):
         return Column(visible(name), _floats(values), is_number=True)
     is_number = bool(present) and all(type(value) in (int, Decimal) for value in present)
-    return Column(visible(name), [cell(value) for value in values], is_number)
+    return Column(visible(name), [cell(value) for value in values], is_number, values)
 
 
 def cell(value: Any) -> str:

@@ -17,10 +17,14 @@ def table_text(result: Result, width: int) -> Iterator[str]:
     if result.columns == ["explain_key", "explain_value"]:  # a query plan is drawn already
         yield from (printable(row["explain_value"]) + "\n" for row in result.to_dicts())
         return
-    optional = result.query.optional if result.query else ()
+    optional, passages = (result.query.optional, result.query.passages) if result.query else ((), ())
     for number, page in enumerate(pages(result, result.table_columns)):
-        columns = [column for column in page if column.name not in optional or set(column.cells) != {MISSING}] or page
-        yield "\n" * bool(number) + "".join(f"{line}\n" for line in table_lines(columns, width))
+        columns = [
+            each for each in page if each.name not in optional + passages or set(each.cells) != {MISSING}
+        ] or page
+        has_passages = any(column.name in passages for column in columns)
+        lines = _with_passages(columns, passages, width) if has_passages else table_lines(columns, width)
+        yield "\n" * bool(number) + "".join(f"{line}\n" for line in lines)
 
 
 def table_lines(columns: list[Column], width: int) -> Iterator[str]:
@@ -130,3 +134,27 @@ def _records(columns: list[Column], width: int) -> Iterator[str]:
         for column in columns:
             padding = " " * (max(0, label_width - display_width(column.name)) + GAP)
             yield from hanging(column.name + padding, column.cells[row], width)
+
+
+def _with_passages(columns: list[Column], passages: tuple[str, ...], width: int) -> Iterator[str]:
+    """A block for each row, with its long texts under its other values. What all rows share comes first, once."""
+    shared = [column for column in columns if len(set(column.cells)) == 1]
+    varying = [column for column in columns if column not in shared]
+    blocks = [(shared, 0), *((varying, row) for row in range(len(columns[0].cells)))]
+    for number, (own, row) in enumerate(block for block in blocks if block[0]):
+        present = [column for column in own if column.cells[row] != MISSING]
+        facts = [replace(column, cells=[column.cells[row]]) for column in present if column.name not in passages]
+        if number:
+            yield ""
+        yield from _heading(facts, width)[:-1]
+        for column in present:
+            if column.name in passages:
+                yield f"{column.name}:"
+                yield from _quoted(str(column.values[row] if column.values else column.cells[row]), width)
+
+
+def _quoted(text: str, width: int) -> Iterator[str]:
+    """The text on its own lines. The bar keeps a model's words from passing for ours."""
+    for line in printable(text.replace("\r\n", "\n")).expandtabs(4).splitlines():
+        indent = " " * min(len(line) - len(line.lstrip(" ")), width // 2)
+        yield from (f"  | {part}".rstrip() for part in hanging(indent, line[len(indent) :], width - 4))

@@ -15,7 +15,7 @@ from warehouse.storage.cache import stand_in_folder
 from warehouse.storage.layout import Layout
 from warehouse.storage.settings.file import Settings
 from warehouse.storage.settings.rules import rules
-from warehouse.storage.verify import damaged_files, refuse_damage, summed_on_workers
+from warehouse.storage.verify import damaged_files, refuse_damage, unread_by_builds
 
 
 def is_current(layout: Layout, manifest: Manifest, settings: Settings) -> bool:
@@ -47,7 +47,7 @@ def build(
         if not (last and _build_on(last, layout, manifest, draft)):
             shutil.rmtree(draft.folder)
             draft.folder.mkdir()
-            refuse_damage(manifest, damaged_files(manifest, trusted=() if full else summed_on_workers(manifest)))
+            refuse_damage(manifest, damaged_files(manifest, trusted=() if full else unread_by_builds(manifest)))
             _run_models(layout, draft, through_dbt=full)
         run_ids.add(layout.run_ids, draft.database)
         inputs.save(draft.folder)
@@ -64,7 +64,7 @@ def _reusable_build(layout: Layout, inputs: BuildInputs) -> Build | None:
 
 def _build_on(last: Build, layout: Layout, manifest: Manifest, draft: Build) -> bool:
     """Bring a copy of the last build up to date. False if that fails, since a full build still may not."""
-    trusted = files_of(last.loads() or []).keys() | summed_on_workers(manifest)
+    trusted = files_of(last.loads() or []).keys() | unread_by_builds(manifest)
     refuse_damage(manifest, damaged_files(manifest, trusted=trusted))
     if not publish.copy_published(last, draft):
         return False

@@ -1,0 +1,1 @@
+"""Generations and per-question results: a module for each writer, over the one path in `landing`."""

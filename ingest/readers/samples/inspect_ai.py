@@ -1,0 +1,147 @@
+"""Inspect's logs: a `.eval` archive, or one JSON document. Each holds the results and the samples behind them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from warehouse.ingest.errors import UnreadableError
+from warehouse.ingest.facts import Facts
+from warehouse.ingest.log import Log
+from warehouse.ingest.parsing.documents import mapping
+from warehouse.ingest.parsing.json_text import loads
+from warehouse.ingest.reader import Reader
+from warehouse.ingest.readers.evaluations import settings
+from warehouse.ingest.readers.evaluations.scores import is_score, section
+from warehouse.ingest.readers.evaluations.tasks import state_task
+from warehouse.ingest.readers.samples.archive import Archive, open_archive
+from warehouse.ingest.readers.samples.fields import count_of, text_of, turn_text
+from warehouse.ingest.readers.samples.landing import Writer, land_samples, no_key
+from warehouse.ingest.readers.samples.records import Numbered, Record, converted
+from warehouse.ingest.readers.samples.sample import Part, Sample
+from warehouse.ingest.source import Source
+
+_DOCUMENT = re.compile(r'\s*\{\s*"version"\s*:\s*\d+\s*,\s*"status"\s*:\s*"\w+"\s*,\s*"eval"\s*:')
+# An unfinished log has only the second.
+_HEADERS = ("header.json", "_journal/start.json")
+_VALUES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0, "yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_MEANS = ("accuracy", "mean")
+_SETTINGS = ("temperature", "top_p", "top_k", "max_tokens", "system_message", "reasoning_effort", "reasoning_tokens")
+_ATTACHMENT = re.compile(r"attachment://(\w+)")
+
+
+def recognises(source: Source) -> bool:
+    if source.head.startswith(b"PK\x03\x04"):
+        return source.name.endswith(".eval") or _HEADERS[1].encode() in source.head[:100]
+    return bool(_DOCUMENT.match(source.head_text))
+
+
+def read(source: Source, facts: Facts) -> None:
+    if not source.head.startswith(b"PK"):
+        document = mapping(source)
+        _land(source, facts, document, enumerate(document.get("samples") or [], 1))
+        return
+    with open_archive(source) as archive:
+        _land(source, facts, _header(archive), _members(archive, facts))
+
+
+def _header(archive: Archive) -> Record:
+    for name in _HEADERS:
+        with suppress(KeyError, ValueError):
+            return section(loads(archive.read(name)))
+    raise UnreadableError("it has no header that can be read")
+
+
+def _members(archive: Archive, facts: Facts) -> Iterator[tuple[int, Record]]:
+    names = (name for name in archive.members if name.startswith("samples/") and name.endswith(".json"))
+    for number, name in enumerate(names, 1):
+        try:
+            yield number, loads(archive.read(name))
+        except ValueError as error:
+            facts.issue(f"{name[:100]} cannot be read ({str(error)[:100]})", number)
+
+
+def _land(source: Source, facts: Facts, header: Record, records: Numbered) -> None:
+    spec, status = section(header, "eval"), header.get("status", "started")
+    task = str(spec.get("task") or "task")
+    log = facts.add_log(Log("evaluation", evaluated_model=text_of(spec.get("model"))))
+    with suppress(TypeError, ValueError):
+        log.started_at = datetime.fromisoformat(spec.get("created", "")).timestamp()
+    results, mean_keys = _results(task, header)
+    log.add_row(1, None, results)
+    n_questions = _n_questions(spec)
+    state_task(facts, task, task, n_questions)
+    subset = settings.subset(n_questions, section(spec, "dataset").get("samples"))
+    generation = {name: value for name, value in section(header, "plan", "config").items() if name in _SETTINGS}
+    log.add_evaluation_settings(
+        task, settings.generation_settings(generation | section(spec, "task_args")) | {"subset": subset}
+    )
+
+    def key_of(part: Part, score: str) -> str:
+        return mean_keys.get(score, f"{task}/{score}/accuracy")
+
+    # A log that ended in an error is usually tried again, and its mean would then be averaged with the retry's.
+    metric = no_key if results or status == "error" else key_of
+    writer = Writer(metric, key_of, evaluation_id=text_of(spec.get("task_id")))
+    land_samples(source, facts, log, converted(records, partial(_convert, Part(task)), facts), writer)
+    if status != "success":
+        facts.issue(f"the evaluation did not finish (its status is {str(status)[:20]!r}), so it may lack questions")
+    elif not results and not log.points:
+        facts.issue("it holds no scores", remedy="Score it with `inspect score`, and ingest it again.")
+
+
+def _n_questions(spec: Record) -> int | None:
+    ids = section(spec, "dataset").get("sample_ids")
+    if isinstance(ids, list):
+        return len(ids)
+    return None if section(spec, "config").get("limit") else count_of(section(spec, "dataset").get("samples"))
+
+
+def _results(task: str, header: Record) -> tuple[dict[str, float], dict[str, str]]:
+    """The stated results by key, and for each score the key of the result that is its plain mean."""
+    results: dict[str, Any] = {}
+    mean_keys = {}
+    for score in map(section, section(header, "results").get("scores") or []):
+        name, reducer = str(score.get("name")), score.get("reducer")
+        name = name if score.get("scorer", name) == name else f"{score['scorer']}/{name}"
+        suffix = "" if reducer in (None, "mean") else f"/{reducer}"
+        values = {metric: section(stated).get("value") for metric, stated in section(score, "metrics").items()}
+        mean = next((metric for metric in _MEANS if metric in values), "mean")
+        for metric, value in values.items():
+            if is_score(value):
+                results[f"{task}/{name}/{f'{mean}_stderr' if metric == 'stderr' else metric}{suffix}"] = value
+        mean_keys[name] = f"{task}/{name}/{mean}"
+    return results, mean_keys
+
+
+def _convert(part: Part, line: int, record: Record) -> list[Sample]:
+    scores: dict[str, Any] = {}
+    for scorer, score in section(record, "scores").items():
+        value = section(score).get("value")
+        values = (
+            {f"{scorer}/{key}": each for key, each in value.items()} if isinstance(value, dict) else {scorer: value}
+        )
+        scores |= {name: _number(each) for name, each in values.items()}
+    output, attachments = section(record, "output"), section(record, "attachments")
+    choices = output.get("choices")
+    response = turn_text(choices[0]["message"]) if choices else text_of(output.get("completion"))
+    prompt, response = (
+        text and _ATTACHMENT.sub(lambda found: str(attachments.get(found[1], found[0])), text)
+        for text in (text_of(record["input"]), response)
+    )
+    # An epoch is a repeat of the question, and is counted from 1.
+    index = max(count_of(record.get("epoch")) or 1, 1) - 1
+    return [Sample(line, part, scores, prompt, response, text_of(record.get("target")), str(record["id"]), index=index)]
+
+
+def _number(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    with suppress(ValueError):
+        return float(value)
+    return _VALUES.get(value, _VALUES.get(value.lower()))
+
+
+READER = Reader("inspect", recognises, read, order=9)

@@ -1,0 +1,38 @@
+"""What every reader of generations hands to `landing`."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, Literal, NamedTuple
+
+
+class Part(NamedTuple):
+    """Which set of a file a sample is in. `restart` tells a step from the same step after a resume."""
+
+    task: str | None
+    step: int | None = None
+    split: Literal["train", "eval"] = "eval"
+    restart: int = 0
+
+
+class Sample(NamedTuple):
+    """One generation with its scores.
+
+    Attributes:
+        scores: Only its finite numbers and booleans land.
+        question: The writer's id, where that is the same in every run. Without one, the prompt is hashed.
+        group: What tells two training groups of one prompt apart.
+        index: Its place among the question's generations, if the writer numbers them. A second sample with the
+            same index adds scores to the first.
+        n_covered: Makes this no generation, but one score for that many of them.
+    """
+
+    line: int
+    part: Part
+    scores: Mapping[str, Any]
+    prompt: str | None
+    response: str | None
+    target: str | None = None
+    question: str | None = None
+    group: Hashable = None
+    index: int | None = None
+    n_covered: int | None = None
+    rollout_id: int | None = None

@@ -1,0 +1,89 @@
+"""verl's dumps of rollouts and of validation: a JSONL file for each step."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from warehouse.ingest.facts import Facts
+from warehouse.ingest.log import Log
+from warehouse.ingest.reader import Reader
+from warehouse.ingest.readers.samples.fields import names_for, step_of, text_of
+from warehouse.ingest.readers.samples.landing import Writer, land_file
+from warehouse.ingest.readers.samples.records import Numbered, Record, converted, first_records, has_keys, json_lines
+from warehouse.ingest.readers.samples.sample import Part, Sample
+from warehouse.ingest.source import Source
+
+_NAME = re.compile(r"(\d{1,15})\.jsonl")
+_VALIDATION_FOLDER = re.compile(r"(?:^|[-_.])(?:val|valid|validation|eval|test)s?(?:$|[-_.])", re.IGNORECASE)
+_TRAINING_FOLDER = re.compile(r"rollout|train", re.IGNORECASE)
+# The v1 trainer's id: the group, the sample in it, and the output of that sample.
+_UID = re.compile(r"(.+)_(\d+)_(\d+)")
+_TRAINING_SCORE = "critic/score/mean"
+
+
+def recognises(source: Source) -> bool:
+    return bool(_NAME.fullmatch(source.name)) and has_keys(source, "input", "output", "score")
+
+
+def read(source: Source, facts: Facts) -> None:
+    is_validation, step_in_name = _is_validation(source), int(source.name.partition(".")[0])
+
+    @cache
+    def part_of(step: int, task: str | None) -> Part:
+        if is_validation:
+            return Part(text_of(task) or "validation", step_of(step))
+        return Part("train", step_of(step), "train")
+
+    def convert(line: int, row: Record) -> list[Sample]:
+        part = part_of(row.get("step", step_in_name), row.get("data_source"))
+        prompt, response, target = text_of(row["input"]), text_of(row["output"]), text_of(row.get("gts"))
+        # Rows are reordered to balance the batch, so without an id a group is all the rows of one prompt.
+        group = None if is_validation else row.get("uid")
+        return [Sample(line, part, row, prompt, response, target, None, group)]
+
+    rows = json_lines(source, facts)
+    samples = converted(_whole_samples(rows) if has_keys(source, "uid") else rows, convert, facts)
+    not_scores = {"input", "output", "step", "uid", "request_id", *names_for("target"), *names_for("answer")}
+    writer = Writer(_metric, _aggregate_key, not_scores=not_scores)
+    land_file(source, facts, Log("samples", first_step=step_in_name, last_step=step_in_name), samples, writer)
+
+
+def _is_validation(source: Source) -> bool:
+    """No field names the split. The folder usually does, and otherwise only validation rows have a `reward`."""
+    folder = source.path.split("/")[-2]
+    if _VALIDATION_FOLDER.search(folder):
+        return True
+    return not _TRAINING_FOLDER.search(folder) and any("reward" in row for row in source.shared(first_records))
+
+
+def _whole_samples(rows: Numbered) -> Iterator[tuple[int, Record]]:
+    """A sample's outputs are neighbours. They become one row: the first prompt, every output and the last scores."""
+    held: tuple[int, Record] | None = None
+    held_sample = None
+    for line, row in rows:
+        uid = _UID.fullmatch(str(row.get("uid")))
+        if uid:
+            row["uid"] = uid[1]
+        if held and uid and uid.group(1, 2) == held_sample:
+            first = held[1]
+            output = f"{first.get('output')}\n\n{row.get('output')}"
+            held = held[0], {**row, "input": first.get("input"), "output": output}
+            continue
+        if held:
+            yield held
+        held, held_sample = (line, row), uid and uid.group(1, 2)
+    if held:
+        yield held
+
+
+def _metric(part: Part, score: str) -> str:
+    if part.split == "train":
+        return _aggregate_key(part, score) or f"rollouts/{score}"
+    return f"validation/{score}" if part.task == "validation" else f"validation/{part.task}/{score}"
+
+
+def _aggregate_key(part: Part, score: str) -> str | None:
+    return _TRAINING_SCORE if (part.split, score) == ("train", "score") else None
+
+
+READER = Reader("verl_generations", recognises, read, order=26)

@@ -1,0 +1,78 @@
+{{ config(materialized='ephemeral') }}
+
+with sets as (select * from {{ ref('int_sample_sets') }}),
+
+missing_questions as (
+    select
+        'missing_questions' as code,
+        [run_id] as run_ids,
+        path as file,
+        format(
+            'it is incomplete: it has {} of the {} questions of {}, so answers by question cover only those',
+            sum(n_questions), max(n_stated_questions), task
+        ) as cause,
+        'ingest the whole file; a score that its writer states is used as it is' as remedy
+    from sets
+    group by run_id, path, task
+    having sum(n_questions) < max(n_stated_questions)
+),
+
+means as (
+    select
+        *,
+        unnest(scores) as score,
+        unnest(means) as mean,
+        unnest(aggregate_keys) as own_key
+    from sets
+    where not coalesce(n_questions < n_stated_questions, false)
+),
+
+keyed as (
+    select
+        *,
+        case
+            when stated_task is null then own_key
+            else concat(stated_task, '/', ltrim(substr(own_key, len(coalesce(own_task, '')) + 1), '/'))
+        end as key
+    from means
+),
+
+-- A final score is in the set's own results. A trainer's mean at a step is in one of the run's logs.
+stated as (
+    select keyed.*, series.first_value as value
+    from keyed
+    inner join {{ ref('int_series') }} as series on keyed.log_id = series.log_id and keyed.key = series.key
+    where series.first_step is null
+    union all
+    select keyed.*, points.value
+    from keyed
+    inner join {{ ref('int_curves') }} as curves on keyed.run_id = curves.run_id and keyed.key = curves.logged_as
+    inner join {{ ref('int_points') }} as points
+        on curves.run_key = points.run_key and curves.metric_key = points.metric_key and keyed.step = points.step
+    where keyed.log_kind = 'samples'
+),
+
+-- People round a score, and give it as a percentage.
+differing_means as (
+    select
+        'differing_mean' as code,
+        [run_id] as run_ids,
+        arg_min(path, (step, key, path)) as file,
+        arg_min(
+            format(
+                'the mean of its {} is {:.6g}, which disagrees with the {:.6g} that its writer states as {}',
+                score, mean, value, key
+            ),
+            (step, key, path)
+        ) || case when count(*) > 1 then format(', as do {} more means', count(*) - 1) else '' end as cause,
+        'the stated score is used; check that these generations are whole, and of the same evaluation' as remedy
+    from stated
+    where
+        not ({{ is_rounding_of('mean', 'value') }}) and abs(mean * 100 - value) > 0.0501
+        and not (round(value, 2) = value and abs(mean - value) <= 0.00501)
+    group by run_id, log_id
+)
+
+select * from missing_questions
+union all by name
+select * from differing_means

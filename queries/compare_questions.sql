@@ -1,0 +1,179 @@
+-- question: Did each arm beat the baseline, allowing for the luck of both the seeds and the questions?
+-- grain: one row per project, task, score and arm other than the baseline
+-- flags: baseline, score, task, project, arm, runs, step, direction
+-- param: from_step first|integer  Compare each arm with itself at this earlier step, and not with a baseline.
+-- required: baseline or from_step
+-- example: --baseline grpo
+-- example: --arm dapo --score correct --from-step 80
+-- empty: No other arm of the baseline's project has scores by question. `warehouse sql "from task_scores"` lists them.
+-- table: project, task, score, arm, step, n_seeds, n_questions, mean, diff, ci_low, ci_high, p_holm, verdict
+-- table: versus, note
+-- optional: step, note
+with chosen as materialized (  -- noqa: ST03
+    from chosen_runs($project, $arm, $runs, also_arm := $baseline)
+    where $baseline is null or project in (select runs.project from runs where runs.arm = $baseline)
+),
+
+each_reading as (from _question_readings('chosen', $task, $score, $step, $baseline, $from_step)),  -- noqa: ST03
+
+readings as materialized (from _read_twice('each_reading', $baseline is null)),  -- noqa: ST03
+
+-- Two arms have seeds of their own. Two steps share theirs, so there each run's change is what varies.
+questions as materialized (
+    select
+        *,
+        list_avg(own_means) as own_mean,
+        list_avg(base_means) as base_mean,
+        case
+            when $baseline is not null then [own_means, base_means]
+            else [list_transform(list_zip(own_means, base_means), lambda pair: pair[1] - pair[2])]
+        end as seed_groups
+    from _shared_questions('readings')
+),
+
+over_questions as (
+    select
+        project, arm, task, score,
+        count(*) as n_questions,
+        list_avg(list_sort(list(own_mean))) as mean,
+        list_avg(list_sort(list(base_mean))) as baseline_mean,
+        count(*) filter (own_mean > base_mean + 1e-12) as n_higher,
+        count(*) filter (own_mean < base_mean - 1e-12) as n_lower,
+        list_var_samp(list_sort(list(own_mean - base_mean))) / count(*) as question_variance
+    from questions
+    group by project, arm, task, score
+),
+
+-- A table of questions by seeds, for each side that has several seeds.
+grids as (
+    select project, arm, task, score, side, list(cells order by question_id) as grid, min(len(cells)) as n
+    from (select *, unnest(seed_groups) as cells, generate_subscripts(seed_groups, 1) as side from questions) as sides
+    where len(cells) > 1
+    group by project, arm, task, score, side
+),
+
+-- What seeds vary by within a question, less what they vary by on all questions alike, is the residual.
+spreads as (
+    select
+        * exclude (grid),
+        list_var_samp(list_transform(
+            range(1, n + 1), lambda place: list_avg(list_transform(grid, lambda cells: cells[place]))
+        )) / n as of_seeds,
+        (list_avg(list_transform(grid, lambda cells: list_var_samp(cells))) / n - of_seeds) / nullif(len(grid) - 1, 0)
+            as of_residual
+    from grids
+),
+
+over_seeds as (
+    select
+        project, arm, task, score,
+        sum(of_seeds) as seed_variance,
+        sum(of_residual) as residual_variance,
+        sum(pow(of_seeds, 2) / (n - 1)) as seed_doubt
+    from spreads
+    group by project, arm, task, score
+),
+
+directions as (
+    select
+        named.score,
+        coalesce(
+            $direction = 'higher',
+            case when count(distinct roles.higher_is_better) = 1 then min(roles.higher_is_better) end,
+            nullif(lower(named.score) in (select name from staging.sample_fields where role = 'score'), false)
+        ) as wants_higher
+    from (select distinct score from readings) as named
+    left join metric_roles as roles on contains('/' || roles.metric || '/', '/' || named.score || '/')
+    group by named.score
+),
+
+errors as materialized (
+    select
+        *,
+        if(abs(mean - baseline_mean) < 1e-12, 0, mean - baseline_mean) as gap,
+        question_variance + greatest(seed_variance - residual_variance, 0) as variance,
+        -- Rounding leaves a trace of spread where there is none, which would make any difference certain.
+        if(sqrt(variance) > 1e-13 * greatest(abs(mean), abs(baseline_mean)), sqrt(variance), null) as its_error,
+        if(its_error is null, null, greatest(
+            pow(variance, 2) / (pow(question_variance, 2) / (n_questions - 1) + coalesce(seed_doubt, 0)), 1
+        )) as its_df
+    from _question_sides('readings')
+    left join over_questions using (project, arm, task, score)
+    left join over_seeds using (project, arm, task, score)
+    left join directions using (score)
+),
+
+tested as materialized (select *, t_test(gap, its_error, its_df) as test from errors),
+
+judged as materialized (
+    select
+        *,
+        holm(test.p_value, list(test.p_value) over (partition by project)) as p_holm,
+        case when seed_variance > question_variance then 'seeds' when its_error > 0 then 'questions' end as limited_by
+    from tested
+),
+
+called as materialized (
+    select
+        *,
+        case
+            when p_holm is null or p_holm >= 0.05 then 'inconclusive'
+            when wants_higher is null then 'differs'
+            else if((gap > 0) = wants_higher, 'better', 'worse')
+        end as by_test,
+        -- The seeds that survive are not a fair sample, so the side that lost some never wins.
+        case
+            when by_test = 'better' and n_lost > 0 then 'not called better: it lost seeds'
+            when by_test = 'worse' and baseline_n_lost > 0 and $baseline is not null
+                then 'not called worse: the baseline lost seeds'
+        end as withheld,
+        note_list([
+            note('withheld', withheld),
+            note('no_test', 'no test: ' || case
+                when n_seeds = 0 then 'this arm has no scores here'
+                when baseline_n_seeds = 0 then 'the baseline has no scores here'
+                when n_questions is null then 'the runs share no question; do their ids or prompts differ?'
+                when n_questions = 1 then 'it takes two questions'
+                when its_error is null then 'every question differs by the same amount'
+            end),
+            note('one_run', case
+                when its_error is null or least(n_seeds, baseline_n_seeds) > 1 then null
+                when greatest(n_seeds, baseline_n_seeds) = 1 then 'one run a side: the luck of the seed is not covered'
+                else if(n_seeds = 1, 'this arm', 'the baseline') || ' has one run: the luck of its seed is not covered'
+            end),
+            note('limited_by', case
+                when seed_variance is not null
+                    then format('most of the uncertainty is from the {0}: more {0} would help most', limited_by)
+            end),
+            note('unlike_questions', case
+                when n_questions < most_questions
+                    then 'the runs share ' || n_questions || ' of up to ' || most_questions || ' questions'
+            end),
+            note('unlike_steps', case
+                when $baseline is not null and step != baseline_step and baseline_step > 0
+                    then 'read at step ' || step || ', the baseline at ' || baseline_step
+            end),
+            note('unknown_direction', case
+                when wants_higher is null then 'which way is better is not known: add --direction higher or lower'
+            end)
+        ]) || side_notes as notes
+    from judged
+)
+
+select
+    project, task, score, arm,
+    coalesce($baseline, arm) as baseline,
+    step, baseline_step, n_seeds, baseline_n_seeds,
+    coalesce(n_questions, 0) as n_questions,
+    mean, baseline_mean, test.diff, test.std_error, test.df, test.ci_low, test.ci_high, test.p_value, p_holm,
+    if(withheld is null, by_test, 'inconclusive') as verdict,
+    limited_by, n_higher, n_lower, seed_variance, question_variance, residual_variance,
+    concat(
+        coalesce('baseline ' || $baseline, 'itself'), ' at step ' || baseline_step,
+        ', mean ' || printf('%.4g', baseline_mean),
+        ' over ' || nullif(baseline_n_seeds, 0) || if(baseline_n_seeds = 1, ' seed', ' seeds')
+    ) as versus,
+    note_text(notes) as note,
+    notes
+from called
+order by project, task, score, arm_order(arm, $arm)

@@ -1,0 +1,140 @@
+-- question: How often is at least one of k generations right?
+-- grain: one row per project, task, score, arm and k, averaged over seeds
+-- param: k integer[]  The number of tries. Default: 1, 2, 4 and so on, up to the generations that a question has.
+-- flags: score, task, pass_at, project, arm, runs, step
+-- param: from_step first|integer  Also read each run at this earlier step, such as 0 for the untrained model.
+-- example: --score correct --k 1 --k 8
+-- example: --arm dapo --from-step 0
+-- empty: No run here has scores by question. `warehouse sql "from task_scores"` lists those that do.
+-- table: project, task, score, arm, step, k, n_seeds, n_questions, mean, std, ci_low, ci_high, seeds, note
+-- optional: step, note
+with chosen as materialized (  -- noqa: ST03
+    from _grouped_runs($project, $arm, null, null, $runs)
+    where if(list_min($k::bigint[]) < 1, error('--k must be at least 1.'), true)
+),
+
+readings as materialized (
+    select *, row_number() over (order by project, arm, seed, label, run_id, task, score, is_baseline) as place
+    from _question_readings('chosen', $task, $score, $step, null, $from_step)
+),
+
+-- Questions with as many generations and passes have the same estimate.
+tallies as materialized (
+    select
+        readings.place,
+        scored.n_samples,
+        len(list_filter(scored.sample_values, lambda each_value: each_value >= coalesce($pass_at, 1))) as n_right,
+        count(*) as n_alike,
+        bool_or(abs(scored.mean * scored.n_samples - scored.n_passed) > 1e-9) as is_graded
+    from question_scores as scored
+    inner join readings
+        on
+            scored.run_id = readings.run_id and scored.task = readings.task and scored.score = readings.score
+            and scored.split = readings.split and scored.step is not distinct from readings.step
+    where readings.largest_k is not null
+    group by all
+),
+
+limits as (
+    select
+        *,
+        max(largest_k) over () as most,
+        case
+            when bool_or(is_read) over () and most is null
+                then error('pass@k needs a score for each generation, and each of these scores covers several.')
+            when list_max($k::bigint[]) > most
+                then error(format(
+                    '--k {} is refused: pass@k needs k generations of every question, and no run here has over {}.',
+                    list_max($k::bigint[]), most
+                ))
+            else coalesce(max(largest_k) over (partition by project, arm, task, score, is_baseline), 1)
+        end as arm_k
+    from readings
+),
+
+tries as materialized (
+    select
+        *,
+        unnest(coalesce($k::bigint[], list_distinct(
+            list_transform(range(floor(log2(arm_k))::bigint + 1), lambda power: 1::bigint << power) || [arm_k::bigint]
+        ))) as k
+    from limits
+),
+
+-- C(n - c, k) / C(n, k) is the chance that k draws without replacement all fail.
+estimates as (
+    select
+        tries.place,
+        tries.k,
+        list_sum(list_sort(list(tallies.n_alike * (1 - list_product(list_transform(
+            range(tries.k),
+            lambda draw: greatest(tallies.n_samples - tallies.n_right - draw, 0) / (tallies.n_samples - draw)
+        )))))) / sum(tallies.n_alike) as value,
+        bool_or(tallies.is_graded) as is_graded
+    from tries
+    inner join tallies on tries.place = tallies.place
+    where tries.k <= tries.largest_k
+    group by tries.place, tries.k
+),
+
+each_seed as (
+    select
+        *,
+        run_notes || note_list([note('too_few_samples', case
+            when is_read and largest_k is null then label || ' has one score for several generations, left out'
+            when largest_k < k then label || ' has a question with only ' || largest_k || ' scored, left out'
+        end, seed)]) as seed_notes,
+        arm_notes || note_list([
+            note('graded_scores', case
+                when is_graded and $pass_at is null
+                    then 'scores are not all 0 or 1; a pass is at least 1 (see --pass-at)'
+            end),
+            note('unlike_questions', case
+                when n_questions < max(n_questions) over (partition by project, task, score)
+                    then 'has fewer questions than other runs'
+            end)
+        ]) as side_notes
+    from tries
+    left join estimates using (place, k)
+),
+
+gathered as materialized (
+    select
+        project, task, score, arm, is_baseline, k,
+        count(value) as n_seeds,
+        min(n_questions) as n_questions,
+        min(step) as min_step,
+        max(step) as max_step,
+        finite_values(list(value)) as finite,
+        map_from_entries(list((_short_label(label), value) order by place) filter (value is not null)) as seeds,
+        list_sort(list_distinct(flatten(list(side_notes)))) || flatten(list(seed_notes order by place)) as notes
+    from each_seed
+    group by project, task, score, arm, is_baseline, k
+),
+
+margins as materialized (
+    select n_seeds, t_margin(1, n_seeds) as margin_per_std from (select distinct n_seeds from gathered) as counts
+)
+
+select
+    project, task, score, arm,
+    'pass@' || k as metric,
+    case when min_step = max_step then min_step end as step,
+    k, n_seeds, n_questions,
+    list_avg(finite) as mean,
+    list_std(finite) as std,
+    mean - margin_per_std * std as ci_low,
+    mean + margin_per_std * std as ci_high,
+    seeds,
+    note_text(notes) as note,
+    finite[1] as min,
+    finite[-1] as max,
+    min_step, max_step,
+    std / sqrt(n_seeds) as se,
+    list_median(finite) as median,
+    list_iqm(finite) as iqm,
+    is_baseline as is_earlier,
+    notes
+from gathered
+inner join margins using (n_seeds)
+order by project asc, task asc, score asc, arm_order(arm, $arm) asc, is_baseline desc, k asc
