@@ -15,8 +15,8 @@ import xxhash
 
 from warehouse.ingest import limits
 from warehouse.ingest.errors import UnreadableError
-from warehouse.ingest.files.access import access_to
 from warehouse.ingest.files.entry import Entry
+from warehouse.ingest.files.opening import access_to
 from warehouse.ingest.files.remote import is_url
 from warehouse.ingest.files.streams import DecompressingStream, HashingStream, buffered, compression_of
 

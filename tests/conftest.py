@@ -9,7 +9,7 @@ import warehouse
 from handmade import publish
 from helpers import DATA, require_data
 from warehouse import demo
-from warehouse.operations import workflow
+from warehouse.operations.ingest import ingest
 
 for name, value in {
     "DO_NOT_TRACK": "1",
@@ -33,7 +33,7 @@ def built_store(tmp_path_factory):
     """`built_store(name, populate)` gives a `Store`.
 
     `populate(logs, layout)` writes files under `logs`, all of which are then ingested. For flags, it can call
-    `workflow.ingest(layout, paths, build=False, ...)` itself. The logs stay at `store.path.parent / "logs"`.
+    `ingest(layout, paths, build=False, ...)` itself. The logs stay at `store.path.parent / "logs"`.
     """
     base = tmp_path_factory.getbasetemp()
     base = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
@@ -46,7 +46,7 @@ def built_store(tmp_path_factory):
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not store.layout.database.exists():
                 populate(folder / "logs", store.layout)
-                workflow.ingest(store.layout, [folder / "logs"])
+                ingest(store.layout, [folder / "logs"])
         return store
 
     return build
@@ -54,7 +54,7 @@ def built_store(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def demo_store(built_store):
-    return built_store("demo", lambda _, layout: workflow.ingest(layout, [demo.prepare(layout)], build=False))
+    return built_store("demo", lambda _, layout: ingest(layout, [demo.prepare(layout)], build=False))
 
 
 @pytest.fixture(scope="session")
@@ -64,8 +64,8 @@ def real_store(built_store):
 
     def populate(_, layout):
         ppg = DATA / "public" / "studies" / "ppg"
-        workflow.ingest(layout, [ppg], pattern="{arm}-run{seed}/progress-{task}.csv", build=False)
-        workflow.ingest(layout, [DATA / "public", DATA / "samples" / "files"], build=False)
+        ingest(layout, [ppg], pattern="{arm}-run{seed}/progress-{task}.csv", build=False)
+        ingest(layout, [DATA / "public", DATA / "samples" / "files"], build=False)
 
     return built_store("real", populate)
 

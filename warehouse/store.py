@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from warehouse.query.header import Query
     from warehouse.query.result import Result
     from warehouse.query.run import SqlParameters
-    from warehouse.storage.database import Connection
+    from warehouse.storage.sql import Connection
     from warehouse.watcher import Watcher
 
 PathLike = str | os.PathLike[str]

@@ -4,7 +4,6 @@ import os
 from typing import IO
 
 from warehouse.ingest.files.entry import Entry
-from warehouse.ingest.files.remote import is_url
 
 
 class Access:
@@ -29,16 +28,6 @@ class Access:
         """Raise what broke a transfer, which a reader or a decompressor may have taken for a cut file."""
 
 
-class _FetchedAccess(Access):
+class FetchedAccess(Access):
     def open_other(self, path: str) -> IO[bytes]:
         return super().open_other(f"{self._entry.fetched_to}{path.removeprefix(self._entry.path)}")
-
-
-def access_to(entry: Entry) -> Access:
-    if entry.fetched_to:
-        return _FetchedAccess(entry)
-    if not is_url(entry.path):
-        return Access(entry)
-    from warehouse.ingest.files.remote.access import RemoteAccess
-
-    return RemoteAccess(entry)

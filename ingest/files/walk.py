@@ -63,7 +63,7 @@ def folder_entry(path: str, files: dict[str, tuple[int, str]], commit: str | Non
 def walk(roots: list[str]) -> Listing:
     """Every source under the roots, once, by its real path."""
     if any(map(is_url, roots)):
-        from warehouse.ingest.files.remote.service import forget_services
+        from warehouse.ingest.files.remote.clients import forget_services
 
         forget_services()
     walker = _Walker()

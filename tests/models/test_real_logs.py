@@ -7,7 +7,7 @@ import pytest
 
 import scenarios
 from helpers import DATA, needs_data
-from warehouse.operations import workflow
+from warehouse.operations.ingest import ingest
 
 pytestmark = needs_data
 INVENTORY = DATA / "samples" / "files" / "source_run_inventory.csv"
@@ -24,7 +24,7 @@ def pasted_store(built_store):
                     rows = scenarios.rewards([1 + attempt, 2 + attempt], [number, number], "critic/score/mean")
                     config = {"trainer": {"n_gpus_per_node": number}, "data": {"seed": 42}}
                     scenarios.wandb(logs, run_id, rows, name="run", project="verl", config=config, started=attempt)
-        workflow.ingest(layout, [DATA / "samples" / "pasted", DATA / "public" / "studies" / "ppg"], build=False)
+        ingest(layout, [DATA / "samples" / "pasted", DATA / "public" / "studies" / "ppg"], build=False)
 
     return built_store("pasted", populate)
 

@@ -6,7 +6,7 @@ from pytest import approx
 import tracker_cases
 from harness import lake_text
 from helpers import DATA, needs_data
-from warehouse.operations import workflow
+from warehouse.operations.ingest import ingest
 
 
 class Asker:
@@ -48,7 +48,7 @@ def written(built_store):
 def from_clients(built_store):
     """Most of the same cases, as the real W&B and TensorBoard clients wrote them."""
     paths = [DATA / "cases" / "trackers", DATA / "public" / "lightning"]
-    store = built_store("real_trackers", lambda _, layout: workflow.ingest(layout, paths, build=False))
+    store = built_store("real_trackers", lambda _, layout: ingest(layout, paths, build=False))
     with store.connect() as connection:
         yield Asker(store, connection)
 

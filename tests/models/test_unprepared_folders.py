@@ -8,7 +8,7 @@ from answers import check
 
 import warehouse
 from helpers import DATA, needs_data
-from warehouse.operations import workflow
+from warehouse.operations.ingest import ingest
 
 pytestmark = needs_data
 
@@ -35,7 +35,7 @@ def step_for(path):
 
 @pytest.fixture(scope="module")
 def together(built_store):
-    return built_store("unprepared", lambda _, layout: workflow.ingest(layout, SIDE_BY_SIDE, build=False))
+    return built_store("unprepared", lambda _, layout: ingest(layout, SIDE_BY_SIDE, build=False))
 
 
 @pytest.mark.parametrize("path", SIDE_BY_SIDE, ids=name_of)

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from handmade import cli, command
-from helpers import write
+from helpers import lacking, write
 from warehouse.outputs.render.cells import column_of, display_width
 from warehouse.outputs.render.table import table_lines
-from warehouse.storage.database import literal
+from warehouse.storage.sql import literal
 
 AWKWARD = ["a|b *c* _d_ `e` <b>f</b> [g](h) &amp; ~~i~~ \\", r"[1] 50% $x_1^2$ #{\input{y}} --z", "*"]
 ARMS = [f"dsgrpo_bs32_rollout8_lr1e-6_cs0.00_is{coefficient}" for coefficient in ("0.00", "0.01", "0.05")]
@@ -88,8 +88,9 @@ def test_latex_escapes_text_and_sets_numbers(shared_store):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(shared_store, tmp_path):
+    if not shutil.which("pdflatex"):
+        lacking("pdflatex on PATH")
     body = output(shared_store, f"select text, '-inf'::double as a_b, 3e-7 from ({texts(AWKWARD)})", "latex")
     write(
         tmp_path / "t.tex", rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from helpers import DATA, write, write_jsonl
-from warehouse.operations import workflow
+from warehouse.operations.ingest import ingest
 
 PUBLIC = DATA / "public" / "samples"
 # By project, the files of each arm. A file of samples follows its results file, where it has one.
@@ -40,8 +40,8 @@ def populate_public(logs, layout):
     for project, arms in _PUBLIC_ARMS.items():
         for arm, globs in arms.items():
             paths = [path for glob in globs for path in PUBLIC.glob(glob)]
-            workflow.ingest(layout, paths, project=project, arm=arm, seed=0, build=False, workers=1)
-    workflow.ingest(layout, [PUBLIC], build=False, workers=1)
+            ingest(layout, paths, project=project, arm=arm, seed=0, build=False, workers=1)
+    ingest(layout, [PUBLIC], build=False, workers=1)
 
 
 def verl_dump(folder, step, scores, output="answer"):
@@ -122,4 +122,4 @@ def populate_written(logs, layout):
     _trainers(logs)
     _home_made(logs)
     for project in logs.iterdir():
-        workflow.ingest(layout, [project], project=project.name, build=False, workers=1)
+        ingest(layout, [project], project=project.name, build=False, workers=1)

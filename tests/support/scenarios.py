@@ -6,7 +6,7 @@ import struct
 import zlib
 
 from helpers import write, write_jsonl
-from warehouse.operations import workflow
+from warehouse.operations.ingest import ingest
 
 SCENARIOS = {}
 SETTINGS = """
@@ -39,7 +39,7 @@ def populate(logs, layout):
     for name, scenario in SCENARIOS.items():
         # One that yields is ingested, and then goes on.
         for path, flags in scenario(logs / name) or []:
-            workflow.ingest(layout, [path], build=False, **flags)
+            ingest(layout, [path], build=False, **flags)
 
 
 def scenario(function):

@@ -2,8 +2,9 @@
 
 from warehouse.ingest.jobs.report import Arm, Doubt, Overview, Problem, Project
 from warehouse.operations.roots import is_under
-from warehouse.storage.database import Connection, connect
+from warehouse.storage.database import connect
 from warehouse.storage.layout import Layout
+from warehouse.storage.sql import Connection
 
 _ARMS = """
     select project, arm, list(seed order by seed nulls last), list(run_id)

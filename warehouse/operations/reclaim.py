@@ -101,7 +101,8 @@ def kept_build(build: Build) -> str:
 def _own_tables(build: Build, layout: Layout) -> list[str]:
     import duckdb
 
-    from warehouse.storage.database import connect, literal
+    from warehouse.storage.database import connect
+    from warehouse.storage.sql import literal
 
     sql = """
         select if(table_schema = 'main', '', table_schema || '.') || table_name

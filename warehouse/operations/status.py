@@ -13,9 +13,10 @@ from warehouse.operations.remove import secrets
 from warehouse.operations.restore import lost_loads
 from warehouse.storage import builds as builder
 from warehouse.storage.builds.published import Build
-from warehouse.storage.database import connect, plain_errors
+from warehouse.storage.database import connect
 from warehouse.storage.layout import Layout
 from warehouse.storage.settings.file import Settings
+from warehouse.storage.sql import plain_errors
 from warehouse.storage.verify import damaged_files, loads_in
 from warehouse.text import count
 

@@ -6,8 +6,8 @@ import duckdb
 
 from warehouse.errors import UsageError, WarehouseError
 from warehouse.ingest.near import suggestion
-from warehouse.storage.database import Connection, identifier
 from warehouse.storage.expression import Expression
+from warehouse.storage.sql import Connection, identifier
 from warehouse.text import count
 
 _KEYS = """

@@ -8,8 +8,8 @@ import duckdb
 from warehouse.errors import UsageError, WarehouseError
 from warehouse.ingest.words import PROJECT
 from warehouse.query.result import Result
-from warehouse.storage.database import plain_errors
 from warehouse.storage.layout import Layout
+from warehouse.storage.sql import plain_errors
 
 _FILES = ("distributions", "estimates", "power")
 _JINJA_WRAPPER = re.compile(r"\{#.*?#\}|\{%.*?%\}", re.DOTALL)

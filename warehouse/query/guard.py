@@ -9,7 +9,7 @@ from itertools import pairwise
 import duckdb
 
 from warehouse.errors import UsageError, WarehouseError
-from warehouse.storage.database import Connection
+from warehouse.storage.sql import Connection
 
 # MULTI is a PIVOT. SET reaches only variables, once the configuration is locked.
 _READING = {"SELECT", "MULTI", "PRAGMA", "CALL", "SET", "VARIABLE_SET"}

@@ -7,7 +7,7 @@ from typing import Any
 from warehouse.errors import WarehouseError
 from warehouse.ingest.near import suggestion
 from warehouse.query.parameters import NAME_TYPES, Parameter
-from warehouse.storage.database import Connection
+from warehouse.storage.sql import Connection
 
 _METRICS = """
     select metric from run_metrics

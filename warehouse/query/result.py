@@ -9,8 +9,8 @@ from warehouse.errors import WarehouseError
 from warehouse.query.freshness import build_warnings
 from warehouse.query.header import Query
 from warehouse.query.overview import HEADLINES, N_METRICS, screenful
-from warehouse.storage.database import Connection, plain_errors
 from warehouse.storage.layout import Layout
+from warehouse.storage.sql import Connection, plain_errors
 
 if TYPE_CHECKING:
     import pyarrow as pa

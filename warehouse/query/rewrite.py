@@ -13,7 +13,7 @@ from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
 
 from warehouse.errors import UsageError, WarehouseError
 from warehouse.ingest.near import suggestion
-from warehouse.storage.database import literal
+from warehouse.storage.sql import literal
 
 
 def _cause(problem: SqlglotError) -> str:

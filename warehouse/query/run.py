@@ -13,8 +13,9 @@ from warehouse.query.header import Query
 from warehouse.query.names import check_names
 from warehouse.query.parameters import with_defaults
 from warehouse.query.result import Result
-from warehouse.storage.database import Connection, connect, plain_errors
+from warehouse.storage.database import connect
 from warehouse.storage.layout import Layout
+from warehouse.storage.sql import Connection, plain_errors
 
 SqlParameters = Mapping[str, Any] | Sequence[Any] | None
 

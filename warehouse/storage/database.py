@@ -1,11 +1,8 @@
 """Read-only connections to a store's published build."""
 
 import os
-import re
 import tempfile
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -15,18 +12,8 @@ from warehouse.errors import WarehouseError
 from warehouse.ingest.lake.manifest import check_format
 from warehouse.storage.layout import LAKE_VARIABLE, Layout
 from warehouse.storage.pins import pin
+from warehouse.storage.sql import Connection, literal
 from warehouse.storage.version import is_from_another_version
-
-Connection = duckdb.DuckDBPyConnection
-
-
-def literal(text: object) -> str:
-    """A SQL string, for the statements that take no bound parameter."""
-    return "'" + str(text).replace("'", "''") + "'"
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def published_build(layout: Layout) -> Path:
@@ -106,14 +93,3 @@ def _why_unopened(layout: Layout, cause: str) -> str:
     if str(layout.workspace) in cause:
         return f"Your shell tables cannot be opened. Restore {layout.workspace}, or move it away.\n{cause}"
     return f"The database in {layout.root} cannot be opened. Make it again with: warehouse build --full\n{cause}"
-
-
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """Turn DuckDB's exceptions into messages. What a query says with `error('...')` is passed on bare."""
-    try:
-        yield
-    except duckdb.InterruptException:
-        raise KeyboardInterrupt from None
-    except duckdb.Error as problem:
-        raise WarehouseError(re.sub(r"^(Invalid Input Error: )+", "", str(problem)).strip()) from None

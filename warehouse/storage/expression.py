@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
-from warehouse.storage.database import Connection
+from warehouse.storage.sql import Connection
 
 Node = dict[str, Any]
 _REFUSED = {

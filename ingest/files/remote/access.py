@@ -4,7 +4,8 @@ from typing import IO, cast
 
 from warehouse.ingest.files.access import Access
 from warehouse.ingest.files.entry import Entry
-from warehouse.ingest.files.remote.service import ChangedError, MissingError, TransferError, service_for
+from warehouse.ingest.files.remote.clients import service_for
+from warehouse.ingest.files.remote.service import ChangedError, MissingError, TransferError
 from warehouse.ingest.files.remote.transfer import Transfer, TransferStream
 
 

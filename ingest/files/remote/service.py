@@ -1,7 +1,6 @@
 """What a remote service must offer, the ways in which it fails, and when a failure is tried again."""
 
 import logging
-import os
 import random
 import re
 import time
@@ -129,24 +128,3 @@ def without_secrets(error: object) -> str:
     """A client's words, fit for the manifest: one line, with no password or signature from a URL."""
     text = _URL_SECRETS.sub("", str(error)).strip().partition("\n")[0][:200].rstrip(".")
     return text or type(error).__name__
-
-
-# An asynchronous client's event loop does not survive a fork, so each process makes its own. The parent's stays
-# here in the child, whose garbage collector would otherwise close connections that the two share.
-_services: dict[tuple[int, str], Service] = {}
-
-
-def service_for(url: str) -> Service:
-    key = os.getpid(), url.partition("://")[0]
-    if key not in _services:
-        from warehouse.ingest.files.remote.hub import Hub
-        from warehouse.ingest.files.remote.s3 import S3
-
-        _services[key] = Hub() if key[1] == "hf" else S3()
-    return _services[key]
-
-
-def forget_services() -> None:
-    """Make the next clients read their credentials and settings anew, which a long Python session may have changed."""
-    for key in [key for key in _services if key[0] == os.getpid()]:
-        del _services[key]

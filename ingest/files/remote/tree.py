@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 
-from warehouse.ingest.files.remote.service import MissingError, Snapshot, Stat, service_for
+from warehouse.ingest.files.remote.clients import service_for
+from warehouse.ingest.files.remote.service import MissingError, Snapshot, Stat
 from warehouse.ingest.files.trees import Node
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import xxhash
 
 from warehouse.ingest.errors import WarehouseError
-from warehouse.ingest.files.access import access_to
 from warehouse.ingest.files.entry import Entry
+from warehouse.ingest.files.opening import access_to
 from warehouse.ingest.files.remote import is_url
 from warehouse.ingest.jobs.job import Job, Landing
 from warehouse.ingest.jobs.token_steps import land_together

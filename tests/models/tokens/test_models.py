@@ -34,7 +34,7 @@ from warehouse.ingest.jobs.job import Job
 from warehouse.ingest.jobs.token_steps import group_by_step, land_together
 from warehouse.ingest.lake.disk import checksum
 from warehouse.ingest.lake.manifest import Manifest
-from warehouse.operations import workflow
+from warehouse.operations.ingest import ingest
 from warehouse.operations.rollup import rollup_sql
 
 # Narrow slices, so that rollouts cross several, and some start on or just after a slice's first token.
@@ -150,7 +150,7 @@ def write_unusual(logs, layout):
     write_jsonl(logs / "sampled/sampled__1__1700009000_rollouts_000000.jsonl", ahead)
 
     simulate(logs / "labelled", "labelled__1__1700000000", range(1, 4))
-    workflow.ingest(layout, list(logs.glob("labelled/*_step000002_*")), build=False, seed=1)
+    ingest(layout, list(logs.glob("labelled/*_step000002_*")), build=False, seed=1)
 
     simulate(logs / "raw", "raw__1__1700000000", range(1, 2))
     simulate(logs / "raw", "raw__1__1700009000", range(1, 2))
@@ -427,7 +427,7 @@ def test_no_step_is_read_twice_and_workers_sums_equal_the_builds(store, tmp_path
     land_and_wipe_as_workers(grown.layout, tmp_path / "cluster")
     write_step(tmp_path / "holes", "holes__1__1700000000", 2, 1, SHAPE, GAP)
     new_step = write_step(tmp_path / "drpo", RESTART, 5, 3, SHAPE, GAP)
-    workflow.ingest(grown.layout, [tmp_path / "holes", tmp_path / "drpo"])
+    ingest(grown.layout, [tmp_path / "holes", tmp_path / "drpo"])
 
     def figures(source, arm, table):
         sql = f"from {table} semi join (from runs where arm = ? and seed = 1) using (run_id) order by all"

@@ -1,10 +1,10 @@
-import os
 import shutil
 
 import duckdb
 import pytest
 
 import paper_logs
+from helpers import lacking
 
 
 @pytest.fixture
@@ -40,6 +40,6 @@ def program():
     def find(*names):
         if path := next(filter(None, map(shutil.which, names)), None):
             return path
-        return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {names[0]} on PATH")
+        return lacking(f"{names[0]} on PATH")
 
     return find

@@ -15,7 +15,7 @@ from handmade import cli
 from helpers import DATA
 from paper_logs import DISPLAY
 from warehouse.errors import UsageError, WarehouseWarning
-from warehouse.operations import workflow
+from warehouse.operations.ingest import ingest
 from warehouse.outputs.render.cells import columns_of
 from warehouse.outputs.render.names import parse_name
 
@@ -199,7 +199,7 @@ def test_one_command_gives_a_published_table(built_store, program, tmp_path):
     """The figures for A1 to A3 are those that the authors of xling-grpo publish."""
 
     def populate(_, layout):
-        workflow.ingest(layout, [DATA / "public" / "studies" / "xling-grpo"], build=False)
+        ingest(layout, [DATA / "public" / "studies" / "xling-grpo"], build=False)
         layout.settings.write_text(
             "[display.arms]\nBase = 'Untrained'\nA1 = 'English & math'\nA2 = '$A_2$'\n"
             "[display.metrics]\n'amc23/en/pass_at_1' = 'AMC 23'\n'aime2024/en/maj_at_8' = 'AIME 24'\n"

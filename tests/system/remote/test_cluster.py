@@ -18,7 +18,8 @@ from warehouse.demo.shards import write_run
 from warehouse.errors import UsageError, WarehouseError
 from warehouse.ingest.jobs.cluster import dispatch
 from warehouse.ingest.lake.manifest import Manifest
-from warehouse.operations import workflow
+from warehouse.operations.build import build
+from warehouse.operations.ingest import ingest
 from warehouse.storage.layout import Layout
 from warehouse.watcher import Watcher
 
@@ -182,7 +183,7 @@ def test_a_worker_that_is_killed_midway_changes_nothing(dask, logs, layout, loca
     successor = threading.Thread(target=lambda: (killed.wait(), dask.add_worker()))
     successor.start()
     watcher = Notes()
-    report = workflow.ingest(layout, [logs], scheduler=dask.address, watcher=watcher)
+    report = ingest(layout, [logs], scheduler=dask.address, watcher=watcher)
     successor.join()
 
     assert killed.returncode == -signal.SIGKILL
@@ -194,21 +195,21 @@ def test_a_worker_that_is_killed_midway_changes_nothing(dask, logs, layout, loca
 @pytest.mark.slow
 def test_the_build_reads_no_token(dask, logs, layout, local_store, tmp_path, monkeypatch):
     dask.add_workers(2)
-    workflow.ingest(layout, [logs], scheduler=dask.address, build=False)
+    ingest(layout, [logs], scheduler=dask.address, build=False)
     blank_tokens(layout)
-    workflow.build(layout)
+    build(layout)
     assert_equal_tables(warehouse.open(layout.root), local_store, ["logprob_steps", "logprob_sums", "rollouts"])
 
     with pytest.raises(WarehouseError, match=f"{N_SHARDS} damaged files"):
-        workflow.build(layout, full=True)
+        build(layout, full=True)
 
     # The same blanks do stop a build that has to read tokens, even with no checksums to warn it.
     monkeypatch.setattr("warehouse.storage.builds.refuse_damage", lambda *_: None)
     alone = Layout(tmp_path / "alone")
-    workflow.ingest(alone, [logs], build=False)
+    ingest(alone, [logs], build=False)
     blank_tokens(alone)
     with pytest.raises(WarehouseError, match="int_token_sums"):
-        workflow.build(alone)
+        build(alone)
 
 
 @pytest.mark.slow
@@ -225,7 +226,7 @@ def test_a_file_that_kills_every_worker_fails_alone(dask, layout, tmp_path):
     nanny = threading.Thread(target=restart_as_a_nanny_does)
     nanny.start()
     try:
-        report = workflow.ingest(layout, [tmp_path / "logs"], scheduler=dask.address, build=False)
+        report = ingest(layout, [tmp_path / "logs"], scheduler=dask.address, build=False)
     finally:
         is_over.set()
         nanny.join()
@@ -266,7 +267,7 @@ def test_an_unfit_worker(dask, layout, one_log, tmp_path, fault, message):
     }
     dask.add_worker(preloads[fault])
     with pytest.raises(WarehouseError, match=message):
-        workflow.ingest(layout, [one_log.parent], scheduler=dask.address, build=False)
+        ingest(layout, [one_log.parent], scheduler=dask.address, build=False)
     assert Manifest(layout.lake).loads == {}
 
 
@@ -275,10 +276,10 @@ def test_workers_fetch_remote_sources_with_their_own_credentials(s3, dask, layou
     s3.put_folder(one_log.parent)
     lacking = dask.add_worker(without=("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"))
     with pytest.raises(WarehouseError, match=r"cannot read s3://.*no S3 credentials.*Give every worker the same"):
-        workflow.ingest(layout, [s3.root], scheduler=dask.address, build=False)
+        ingest(layout, [s3.root], scheduler=dask.address, build=False)
     lacking.kill()
     dask.add_worker()
-    assert workflow.ingest(layout, [s3.root], scheduler=dask.address, build=False).rows.total() == 1
+    assert ingest(layout, [s3.root], scheduler=dask.address, build=False).rows.total() == 1
 
 
 @pytest.mark.slow
@@ -290,7 +291,7 @@ def test_a_scheduler_with_no_workers_says_so_and_waits(dask, layout, one_log):
                 dask.add_worker()
 
     watcher = StartsOne()
-    assert workflow.ingest(layout, [one_log], scheduler=dask.address, build=False, watcher=watcher).rows.total() == 1
+    assert ingest(layout, [one_log], scheduler=dask.address, build=False, watcher=watcher).rows.total() == 1
     assert watcher.notes[0] == f"The scheduler at {dask.address} has no workers. Waiting for one; Ctrl-C stops."
 
 
@@ -302,8 +303,8 @@ def test_a_scheduler_that_dies_leaves_what_had_finished(dask, logs, layout):
 
     dask.add_worker(after_each_landing("time.sleep(0.1)"))
     with pytest.raises(WarehouseError, match=r"stopped answering.*ingest again"):
-        workflow.ingest(layout, [logs], scheduler=dask.address, build=False, watcher=Kills())
-    report = workflow.ingest(layout, [logs], build=False)
+        ingest(layout, [logs], scheduler=dask.address, build=False, watcher=Kills())
+    report = ingest(layout, [logs], build=False)
     assert report.n_unchanged > 0
     assert len(token_files(layout)) == N_SHARDS
 
@@ -342,17 +343,17 @@ def test_the_slurm_recipe_makes_a_job_script_whose_workers_can_ingest(layout, on
 def test_an_unreachable_scheduler(layout, one_log, closed_port, monkeypatch):
     monkeypatch.setattr(dispatch, "CONNECT_SECONDS", 0.2)
     with pytest.raises(WarehouseError, match=f"No Dask scheduler answers at tcp://127.0.0.1:{closed_port}. Check"):
-        workflow.ingest(layout, [one_log], scheduler=f"tcp://127.0.0.1:{closed_port}", build=False)
+        ingest(layout, [one_log], scheduler=f"tcp://127.0.0.1:{closed_port}", build=False)
 
 
 def test_requests_that_cannot_be_met(layout, one_log, closed_port, monkeypatch):
     address = f"tcp://127.0.0.1:{closed_port}"
     for wrong in ("", "127.0.0.1", f"http://127.0.0.1:{closed_port}", "tcp://127.0.0.1:99999"):
         with pytest.raises(UsageError, match="must be tcp://HOST:PORT"):
-            workflow.ingest(layout, [one_log], scheduler=wrong)
+            ingest(layout, [one_log], scheduler=wrong)
     with pytest.raises(UsageError, match="not both"):
-        workflow.ingest(layout, [one_log], scheduler=address, workers=2)
+        ingest(layout, [one_log], scheduler=address, workers=2)
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(WarehouseError, match=r"\[cluster\]"):
-        workflow.ingest(layout, [one_log], scheduler=address)
+        ingest(layout, [one_log], scheduler=address)
     assert not Path(layout.root).exists()

@@ -19,7 +19,8 @@ from warehouse.demo.shards import write_step
 from warehouse.errors import UsageError, WarehouseError
 from warehouse.ingest.files.remote import service, transfer
 from warehouse.ingest.lake.manifest import Manifest
-from warehouse.operations import workflow
+from warehouse.operations.ingest import ingest as ingest_into
+from warehouse.operations.remove import remove
 from warehouse.operations.roots import resolve_root
 
 
@@ -37,7 +38,7 @@ PACKED = {
 
 
 def ingest(layout, *paths, **options):
-    return workflow.ingest(layout, paths, build=False, **{"workers": 1, **options})
+    return ingest_into(layout, paths, build=False, **{"workers": 1, **options})
 
 
 def loads(layout, root):
@@ -338,7 +339,7 @@ def test_credentials_in_a_url_are_refused_and_not_repeated(layout, url):
 def test_a_url_is_removed_as_it_was_typed(hub, layout):
     hub.put({"a/metrics.jsonl": log(1), "b/metrics.jsonl": log(2)})
     ingest(layout, f"{hub.root}@main")
-    workflow.remove(layout, [f"{hub.root}@main/a"], build=False)
+    remove(layout, [f"{hub.root}@main/a"], build=False)
     assert [path for path, load in loads(layout, hub.root).items() if load["status"] == "landed"] == ["b/metrics.jsonl"]
 
 

@@ -11,8 +11,9 @@ from warehouse.errors import UsageError
 from warehouse.ingest.lake.manifest import Load, Manifest
 from warehouse.operations.remove.secrets import find as find_secrets
 from warehouse.operations.roots import resolve_root
-from warehouse.storage.database import Connection, connect
+from warehouse.storage.database import connect
 from warehouse.storage.layout import Layout
+from warehouse.storage.sql import Connection
 from warehouse.storage.verify import damaged_files, loads_in
 
 _RUN_ID = re.compile(r"[0-9a-f]{1,12}")

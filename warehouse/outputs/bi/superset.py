@@ -11,8 +11,9 @@ import yaml
 from warehouse.outputs.bi import address
 from warehouse.outputs.export.marts import Mart, all_marts
 from warehouse.outputs.render.files import replacing
-from warehouse.storage.database import connect, plain_errors
+from warehouse.storage.database import connect
 from warehouse.storage.layout import Layout
+from warehouse.storage.sql import plain_errors
 
 Config = dict[str, Any]
 _ROW_LIMIT = 50_000  # Superset shows a warning on a chart that reaches it

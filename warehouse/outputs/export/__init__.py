@@ -9,8 +9,9 @@ from pathlib import Path
 from warehouse.errors import UsageError
 from warehouse.outputs.export.folder import export_to_folder
 from warehouse.outputs.export.marts import chosen_marts
-from warehouse.storage.database import connect, plain_errors
+from warehouse.storage.database import connect
 from warehouse.storage.layout import Layout
+from warehouse.storage.sql import plain_errors
 
 _POSTGRES = re.compile(r"postgres(ql)?(\+\w+)?://|(\w+\s*=.*\s)?(host|hostaddr|dbname|service|user|password)\s*=", re.I)
 # Whatever else looks like an address may hold a password, so it must not become a folder's name or a message.

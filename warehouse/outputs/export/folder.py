@@ -16,8 +16,8 @@ from warehouse.ingest.lake.disk import write_atomically
 from warehouse.outputs.export.marts import Mart, csv_chunks
 from warehouse.outputs.render.data import csv_cell, csv_lines
 from warehouse.outputs.render.files import outside_store
-from warehouse.storage.database import Connection, literal
 from warehouse.storage.layout import Layout
+from warehouse.storage.sql import Connection, literal
 
 # Hidden, so that a tool which reads every file in the folder passes over it.
 INDEX = ".warehouse-export.json"

@@ -7,7 +7,7 @@ from typing import Any
 from warehouse.errors import UsageError
 from warehouse.ingest.near import suggestion
 from warehouse.query.result import arrow_batches
-from warehouse.storage.database import Connection, identifier
+from warehouse.storage.sql import Connection, identifier
 
 TOKEN_TABLE, TEXT_TABLE = "logprob_tokens", "samples"
 _MARTS = """

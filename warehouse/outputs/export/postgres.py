@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from warehouse.errors import UsageError, WarehouseError, import_extra
 from warehouse.outputs.export.marts import Mart, csv_chunks
 from warehouse.outputs.render.data import json_value, plain_text
-from warehouse.storage.database import Connection, identifier
+from warehouse.storage.sql import Connection, identifier
 
 if TYPE_CHECKING:
     import psycopg

@@ -124,14 +124,8 @@ def _fitting_columns(table: Table, spacing: _Spacing) -> list[list[MetricColumn]
     return parts
 
 
-def _cell_width(cell: Cell) -> float:
-    """Bold digits are wider, and `e-7` is set as a power of ten, with brackets before it."""
-    power = 5 if cell.figure and cell.figure.exponent else 0
-    return _text_width(_plain(cell)) * (1.15 if cell.is_best else 1) + power + len(_bracketed(cell.remarks))
-
-
-def _cells_width(column: MetricColumn) -> float:
-    return max(map(_cell_width, column.cells))
+def _cells_width(column: MetricColumn) -> int:
+    return max(len(_plain(cell) + _bracketed(cell.remarks)) for cell in column.cells)
 
 
 def _arrow_width(column: MetricColumn) -> int:
@@ -139,7 +133,7 @@ def _arrow_width(column: MetricColumn) -> int:
 
 
 def _heading_width(column: MetricColumn, spacing: _Spacing) -> int:
-    return max(int(_cells_width(column)), spacing.heading) - _arrow_width(column)
+    return max(_cells_width(column), spacing.heading) - _arrow_width(column)
 
 
 def _text_width(text: str) -> float:

@@ -15,8 +15,9 @@ from warehouse.outputs.render.files import replacing
 from warehouse.outputs.render.rows import Row
 from warehouse.outputs.render.style import Style
 from warehouse.query.result import Result
-from warehouse.storage.database import Connection, connect
+from warehouse.storage.database import connect
 from warehouse.storage.layout import Layout
+from warehouse.storage.sql import Connection
 
 # A fingerprint reads every value in Python, which would make a large export many times slower.
 MOST_ROWS = 200_000

@@ -8,7 +8,7 @@ import duckdb
 from warehouse.outputs.provenance.fingerprint import Fingerprint
 from warehouse.outputs.provenance.request import Request
 from warehouse.outputs.render.rows import Row
-from warehouse.storage.database import Connection
+from warehouse.storage.sql import Connection
 
 _MOST_FILES_NAMED = 3
 _RUNS = """

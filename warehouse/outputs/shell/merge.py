@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import duckdb
 
-from warehouse.storage.database import Connection, identifier, literal
+from warehouse.storage.sql import Connection, identifier, literal
 
 # In the order in which they can be dropped.
 _DEFINITIONS = """

@@ -17,8 +17,9 @@ import duckdb
 
 from warehouse.errors import WarehouseError
 from warehouse.outputs.shell.merge import MergeError, merge
-from warehouse.storage.database import connect, literal
+from warehouse.storage.database import connect
 from warehouse.storage.layout import Layout
+from warehouse.storage.sql import literal
 
 _COPY = "workspace.duckdb"  # its name is the catalog's, which views remember
 _BASE = "base.duckdb"  # the workspace as the session found it

@@ -9,8 +9,8 @@ import duckdb
 from warehouse.errors import WarehouseError
 from warehouse.storage.builds.dbt import build_failure
 from warehouse.storage.builds.recording import Recording, Step
-from warehouse.storage.database import Connection, literal, plain_errors
 from warehouse.storage.layout import LAKE_VARIABLE, Layout
+from warehouse.storage.sql import Connection, literal, plain_errors
 
 # What the macro `store_sql` leaves: the lake table that it depends on, its query, and the empty store's answer.
 _STORE_SQL = re.compile(r"/\*store_sql (\w+): (.*?) \*/.*?/\*end\*/", re.DOTALL)

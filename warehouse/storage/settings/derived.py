@@ -7,8 +7,8 @@ from typing import Any
 import duckdb
 
 from warehouse.errors import WarehouseError
-from warehouse.storage.database import Connection
 from warehouse.storage.expression import Expression
+from warehouse.storage.sql import Connection
 
 
 def derived_rules(texts: Mapping[str, str]) -> Iterator[dict[str, Any]]:
