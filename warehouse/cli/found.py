@@ -14,7 +14,7 @@ def found(overview: Overview, is_verbose: bool) -> Iterator[str]:
     projects = overview.projects
     if is_verbose or sum(2 + len(project.arms) for project in projects) <= _PROJECT_LINES:
         for project in projects:
-            width = max(len(arm.name) for arm in project.arms)
+            width = min(max(len(arm.name) for arm in project.arms), WIDTH // 2)
             yield _heading(project)
             yield from (f"  {arm.name:<{width}}  {_seeds(arm)}" for arm in project.arms)
             yield _metrics(project)

@@ -8,6 +8,7 @@ from itertools import islice, pairwise
 from warehouse.ingest.parsing.line_patterns import LinePattern
 from warehouse.ingest.parsing.terminal import split_logger_prefix, without_escapes
 from warehouse.ingest.readers.console import words
+from warehouse.ingest.readers.tables import vocabulary
 
 _NUMBER = re.compile(r"(?<![\w.])(-?[0-9]++(?:\.[0-9]++)?(?:e[-+]?[0-9]{1,3})?)(?![.0-9])")
 _WORD = re.compile(r"[A-Za-z][\w@/]*")
@@ -42,11 +43,13 @@ def _names(shape: Shape, columns: list[Sequence[str]], has_step: bool) -> dict[i
     step = next((place for place, column in enumerate(columns) if _counts(column)), None) if has_step else None
     if has_step and step is None:
         return {}
+    if step is not None and re.search(r"(?:seed|fold|trial)\W*$", shape[step], re.IGNORECASE):
+        return {}  # each such line is another run's
     names: dict[int, str] = {}
     for place, column in enumerate(columns):
         before = _WORD.findall(" ".join(shape[: place + 1]))
         name = before[-1] if before else f"value{place}"
-        is_wanted = len(set(column)) > 1 if has_step else words.is_result(name)
+        is_wanted = len(set(column)) > 1 if has_step else words.is_result(name) and not vocabulary.is_setting(name)
         if is_wanted and "." in column[0] and name not in ("step", "seed") and len(names) < _MOST_METRICS:
             names[place] = f"{name}_{place}" if name in names.values() else name
     return names | {step: "step"} if names and step is not None else names

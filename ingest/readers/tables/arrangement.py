@@ -21,5 +21,6 @@ def _arrange(source: Source) -> Layout:
     separation.take_columns_that_group_seeds(layout)
     if isinstance(layout.table.file, Document):
         separation.drop_config_of_single_runs(layout)
+    separation.drop_lengths_of_runs(layout)
     layout.settle()
     return layout

@@ -12,11 +12,11 @@ from warehouse.ingest.readers.tables.part import VALUE
 from warehouse.ingest.source import Source
 
 _START = re.compile(r"[ \t]*-?\d[-+\d.eE, \t]{0,200}\r?\n")
-_COUNTERS = ("epoch", "step")
+_COUNTERS = ("index", "step")
 
 
 def open_bare_numbers(source: Source) -> TableFile | None:
-    """The metric is the word of the file's name that is one, as in `ppo_rewards_seed1.txt`, or else `value`."""
+    """The file's name is the metric's. Of one that also names a run, as `ppo_rewards_seed1.txt` does, one word is."""
     stem, _, ending = source.name.lower().rpartition(".")
     if ending not in ("csv", "tsv", "txt", "dat", "log") or not source.encoding or not _START.match(source.head_text):
         return None
@@ -34,6 +34,8 @@ def open_bare_numbers(source: Source) -> TableFile | None:
     has_fractions = any("." in value for value in values)
     if not all(map(_counts_up, counters)) or not (metric or (has_fractions and (counters or has_seed_in_path(source)))):
         return None
+    if not (re.search(r"\d", stem) or vocabulary.is_arm_word(stem) or vocabulary.is_known(stem)):
+        metric = stem
     header = [*_COUNTERS[len(_COUNTERS) - len(counters) :], metric or VALUE]
     table = delimited_table(source, Dialect(delimiter or "\t", header, [], 1, rows, is_aligned=not delimiter))
     table.has_header = False

@@ -20,6 +20,7 @@ from warehouse.ingest.spellings import REPEAT, SEED
 
 _WORDED_SEED = re.compile(rf"(-?[0-9]{{1,18}})|{SEED.pattern}|{REPEAT.pattern}", SEED.flags)
 _SEED_IN_NAME = re.compile(rf"[_ =-]?(?:{_WORDED_SEED.pattern})$", SEED.flags)
+_CONFIG_FILE = re.compile(r"/.*\.(?:py|ya?ml|json|toml)")
 _TOTALS = {"total", "totals", "grand total", "subtotal"}
 _SUMMARIES = {*_TOTALS, "sum", "mean", "avg", "average", "median", "std", "stdev", "sd", "sem", "all", "overall"}
 _SUMMARY_REMEDY = "Nothing is lost if it was worked out from the other rows."
@@ -123,6 +124,8 @@ def _spread_over_one_run(identity: Identity) -> None:
 
 def _choose_arm(identity: Identity, is_one_result: bool) -> None:
     names = identity.names
+    if "arm" in names and len(names["arm"].texts) == 1 and _CONFIG_FILE.fullmatch(names["arm"].texts[0]):
+        identity.config["config"] = names.pop("arm")
     if "arm" in names and "algorithm" in names and len(names["arm"].texts) == 1 < len(names["algorithm"].texts):
         identity.config["group"] = names.pop("arm")  # it tells no rows apart, and the algorithm does
     if "model" in names and len(names["model"].texts) > 1 and names.keys() & {"arm", "algorithm"}:

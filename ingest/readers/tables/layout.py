@@ -20,6 +20,7 @@ from warehouse.ingest.source import Source
 
 # With fewer rows than this for each run and task, a table with no step is results, and not curves.
 _SHORTEST_CURVE = 5
+_LONGEST_SWEEP = 12
 
 
 class Layout:
@@ -44,6 +45,13 @@ class Layout:
         self.planned_steps = self._take_planned_steps()
         self._take_loose_tasks()
         self._settle_step_column()
+        if (
+            self.steps.column is None
+            and not (roles.by_position or self.identity.parts())
+            and len(table) > _LONGEST_SWEEP
+        ):
+            # A count in ones may be the rank in a table of results, so it waits until the arms have been looked for.
+            self._take_counter(self.places(self.identity.groups()), least_stride=2)
 
     def settle(self) -> None:
         """Fix each row's run and step, once every column that keeps rows apart has been found."""
@@ -182,17 +190,17 @@ class Layout:
         elif self.steps.column is None:
             self.steps.values[:] = ranks + 1
 
-    def _take_counter(self, places: Ints) -> bool:
+    def _take_counter(self, places: Ints, least_stride: int = 1) -> bool:
         """A first column that rises in even strides along every curve is the step, whatever it is called."""
         name, *others = self.measures()[bool(self.roles.single.get("value")) :] or [""]
-        if not name or not (others or self.is_long) or vocabulary.is_metric(name):
+        if not name or not (others or self.is_long) or vocabulary.is_metric(name) or vocabulary.is_setting(name):
             return False
         rows, values = self.table.numbers(name)
         if len(rows) < len(self.table) or not is_whole(values).all() or values.min() < 0:
             return False
         order = np.argsort(places, kind="stable")
         strides = np.diff(values[order])[np.diff(places[order]) == 0]
-        if len(strides) < 2 or strides.min() <= 0 or (strides == np.median(strides)).mean() < 0.8:
+        if len(strides) < 2 or strides.min() < least_stride or (strides == np.median(strides)).mean() < 0.8:
             return False
         self.steps = self.steps._replace(values=values.astype(np.int64), column=self.roles.take(name))
         return True

@@ -25,6 +25,7 @@ class Roles:
     single: The column of each role that only one can have, such as `seed`.
     free: The columns that have no role yet.
     config: Config keys by column.
+    mapped: The columns that the user called config.
     by_position: `seed` or `step`, if the user says that the order of the rows gives it.
     """
 
@@ -33,6 +34,7 @@ class Roles:
     tasks: list[str] = field(default_factory=list)
     config: dict[str, str] = field(default_factory=dict)
     clocks: dict[str, str] = field(default_factory=dict)
+    mapped: set[str] = field(default_factory=set)
     by_position: str | None = None
 
     def take(self, name: str) -> str:
@@ -85,6 +87,7 @@ def _take_mapped(roles: Roles, table: Table, source: Source) -> None:
             elif role == "task":
                 roles.tasks.append(roles.take(name))
             elif role == "config":
+                roles.mapped.add(name)
                 roles.config[roles.take(name)] = vocabulary.setting_key(name) or name
             elif roles.take(name) and role != "ignore":
                 roles.single[role] = name

@@ -158,6 +158,22 @@ def take_columns_that_group_seeds(layout: Layout) -> None:
             _split_by(layout, name, labels, "several seeds share each value of")
 
 
+def drop_lengths_of_runs(layout: Layout) -> None:
+    """`epochs` is a setting where seeds share it. Where it only leaves seeds alone, it says when each one stopped."""
+    identity = layout.identity
+    if "seed" not in identity.names:
+        return
+    for key in [key for key in identity.config if plain(key).endswith("epochs") and key not in layout.roles.mapped]:
+        runs = grouping.numbered(identity.groups()[layout.is_kept])
+        n_seeds = np.bincount(grouping.numbered(_arms(layout)[layout.is_kept])[grouping.first_rows(runs)])
+        labels = identity.config.pop(key)
+        is_needed = layout.n_runs_now() < grouping.count(runs)
+        if is_needed or len(np.unique(_arms(layout)[layout.is_kept])) == len(n_seeds) or n_seeds.min() > 1:
+            identity.config[key] = labels
+        elif key in layout.table.names:
+            layout.roles.free.append(key)
+
+
 def drop_config_of_single_runs(layout: Layout) -> None:
     """Where each run of a document brings its whole config, a text that no two share is a folder or a time."""
     identity = layout.identity

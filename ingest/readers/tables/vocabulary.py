@@ -60,7 +60,7 @@ _ARM_WORD = re.compile(
 )
 _REMARK = re.compile(
     r"(?:.*[_/])?(?:host(?:name)?|node|job(?:_id)?|pid|message|msg|level|notes?|comments?|remarks?|status|state|"
-    r"segment|attempt|epoch|path|dir|file|url|time|date|timestamp|utc|at|device|gpu|sha\d*|hash|commit|"
+    r"segment|attempt|epoch|path|dir|file|url|time|duration|date|timestamp|utc|at|device|gpu|sha\d*|hash|commit|"
     r"description|title|error|reason|verdict|outcome|checkpoint|ckpt|output)"
 )
 _SPREAD = re.compile(r"(?<![a-z])(?:std|stdev|stddev|stderr|sd|sem|se|ci\d*)(?![a-z])")

@@ -104,3 +104,9 @@ def test_a_text_that_arms_share_within_one_seed_parts_nothing(tmp_path):
     rows = [f"{arm}-s{seed},pair{seed},{seed},0.{seed}\n" for seed in (1, 2, 3, 4) for arm in "ab"]
     landed = land(tmp_path, "run_id,pair,seed,accuracy\n" + "".join(rows))
     assert (landed.rows("config"), landed.issues) == ([], [])
+
+
+@pytest.mark.parametrize(("epochs", "n_configs"), [((95, 99, 99, 100), 0), ((10, 10, 20, 20), 4)])
+def test_epochs_are_a_setting_only_where_seeds_share_them(tmp_path, epochs, n_configs):
+    rows = [f"amber,{seed},{n},0.{seed}\n" for seed, n in enumerate(epochs)]
+    assert len(land(tmp_path, "method,seed,epochs,accuracy\n" + "".join(rows)).rows("config")) == n_configs

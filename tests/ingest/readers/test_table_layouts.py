@@ -149,13 +149,20 @@ def test_a_seeds_file_needs_no_known_name_and_an_even_count_is_its_step(tmp_path
     [
         ("ppo_rewards_seed1.txt", "2.5e-01\n5.0e-01\n7.5e-01\n", "rewards", (1, 2, 3)),
         ("loss.dat", "1.0e+01 0.25\n2.0e+01 0.5\n3.0e+01 0.75\n", "loss", (10, 20, 30)),
-        ("environment.csv", "1,1000,0.25\r\n2,2000,0.5\r\n3,3000,0.75\r\n", "value", (1000, 2000, 3000)),
+        ("td_error.csv", "1,1000,0.25\r\n2,2000,0.5\r\n3,3000,0.75\r\n", "td_error", (1000, 2000, 3000)),
     ],
 )
 def test_a_curve_with_no_header(tmp_path, name, text, metric, steps):
     landed = land(tmp_path, text, name)
     assert landed.points(metric) == list(zip(steps, (0.25, 0.5, 0.75), strict=True))
     assert "no header" in causes(landed)
+
+
+def test_a_text_on_each_row_of_a_counted_curve_is_no_arm(tmp_path):
+    landed = land(
+        tmp_path, "spent,n_upd,gain\n" + "".join(f"0:00:{n:02},{n}00,0.{n}\n" for n in range(1, 20)), "seed1.csv"
+    )
+    assert (runs(landed), landed.points("gain")[-1]) == ([(None, None)], (1900, 0.19))
 
 
 def test_the_trainers_closing_results_are_final_scores(tmp_path):
