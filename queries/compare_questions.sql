@@ -121,8 +121,9 @@ called as materialized (
             when wants_higher is null then 'differs'
             else if((gap > 0) = wants_higher, 'better', 'worse')
         end as by_test,
-        -- The seeds that survive are not a fair sample, so the side that lost some never wins.
         case
+            when by_test != 'inconclusive' and has_unlike_settings then 'no verdict: the evaluation settings differ'
+            -- The seeds that survive are not a fair sample, so the side that lost some never wins.
             when by_test = 'better' and n_lost > 0 then 'not called better: it lost seeds'
             when by_test = 'worse' and baseline_n_lost > 0 and $baseline is not null
                 then 'not called worse: the baseline lost seeds'

@@ -100,6 +100,7 @@ doubts as (select run_id, list(note(code, text)) as run_doubts from run_doubts w
 
 select
     project, placed.arm, task, score, is_baseline, run_arm, run_id, seed, label, split, step, n_questions, largest_k,
+    settings,
     n_questions is not null as is_read,
     is_short or (has_ended_badly and (not is_read or fate in ('diverged', 'failed') or at_step in ('common', 'last')))
         as is_lost,
@@ -136,6 +137,10 @@ select
     note_list([
         note('filtered_groups', case
             when may_be_filtered then 'the trainer may have left out groups with equal rewards'
+        end),
+        note('unlike_settings', case
+            when settings is not null and count(distinct settings) over (partition by project, task, score) > 1
+                then 'scored with ' || nullif(_settings_text([settings]), '')
         end),
         note('unlike_steps', case
             when is_fixed and try_cast(at_step as double) != stop then 'it was evaluated once, and is read there'

@@ -10,6 +10,7 @@ with each_side as (
         count(*) filter (is_lost) as n_lost,
         case when count(distinct step) = 1 and count(step) = n_seeds then min(step) end as step,
         max(n_questions) as n_questions,
+        min(settings) as settings,
         list_sort(list_distinct(flatten(list(arm_notes)))) || flatten(list(run_notes order by seed, label)) as notes
     from query_table(reading_table)
     group by project, arm, task, score, is_baseline
@@ -19,6 +20,7 @@ select
     project, arm, task, score, own.step, base.step as baseline_step,
     own.n_seeds, coalesce(base.n_seeds, 0) as baseline_n_seeds, own.n_lost, base.n_lost as baseline_n_lost,
     greatest(own.n_questions, base.n_questions) as most_questions,
+    own.settings != base.settings as has_unlike_settings,
     own.notes || _notes_about(
         'baseline', coalesce(list_filter(base.notes, lambda _note: not list_contains(own.notes, _note)), [])
     ) as side_notes

@@ -37,6 +37,7 @@ named as (
         placed.* exclude (superseded_from_step),
         stated.name as stated_task,
         stated.n_questions as n_stated_questions,
+        array_to_string(labels.settings, ', ') as settings,
         coalesce(nullif(concat_ws('/', placed.prefix, concat(
             case
                 when count(distinct stated.name) over (partition by placed.project, placed.own_task) > 1

@@ -64,6 +64,7 @@ models:
       - {name: sem, description: Its standard error over questions. It does not cover seeds.}
       - {name: score_rank, description: "1 for the task's main score, which queries use unless told another."}
       - {name: n_stated_questions, description: "How many questions the results file says were asked, if it does."}
+      - {name: settings, description: "How the model was evaluated, as in `evaluations`. NULL if that is not known."}
       - {name: n_files, description: "The files that are pooled, such as repeats of one evaluation."}
       - {name: may_be_filtered, description: Whether the writer may have left out the groups whose rewards were all equal.}
       - {name: has_text, description: Whether `samples` has its prompts and responses.}

@@ -6,6 +6,7 @@ with sets as (
         split,
         arg_max(scores, path) as scores,
         max(n_stated_questions) as n_stated_questions,
+        min(settings) as settings,
         count(*) as n_files,
         bool_or(is_filtered) as may_be_filtered,
         bool_and(has_text) as has_text

@@ -17,7 +17,7 @@ def test_the_page_has_its_sections_and_keeps_names_as_text(altered, tmp_path):
     done = cli(store, "report", "--metric", "reward", "-o", path)
     assert "The baseline is grpo" in done.stderr
     page = path.read_text()
-    sections = ["Verdicts", "Curves", "Coverage", "Health", "Config differences", "Tokens"]
+    sections = ["Verdicts", "Curves", "Questions", "Coverage", "Health", "Config differences", "Tokens"]
     assert re.findall("<h2>(.*?)</h2>", page) == sections
     assert "&lt;/script&gt; is better than grpo on reward." in page
     assert "<script>window.hacked" not in page and str(tmp_path) not in page

@@ -39,7 +39,7 @@ def seed_panels(rows: list[Row], diverged: list[Row], parameters: Mapping[str, A
         trained = [row for row in own if not row["is_reference"]]
         placed = grouped((row for row in trained if row[place] is not None), lambda row: row["arm"])
         if parameters.get("step") == "all" and any(len(arm_rows) > 1 for arm_rows in placed.values()):
-            curves = [_curve(arm_rows, place, breaks, summary) for arm_rows in placed.values()]
+            curves = [mean_curve(arm_rows, place, breaks, summary) for arm_rows in placed.values()]
             panels.append(Curves(project, metric, x_label, curves, reference=reference))
             own = [row for row in trained if row[place] is None and row["seeds"]]
         if any(row["seeds"] for row in own):
@@ -48,7 +48,9 @@ def seed_panels(rows: list[Row], diverged: list[Row], parameters: Mapping[str, A
     return panels
 
 
-def _curve(rows: list[Row], place: str, breaks: Mapping[tuple[str, str, str], float | None], summary: Summary) -> Curve:
+def mean_curve(
+    rows: list[Row], place: str, breaks: Mapping[tuple[str, str, str], float | None], summary: Summary
+) -> Curve:
     lines: dict[str, Line] = {}
     for row in rows:
         for name, value in (row["seeds"] or {}).items():

@@ -74,10 +74,10 @@ def _left_off(chart: Chart, rows: list[Row]) -> list[str]:
         notes = row["notes"]
         return row | {"notes": [n for n in notes if n["code"] not in note_codes() or n["code"] == "missing_metric"]}
 
-    return _notes(list(map(untold, rows)))
+    return arm_notes(list(map(untold, rows)))
 
 
-def _notes(rows: list[Row]) -> list[str]:
+def arm_notes(rows: list[Row]) -> list[str]:
     return [
         f"{project} / {arm}: {text}"
         for project, own in grouped(rows, lambda row: row["project"]).items()
@@ -88,7 +88,7 @@ def _notes(rows: list[Row]) -> list[str]:
 
 def compare(recorder: Recorder, parameters: Parameters, where: str | None) -> tuple[Chart, list[Row]]:
     rows = recorder.shown("compare", parameters, where)
-    recorder.notes += _notes(rows)
+    recorder.notes += arm_notes(rows)
     method = (
         f"Bars: 95% {test_name(parameters)} interval, not adjusted. p and verdict: Holm-adjusted within the project."
     )
@@ -97,7 +97,7 @@ def compare(recorder: Recorder, parameters: Parameters, where: str | None) -> tu
 
 def sweep(recorder: Recorder, parameters: Parameters, where: str | None) -> tuple[Chart, list[Row]]:
     rows = recorder.shown("sweep", parameters, where)
-    recorder.notes += _notes(rows)
+    recorder.notes += arm_notes(rows)
     pooled = ["Arms that share a cell are pooled."] if parameters.get("pool") else []
     return Chart(arrange.heat_panels(rows), ["Each cell: the mean over n seeds.", *pooled, *_reading(parameters)]), rows
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from warehouse.errors import UsageError
 from warehouse.ingest.near import suggestion
-from warehouse.outputs.plot import gather, summary
+from warehouse.outputs.plot import gather, passes, summary
 from warehouse.outputs.plot.panels import Chart
 from warehouse.outputs.provenance.record import Recorder
 from warehouse.outputs.render.rows import Row
@@ -71,6 +71,13 @@ KINDS = (
         "--x kl_coef --y clip_high --metric reward",
         gather.sweep,
         (PERCENT,),
+    ),
+    Kind(
+        "pass_at_k",
+        "Draw each arm's pass@k over k, and say where one overtakes another.",
+        "--from-step 0 -o pass_at_k.pdf",
+        passes.pass_at_k,
+        summary.FLAGS,
     ),
     Kind(
         "logprob_gap",

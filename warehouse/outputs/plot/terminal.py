@@ -74,7 +74,7 @@ def _curves(panel: Curves, chart: Chart, styles: Mapping[str, int], width: int, 
         marks += [(curve.broken, "X", ink), (curve.partial, "?", ink)]
         marks += [([(x, y)], str(n) if n < 10 else "n", ink) for x, y, n in curve.drops()]
         sample = "━━" if is_fine else symbol * 2
-        first, *rest = hanging(f"{sample} ", visible(curve.label) + _story(curve), width)
+        first, *rest = hanging(f"{sample} ", visible(curve.label) + _story(curve, panel.x_names), width)
         legend += [f"\x1b[38;5;{ink}m{sample}\x1b[0m{first[2:]}" if has_colour else first, *rest]
     for mark in marks:
         draw(*mark, False)
@@ -98,13 +98,17 @@ def _ticks(low: float, high: float, most: int, is_whole: bool = False) -> list[f
     return [at * gap for at in range(math.ceil(low / gap), math.floor(high / gap) + 1)]
 
 
-def _story(curve: Curve) -> str:
+def _story(curve: Curve, x_names: list[str] | None) -> str:
     """The numbers that the picture is too coarse for."""
+
+    def place(x: float) -> str:
+        return x_names[int(x)] if x_names else number(x)
+
     ends = [at for at, mean in enumerate(curve.mean) if math.isfinite(mean)][-1:] if curve.has_mean else []
     parts = [
-        f"{number(curve.mean[at])}{_interval(curve.low[at], curve.high[at])} at {number(curve.x[at])}" for at in ends
+        f"{number(curve.mean[at])}{_interval(curve.low[at], curve.high[at])} at {place(curve.x[at])}" for at in ends
     ]
-    parts += [f"n = {n} from {number(x)}" for x, _, n in curve.drops()[:3]]
+    parts += [f"n = {n} from {place(x)}" for x, _, n in curve.drops()[:3]]
     return f": {'; '.join(parts)}" if parts else ""
 
 

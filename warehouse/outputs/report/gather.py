@@ -26,6 +26,8 @@ Options = Mapping[str, Any]  # a value for each of the report's flags
 _MOST_POINTS = 1_500_000
 _MOST_RUNS_AT_ONCE = 30
 _N_ROLLOUTS = 5
+# Gains, and as many losses, of each arm and task; and of those, the most in a project.
+_N_FLIPS, _MOST_FLIPS = 3, 30
 # The mean gap of a very short rollout is mostly noise.
 LEAST_TOKENS = 50
 _GAP_FIGURES = ("mean_abs_diff", "k3", "clip_fraction")
@@ -45,6 +47,7 @@ def gather(recorder: Recorder, options: Options) -> list[Project]:
     coverage, health, differences = (_by_project(recorder.ask(name, scope)) for name in ("coverage", "health", "diff"))
     with_tokens = _by_project(aside.ask("logprob_gap", scope | {"by": "rank"}))
     catalog, configured = _catalog_and_configured_runs(recorder)
+    scored_by_question = _runs_scored_by_question(recorder)
     n_points = sum(row["n_points"] for rows in logged.values() for row in rows) or 1
     projects = []
     for name, own_runs in runs.items():
@@ -63,8 +66,13 @@ def gather(recorder: Recorder, options: Options) -> list[Project]:
             project.why_no_findings = empty_text(recorder.layout, find_query(recorder.layout, "health"), here)
         project.judged = choices.judged_metrics(own, catalog) if asked is None else distinct(asked[name], "metric")
         reference = options["reference"] if options["reference"] in distinct(own_runs, "arm") else None
+        baseline = None
         if project.judged:
-            _judge(recorder, project, here | {"reference": reference}, options, own_runs, between_arms)
+            baseline = _judge(recorder, project, here | {"reference": reference}, options, own_runs, between_arms)
+        if scored := {run["arm"] for run in own_runs if run["run_id"] in scored_by_question}:
+            _add_questions(
+                recorder, project, here, baseline if baseline in scored and len(scored) > 1 else None, options
+            )
         project.first_arms = choices.first_arms(project, distinct(diverged[name], "arm"))
         share = max(sum(row["n_points"] for row in own) / n_points, 1 / len(runs))
         drawn = choices.drawn_metrics(own, catalog, project.judged, int(share * _MOST_POINTS))
@@ -99,9 +107,15 @@ def _catalog_and_configured_runs(recorder: Recorder) -> tuple[dict[str, Row], se
         return catalog, {row[0] for row in connection.execute("select distinct run_id from run_config").fetchall()}
 
 
+def _runs_scored_by_question(recorder: Recorder) -> set[str]:
+    with connect(recorder.layout) as connection:
+        return {row[0] for row in connection.execute("select run_id from task_scores where split = 'eval'").fetchall()}
+
+
 def _judge(
     recorder: Recorder, project: Project, here: Row, options: Options, runs: list[Row], differences: list[Row]
-) -> None:
+) -> str | None:
+    """Returns the logged name of the baseline, if there is one."""
     style, reference = recorder.style, here["reference"]
 
     def ask(query: str, parameters: Row) -> list[Row]:
@@ -117,7 +131,7 @@ def _judge(
     project.absent = absent(recorder.layout, averages, reading, style.name)
     arms, measured = distinct(runs, "arm"), distinct(averages, "arm")
     if len(arms) < 2 or not measured:
-        return
+        return None
     baseline = options["baseline"] if options["baseline"] in arms else reference
     if baseline is None:
         candidates = [run for run in runs if run["arm"] in measured]
@@ -129,6 +143,7 @@ def _judge(
     project.baseline = style.name("arms", baseline)
     verdicts = [row for row in ask("compare", reading) if row["arm"] != reference]
     project.verdicts = style.shown(verdicts, options)
+    return baseline
 
 
 def _draw(
@@ -161,6 +176,17 @@ def _smoothing(rows: list[Row], parameters: Row) -> str:
     if all(is_sparse):
         return "Not smoothed: it has too few points."
     return f"Drawn with {smoothing(parameters)}{', except where it has too few points' if any(is_sparse) else ''}."
+
+
+def _add_questions(recorder: Recorder, project: Project, here: Row, baseline: str | None, options: Options) -> None:
+    """With no baseline, each arm is compared with itself at its first step."""
+    asked = here | {"step": options["step"]} | ({"baseline": baseline} if baseline else {"from_step": "first"})
+    compared = recorder.ask("compare_questions", asked | {"direction": options["direction"]})
+    project.by_question = recorder.style.named(
+        [row for row in compared if baseline or row["step"] != row["baseline_step"]]
+    )
+    flips = recorder.ask("flips", asked | {"limit": _N_FLIPS, "text": True})
+    project.flips = recorder.style.named(sorted(flips, key=lambda row: -abs(row["diff"]))[:_MOST_FLIPS])
 
 
 def _add_tokens(recorder: Recorder, project: Project, here: Row, tokenizer: str | None) -> None:

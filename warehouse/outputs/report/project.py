@@ -29,6 +29,8 @@ class Project:
     gaps: list[Row] = field(default_factory=list)
     rollouts: list[Row] = field(default_factory=list)
     has_long_rollouts: bool = False
+    by_question: list[Row] = field(default_factory=list)
+    flips: list[Row] = field(default_factory=list)
 
     @property
     def n_runs(self) -> int:

@@ -7,6 +7,7 @@ from warehouse.outputs.render.rows import Row, distinct
 from warehouse.outputs.report.gather import LEAST_TOKENS, Options
 from warehouse.outputs.report.markup import Html, joined, row_name, rows_table, table, tag
 from warehouse.outputs.report.project import Project
+from warehouse.outputs.report.questions import questions
 from warehouse.outputs.report.verdicts import verdicts
 from warehouse.text import count, listed
 
@@ -107,6 +108,7 @@ def _tokens(project: Project, _: Options) -> Html:
 SECTIONS: dict[str, Callable[[Project, Options], Html]] = {
     "Verdicts": verdicts,
     "Curves": _curves,
+    "Questions": questions,
     "Coverage": _coverage,
     "Health": _health,
     "Config differences": _differences,
