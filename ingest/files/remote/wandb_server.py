@@ -19,7 +19,7 @@ _LOG_IN = "run `wandb login` or set WANDB_API_KEY, and set WANDB_BASE_URL for a 
 CLIENT_RETRIES = 4
 _TIMEOUT_SECONDS = 180
 _ROWS_PER_PAGE = 1000
-# After so many requests in a row find the server down, the other runs do not each wait to find the same.
+# After so many runs in a row find the server down, the other runs do not each wait to find the same.
 _MOST_OUTAGES = 8
 
 
@@ -70,13 +70,15 @@ class ServerRun:
                 first_step = int(row["_step"]) + 1
 
         self._server.request(carry_on)
+        # Only a history shows that it is up again: it can give configs while its histories are down.
+        self._server.n_outages = 0
 
 
 class WandbServer(Retrying):
     def __init__(self) -> None:
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
         self._wandb = import_extra("wandb", "wandb")
-        self._n_outages = 0
+        self.n_outages = 0
 
     def runs(self, url: str) -> list[ServerRun]:
         """A project's runs, or the one run that the URL names. Raises `TransferError` unless the list is whole."""
@@ -102,15 +104,13 @@ class WandbServer(Retrying):
             settings.x_graphql_retry_max, settings.quiet, settings.silent = before
 
     def request(self, ask: Callable[[], Any]) -> Any:
-        if self._n_outages >= _MOST_OUTAGES:
+        if self.n_outages >= _MOST_OUTAGES:
             raise TransferError("it was not fetched, since the W&B server is down; ingest again to carry on")
         try:
-            answer = self.patiently(ask)
+            return self.patiently(ask)
         except OutageError:
-            self._n_outages += 1
+            self.n_outages += 1
             raise
-        self._n_outages = 0
-        return answer
 
     def explain(self, error: Exception) -> TransferError:
         """The client's errors differ only in their words."""
