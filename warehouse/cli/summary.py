@@ -32,10 +32,14 @@ def reading(report: Report, is_verbose: bool) -> Iterator[str]:
     """What was read, and what could not be. It comes before the build, which may fail."""
     if report.files:
         formats = [f"{n:,} {name}" for name, n in report.files.most_common()]
-        start = f"Read {count(report.files.total(), 'source')} ({size(report.n_bytes)}): "
+        # Runs that were fetched from a server have no size.
+        how_much = f" ({size(report.n_bytes)})" if report.n_bytes else ""
+        start = f"Read {count(report.files.total(), 'source')}{how_much}: "
         yield start + fitting(formats, None if is_verbose else WIDTH - len(start)) + "."
     elif report.n_unchanged or report.changes:
         yield "Nothing new."
+    elif report.failed or report.warnings:
+        yield "No logs were read."
     else:
         yield "No logs were read: nothing there is in a format that warehouse knows. docs/formats.md lists them."
     for kind, changes in grouped(report.changes, lambda change: change.kind).items():

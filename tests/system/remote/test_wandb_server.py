@@ -9,6 +9,7 @@ import pytest
 import warehouse
 from stand_ins import cut, refuse
 from wandb_stand_in import KEY, WandbServer
+from warehouse.cli import summary
 from warehouse.errors import UsageError
 from warehouse.ingest.files.remote import wandb_server
 from warehouse.ingest.lake.manifest import Manifest
@@ -152,7 +153,9 @@ def test_a_run_that_cannot_be_fetched_is_named_and_the_rest_land(server, store):
 def test_a_wrong_key_or_project(server, store, monkeypatch):
     assert "there is no such project" in causes(ingest(store, "wandb://lab/other"))
     monkeypatch.setenv("WANDB_API_KEY", "f" * 40)
-    assert causes(ingest(store)).startswith(f"{URL}: W&B refused the API key")
+    report = ingest(store)
+    assert causes(report).startswith(f"{URL}: W&B refused the API key")
+    assert next(summary.reading(report, is_verbose=False)) == "No logs were read."
     assert not Manifest(store.layout.lake).loads
 
 
