@@ -9,6 +9,7 @@ from warehouse.ingest.log import Log
 from warehouse.ingest.parsing.terminal import Bar, Erasure, Text, pieces, split_logger_prefix
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.readers.console import dicts, lines, words
+from warehouse.ingest.readers.console.banners import Banner, banner
 from warehouse.ingest.readers.console.lines import Pair, StepLine
 from warehouse.ingest.readers.console.patterns import Patterns
 from warehouse.ingest.readers.console.recognition import recognises
@@ -17,6 +18,7 @@ from warehouse.ingest.readers.console.settings import Settings
 from warehouse.ingest.readers.console.timeline import Timeline
 from warehouse.ingest.readers.wandb.folder import has_binary_log, wandb_ids
 from warehouse.ingest.source import HOLE, Source
+from warehouse.ingest.spellings import SEED
 
 _LAST_WORD = re.compile(r"(?<!\S)\S*+\Z")
 
@@ -37,6 +39,10 @@ def read(source: Source, facts: Facts) -> None:
     console.finish()
 
 
+def _states_results(prefix: str, message: str) -> bool:
+    return lines.step_line(prefix, message) is not None or bool(lines.closing_scores(message))
+
+
 class _Console:
     def __init__(self, source: Source, facts: Facts) -> None:
         self._source, self._facts = source, facts
@@ -47,6 +53,9 @@ class _Console:
         # A line such as `Epoch 3/10` gives its step to the results below it, and its epoch to the steps below it.
         self._heading: StepLine | None = None
         self._epoch: int | None = None
+        self._may_hold_several_runs = not any(map(SEED.search, source.path.split("/")[-3:]))
+        self._banner: Banner | None = None
+        self._named: list[tuple[Log, str]] = []
         # Scores before the first step are final ones only if no step ever follows.
         self._early_scores: list[tuple[int, dict[str, float]]] = []
 
@@ -82,12 +91,14 @@ class _Console:
                 self._take_message(line, prefix, self._whole_part(line, prefix, message) if is_unfinished else message)
 
     def finish(self) -> None:
+        self._start_if_only_scored()
         if not self._has_started:
             self._start_step()
-            for line, scores in self._early_scores:
-                self._run.add_closing_line(line, scores)
-            if not self._early_scores:
-                self._facts.issue("it holds no training step yet")
+            self._facts.issue("it holds no training step yet")
+        # One name for all the runs says less than the file's own.
+        if len({name for _, name in self._named}) > 1:
+            for log, name in self._named:
+                log.arm = name or None
         for pattern in self._patterns.unmatched():
             self._facts.issue(
                 f"no line matches the [[lines]] pattern {pattern!r}",
@@ -108,7 +119,9 @@ class _Console:
         self._run.forget_closing_lines()
 
     def _take_message(self, line: int, prefix: str, message: str) -> None:
-        if not words.may_hold_results(prefix + message):
+        if self._may_hold_several_runs and (start := banner(message)) and not _states_results(prefix, message):
+            self._take_banner(line, start)
+        elif not words.may_hold_results(prefix + message):
             self._settings.take(line, message)
         elif found := dicts.dict_after_step(prefix, message) or lines.step_line(prefix, message):
             self._take_step_line(line, found)
@@ -121,6 +134,23 @@ class _Console:
             self._settings.take(line, message)
             if lines.are_evaluation_scores(scores):
                 self._early_scores.append((line, scores))
+
+    def _take_banner(self, line: int, start: Banner) -> None:
+        """What was printed under another banner was another run."""
+        if self._banner not in (None, start):
+            self._start_if_only_scored()
+            if self._has_started:
+                self._next_run()
+            self._settings, self._heading, self._epoch = Settings(self._facts), None, None
+        self._banner = start
+        self._settings.take(line, f"seed:{start.seed}")
+
+    def _start_if_only_scored(self) -> None:
+        if not self._has_started and self._early_scores:
+            self._start_step()
+            for line, scores in self._early_scores:
+                self._run.add_closing_line(line, scores)
+        self._early_scores = []
 
     def _take_step_line(self, line: int, found: StepLine) -> None:
         if not found.pairs:
@@ -157,14 +187,19 @@ class _Console:
         if seed is not None:
             self._settings.take(line, f"seed:{seed}")
         if self._has_started and self._settings.is_another_run(self._run.log):
-            timeline = self._run.timeline.split()
-            self._end_run()
-            self._run, self._has_started = self._new_run(timeline), False
+            self._next_run()
         if not self._has_started:
+            if self._banner:
+                self._named.append((self._run.log, self._banner.name))
             self._settings.add_to(self._run.log)
         self._run.log.planned_steps = self._settings.planned_steps or self._run.log.planned_steps
         self._run.logging_steps = self._run.logging_steps or self._settings.logging_steps
         self._settings, self._has_started = Settings(self._facts), True
+
+    def _next_run(self) -> None:
+        timeline = self._run.timeline.split()
+        self._end_run()
+        self._run, self._has_started = self._new_run(timeline), False
 
     def _new_run(self, timeline: Timeline) -> Run:
         key = str(len(self._facts.logs) + 1) if self._facts.logs else ""

@@ -201,7 +201,7 @@ def test_other_files_in_an_experiment_folder_are_not_metrics(tmp_path, name, tex
 def test_a_parquet_dataset_is_refused_from_its_schema(tmp_path, monkeypatch):
     rows = [{"prompt": [{"role": "user"}], "reward_model": {"style": "rule"}, "extra_info": {"index": 1}, "score": 1}]
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "train.parquet")
-    monkeypatch.delattr(pq.ParquetFile, "iter_batches")
+    monkeypatch.delattr("warehouse.ingest.parsing.table_file.TableFile.read")
     assert "a row for each example" in Landed(tmp_path / "train.parquet").cause
 
 
