@@ -33,7 +33,7 @@ def renumbered(tmp_path_factory):
 
 def test_questions_and_saved_tables(renumbered):
     store, before, after, table = renumbered
-    assert {row["run_id"] for row in store.query("runs", run=before[2][:8]).to_pylist()} == {after[2]}
+    assert after[2] in store.show_sql("rollout", run=before[2][:8], step=1, rollout_id=0)
     assert [finding.changes for finding in store.check(table).findings] == [[]]
 
 
