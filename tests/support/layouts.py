@@ -178,6 +178,12 @@ LAYOUTS = {
         ! levels_swapped
         ! guessed_seed
     """,
+    "a_copy_of_one_seed": """
+        study/ppo_seed{1,2}.json step=- same=$1 -> study ppo $1
+        study/ppo.json step=- same=1 -> none
+        ! summary_left_out
+    """,
+    "method_task_run": "study/{ppo,dpo}/{math,code}/$1_s{1,2}/progress.csv -> $2 $1 $3",
     "configs_apart": """
         study/curves_of_runs/{ppo,dpo}-seed{1,2}/metrics.jsonl -> curves_of_runs $1 $2
         study/setups/{ppo,dpo}-seed{1,2}/config.json kind=config c.seed=$2 -> curves_of_runs $1 $2

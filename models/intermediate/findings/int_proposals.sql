@@ -104,7 +104,8 @@ grids as (
         count(distinct name) over side_by_side as n_names,
         place.arm_part as arm_part,
         place.seed_part as seed_part
-    from runs
+    -- A project that gathers arms from several folders, as in sac/walker/ and ppo/walker/, is already what is compared.
+    from (select * from runs qualify count(distinct above_project) over (partition by project) = 1)
     where above_project is not null and arm_source != 'run_name'
     window side_by_side as (partition by above_project)
     qualify n_projects > 1 and count(distinct (project, name)) over side_by_side > 0.7 * n_projects * n_names

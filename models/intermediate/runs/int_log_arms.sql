@@ -51,7 +51,8 @@ seeded_arms as (
     select
         project,
         arm,
-        list(distinct hash(keys) order by hash(keys)) as shapes
+        list(distinct hash(keys) order by hash(keys)) as shapes,
+        list_histogram(list(first_values)) as n_logs_by_first_values
     from logs
     where seed is not null and first_values is not null
     group by project, arm
@@ -68,7 +69,8 @@ judged as (
             is_unclaimed and case
                 when logs.log_kind = 'summary' then folders.directory is not null
                 when not lies_above_runs or logs.own_seed is not null or logs.log_kind not in ('table', 'jsonl') then false
-                -- amber.jsonl beside amber_s2.jsonl logs the same things, so it is one more run. A table's row is not.
+                -- amber.jsonl beside amber_s2.jsonl logs the same things, so it is one more run. A table's row is not,
+                -- and neither is a file that repeats the values of one seed.
                 when seeded_arms.arm is not null
                     then
                         (
@@ -76,6 +78,7 @@ judged as (
                             and (logs.file_has_several_arms or not logs.place.is_named_by_file)
                         )
                         or not list_contains(seeded_arms.shapes, hash(logs.keys))
+                        or seeded_arms.n_logs_by_first_values[logs.first_values] = 1
                         or {{ has_name_word('parse_filename(logs.path)', 'summary') }}
                 else
                     not logs.is_self_named and logs.first_logged_step is null and (
