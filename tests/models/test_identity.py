@@ -216,3 +216,11 @@ def test_evaluations_find_their_run_by_relative_and_flattened_paths(runs, curve)
     assert curve("first_study", "gsm8k/acc") == [(20, 10), (40, 0)]
     assert curve("second_study", "gsm8k/acc") == [(20, 11), (40, 1)]
     assert runs("unseen") == [("absent", 1)]
+
+
+def test_a_model_in_the_project_is_part_of_the_id(ask):
+    """The ids that version 1.0 gave to saves/MODEL/lora/sft_seed1."""
+    assert ask("select run_id from runs where project in ('llama/lora', 'qwen/lora') order by project") == [
+        ("19024b07a6ee",),
+        ("c722afb0486d",),
+    ]

@@ -184,6 +184,11 @@ LAYOUTS = {
         ! summary_left_out
     """,
     "method_task_run": "study/{ppo,dpo}/{math,code}/$1_s{1,2}/progress.csv -> $2 $1 $3",
+    "a_config_that_fits_two_studies": """
+        study/math/ppo_seed1/metrics.jsonl name=ppo_seed1 -> math ppo 1
+        study/code/ppo_seed1/metrics.jsonl -> code ppo 1
+        study/setups/ppo_seed1/config.json kind=config c.seed=1 -> setups ppo 1
+    """,
     "configs_apart": """
         study/curves_of_runs/{ppo,dpo}-seed{1,2}/metrics.jsonl -> curves_of_runs $1 $2
         study/setups/{ppo,dpo}-seed{1,2}/config.json kind=config c.seed=$2 -> curves_of_runs $1 $2

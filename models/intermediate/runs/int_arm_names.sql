@@ -125,11 +125,11 @@ trimmed as (
 
 -- A folder in which a seed occurs twice holds several arms, as a Hydra sweep does, so it stays a project.
 sweeps as (
-    select distinct projects.project
+    select distinct projects.project, projects.above_project
     from logs as projects
     inner join {{ ref('int_log_names') }} as leaders on projects.leader_id = leaders.log_id
     where projects.arm = '' and projects.seed is not null
-    group by projects.project, projects.seed
+    group by projects.project, projects.above_project, projects.seed
     having count(distinct coalesce(leaders.folder, leaders.log_id)) > 1
 ),
 
@@ -145,7 +145,7 @@ lifted as (
         count(distinct name) filter (where lacks_words) over (partition by project) = 1
         and (len(seeds) > 0 or name = '') as is_only_one
     from trimmed
-    left join sweeps using (project)
+    left join sweeps using (project, above_project)
 )
 
 select

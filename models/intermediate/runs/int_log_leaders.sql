@@ -33,7 +33,7 @@ offers as (
         select * from keys
         inner join names using (log_id)
         where keys.is_offer
-        qualify link = 'id' or knowledge = min(knowledge) over (partition by link, key)
+        qualify link in ('id', 'name') or knowledge = min(knowledge) over (partition by link, key)
     )
     group by link, key
 ),

@@ -7,7 +7,10 @@ led as (
     select
         own.log_id,
         leaders.leader_id,
-        coalesce(own.user_project, leader.user_project, leader.project) as spelled_project,
+        -- LLaMA-Factory saves under saves/MODEL/lora/, where `lora` alone would merge the models.
+        case when regexp_matches(leader.path, '/saves/[^/]+/(lora|full|freeze)/') then 2 else 1 end as own_width,
+        coalesce(own.user_project, leader.user_project, array_to_string(leader.project_folders[-own_width:], '/'), leader.project)
+            as spelled_project,
         coalesce(own.user_arm, leader.user_arm, leader.arm) as arm,
         -- A leader with no seed takes the one that its followers state.
         coalesce(
@@ -117,12 +120,9 @@ widths as (
 widened as (
     select
         moved.*,
-        -- LLaMA-Factory saves under saves/MODEL/lora/, where `lora` alone would merge the models.
-        coalesce(least_widths.n_folders, case when regexp_matches(names.path, '/saves/[^/]+/(lora|full|freeze)/') then 2 else 1 end)
-            as width,
+        coalesce(least_widths.n_folders, moved.own_width) as width,
         case when moved.folders is not null then coalesce(array_to_string(moved.folders[-width:], '/'), 'default') else spelled_project end as project
     from moved
-    inner join names on moved.leader_id = names.log_id
     left join (select project, min(width) as n_folders from widths group by project) as least_widths
         on moved.folders[-1] = least_widths.project
 ),
@@ -141,7 +141,7 @@ stated_beside as (
 )
 
 select
-    widened.* exclude (width, shape, first_values, folder_project, folders, project),
+    widened.* exclude (own_width, width, shape, first_values, folder_project, folders, project),
     coalesce(stated_beside.project, widened.project) as project,
     case when stated_beside.project is null then widened.folders[:-widened.width - 1] end as above_project
 from widened
