@@ -1,9 +1,9 @@
 {# Which per-question scores a question is about, and at which step each run is read. #}
 {% macro install_chosen_scores() %}
 
--- `exact_match` also asks for `exact_match/strict-match`.
+-- `exact_match` also asks for `exact_match/strict-match`, and `gsm8k` for `gsm8k+chat_template=yes`.
 create or replace macro _is_named(name, wanted) as
-name = wanted or starts_with(name, wanted || '/') or name glob wanted;
+name = wanted or starts_with(name, wanted || '/') or starts_with(name, wanted || '+') or name glob wanted;
 
 -- Rows of `task_scores`. Without a score, a task's is the one that most runs have, so that all are read alike.
 create or replace macro _chosen_scores(runs_table, in_task, in_score, preferred_split) as table

@@ -26,7 +26,7 @@
 {% macro is_generic_name(name, also=[]) -%}
     {%- set written_by_tools = [
         '(?:^|[-_. ])(?:attempt|resumed?|restart|retry|part|segment|rank)(?:[-_]?[0-9]+|[-_][a-z])?(?:$|[-_. ])',
-        '^.*tfevents.*|^results_[0-9]{4}-.*',
+        '^.*tfevents.*|^(?:samples_.+|details_.+)_[0-9]{4}-[0-9]{2}-[0-9]{2}t.*|^results_[0-9]{4}-.*',
         '^(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[0-9]{2}_[0-9]{2}-[0-9]{2}-[0-9]{2}_.*',
     ] | join('|') -%}
     {%- set words = name_words(['container', 'generic'] + also) -%}

@@ -94,6 +94,13 @@ def _trainers(logs):
         [{"step": [str(step)] * 2, "prompt": ["p"] * 2, "completion": ["x", "y"], "reward": r} for step, r in batches],
     )
 
+    docs = [{"doc_id": n, "doc": {"q": n}, "resps": [["r"]], "filtered_resps": ["r"], "acc": n} for n in (0, 1)]
+    for task in ("arc", "gsm8k"):
+        name = f"samples_{task}_2026-01-01T00-00-00.000001.jsonl"
+        write_jsonl(
+            logs / "lm_eval" / "org__model" / name, [doc | {"doc_hash": task + str(doc["acc"])} for doc in docs]
+        )
+
     records = [
         {"step": step, "sample_idx": n, "prompt_idx": n // 2, "prompt_tokens": [5, n // 2], "response_tokens": [9]}
         | {"reward": 10.0 * (n % 2), "advantage": 0.5, "ground_truth": ["4"]}

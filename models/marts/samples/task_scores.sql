@@ -4,10 +4,9 @@ with sets as (
         step,
         task,
         split,
-        arg_max(scores, path) as scores,
+        flatten(list(scores order by path desc, set_number asc)) as scores,
         max(n_stated_questions) as n_stated_questions,
         min(settings) as settings,
-        count(*) as n_files,
         bool_or(is_filtered) as may_be_filtered,
         bool_and(has_text) as has_text
     from {{ ref('int_sample_sets') }}
@@ -38,6 +37,7 @@ select
             then list_stddev_samp(list_filter(totals.means, lambda value: abs(value) < 1e100)) / sqrt(n_questions)
     end as sem,
     list_position(sets.scores, totals.score) as score_rank,
+    len(list_filter(sets.scores, lambda name: name = totals.score)) as n_files,
     sets.* exclude (run_id, step, task, split, scores)
 from totals
 inner join sets

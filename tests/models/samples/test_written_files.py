@@ -121,3 +121,8 @@ def test_text_lands_later_if_wanted_and_goes_with_its_run(written, tmp_path):
     assert responses() == {"x", "y"}
     store.remove(store.sql("select run_id from runs")["run_id"].to_pylist())
     assert responses() == set()
+
+
+def test_lm_evals_tasks_are_one_run_without_their_results_file(rows):
+    assert rows("lm_eval", "task_scores", "task, n_questions") == [("arc", 2), ("gsm8k", 2)]
+    assert len(rows("lm_eval", "task_scores", "distinct run_id")) == 1
