@@ -18,6 +18,7 @@ from warehouse.errors import UsageError, WarehouseWarning
 from warehouse.operations.ingest import ingest
 from warehouse.outputs.render.cells import columns_of
 from warehouse.outputs.render.names import parse_name
+from warehouse.outputs.render.notes import cautions_by_arm
 
 STD = math.sqrt(0.0007)
 SE = STD / math.sqrt(3)
@@ -124,6 +125,12 @@ def test_a_display_name_that_matches_nothing_gets_a_near_match(redisplayed):
     store = redisplayed('[display.arms]\nbasee = "Base"\n[display.metrics]\nlength = "Length"')
     warning = asked(store, "query seed_avg --metric reward --arm arm1").stderr
     assert "[display.arms] names 'basee'" in warning and "Did you mean base" in warning and "length" not in warning
+
+
+def test_a_note_names_its_metrics_unless_it_is_true_of_all_that_were_logged():
+    codes = {"reward": ["diverged"], "acc": ["diverged", "early_step"], "other": ["not_logged"]}
+    rows = [{"arm": "a", "metric": name, "notes": [{"code": c, "text": c} for c in own]} for name, own in codes.items()]
+    assert cautions_by_arm(rows) == {"a": ["diverged", "on acc, early_step", "on other, not_logged"]}
 
 
 def test_only_paired_dollar_signs_are_math():

@@ -37,14 +37,16 @@ def label(note: Row) -> str:
 
 
 def cautions_by_arm(rows: list[Row], but: Collection[str] = ()) -> dict[str, list[str]]:
-    """Each arm's cautions once. One that is not true of all the arm's metrics names those that it is true of."""
+    """Each arm's cautions once. One that is not true of every metric that the arm logged names its metrics."""
     found = {}
     for arm, own in grouped(rows, lambda row: row["arm"]).items():
         noted = (row | {"text": note["text"]} for row in own for note in cautions(row, but))
+        logged = set(distinct([row for row in own if not has_note(row, "not_logged")] or own, "metric"))
         texts_by_metrics = defaultdict(list)
         for text, alike in grouped(noted, lambda row: row["text"]).items():
-            texts_by_metrics[tuple(distinct(alike, "metric"))].append(text)
-        general = texts_by_metrics.pop(tuple(distinct(own, "metric")), [])
+            metrics = distinct(alike, "metric")
+            texts_by_metrics[() if logged <= set(metrics) else tuple(metrics)].append(text)
+        general = texts_by_metrics.pop((), [])
         special = [f"on {listed(metrics)}, {text}" for metrics, texts in texts_by_metrics.items() for text in texts]
         if general or special:
             found[arm] = general + special
