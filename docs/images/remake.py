@@ -19,10 +19,12 @@ def warehouse(store: Path, *words: str | Path) -> None:
 def screenshot(report: Path, target: Path) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
-        page = browser.new_page(viewport={"width": 1180, "height": 1135}, offline=True)
+        page = browser.new_page(viewport={"width": 1232, "height": 900}, offline=True)
+        page.set_default_timeout(180_000)
         page.goto(report.as_uri())
         page.wait_for_selector(".chart .scatterlayer path")
-        page.screenshot(path=target)
+        bottom = page.evaluate("document.getElementById('curves-0').getBoundingClientRect().bottom")
+        page.screenshot(path=target, full_page=True, clip={"x": 0, "y": 0, "width": 1232, "height": bottom + 16})
 
 
 with tempfile.TemporaryDirectory() as folder:
