@@ -105,7 +105,11 @@ def _only_numbers_runs(identity: Identity) -> bool:
     runs, seeds = identity.names.get("run"), identity.names.get("seed")
     if runs is None or seeds is None or len(seeds.texts) < 2 or not all(map(str.isdecimal, runs.texts)):
         return False
-    return grouping.is_constant_within(grouping.numbered(runs.codes), seeds.codes)
+    if grouping.is_constant_within(grouping.numbered(runs.codes), seeds.codes):
+        return True
+    # The count may start again with other seeds. An arm's rows would lie together.
+    is_cycling = np.count_nonzero(np.diff(runs.codes)) * 2 > len(runs.codes) > 2 * len(runs.texts) > 4
+    return bool(is_cycling) and grouping.is_constant_within(grouping.numbered(seeds.codes), runs.codes)
 
 
 def _seed_text(text: str) -> str | None:

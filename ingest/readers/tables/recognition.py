@@ -22,7 +22,7 @@ from warehouse.ingest.source import Source
 
 _RESULTS_NAME = re.compile(r"result|metric|(?<![a-z])(?:scores?|evals?|evaluations?|history|summary|report)(?![a-z])")
 _CONFIG_NAME = re.compile(
-    r"(?<![a-z])(?:configs?|cfg|args|h?params|hyperparam\w*|settings|options|manifest|schema|tokenizer|vocab|lock|state|space)(?![a-z])"
+    r"(?<![a-z])(?:configs?|cfg|args|h?params|hyperparam\w*|settings|options|manifest|schema|tokenizer|vocab|lock|state|space|environment)(?![a-z])"
 )
 # The files of package managers, notebooks and model repositories.
 _TOOL_KEYS = {"dependencies", "lockfileVersion", "nbformat", "architectures", "peft_type", "weight_map", "$schema"}
@@ -64,6 +64,8 @@ def holds_metrics(source: Source) -> bool:
     if any(_MEAN_AND_SPREAD.match(str(cell)) for row in file.sample for cell in row.values()):
         source.obstacle = "its cells are means with their spread, such as 0.5 ± 0.1, and not single runs"
         source.remedy = "Ingest the runs that it was worked out from."
+    elif names and is_id(names[0]) and _has_fractions(file.sample) and _is_among_results(source):
+        source.obstacle = source.obstacle or "it has a row for each example, not for each run or step"
     elif len(names) > 1 and len(file.sample) > 1 and _is_among_results(source) and _has_fractions(file.sample):
         _pass_over(
             source, "it has numbers, but no column is named like a step, a run or a metric", **_likely_roles(file)

@@ -46,6 +46,8 @@ _SETTING = re.compile(
     r"(?:save|logging|accumulation)_steps)"
     r"|(?:.*[_.])?coef(?:f|ficient)?(?:_.*)?|epochs|lambda_\w+|\w*(?:loss|kl|pg|reward|entropy)_weight"
 )
+# What a run chose or fitted, though it is named like a setting.
+_FOUND = re.compile(r"(?:best|final|learned|fitted|selected|chosen|optimal)_.*|.*coef_norm")
 _BENCHMARKS = r"gsm8k|mmlu|aime|amc|math500|humaneval|mbpp|gpqa|ifeval|hellaswag"
 _METRIC = re.compile(
     r"loss|reward|eprew|accura|entropy|perplexity|grad_?norm|(?:^|[^a-z])(?:accs?|kl|ppl|bpb|f1|em|auc|bleu|rouge\w?|"
@@ -99,7 +101,7 @@ def setting_key(name: str) -> str | None:
 @lru_cache(maxsize=4096)
 def is_setting(name: str) -> bool:
     """By its name alone. One with a slash, such as `completions/max_length`, was logged."""
-    return "/" not in name and bool(_SETTING.fullmatch(plain(name)))
+    return "/" not in name and bool(_SETTING.fullmatch(plain(name))) and not _FOUND.fullmatch(plain(name))
 
 
 @lru_cache(maxsize=4096)

@@ -110,3 +110,15 @@ def test_a_text_that_arms_share_within_one_seed_parts_nothing(tmp_path):
 def test_epochs_are_a_setting_only_where_seeds_share_them(tmp_path, epochs, n_configs):
     rows = [f"amber,{seed},{n},0.{seed}\n" for seed, n in enumerate(epochs)]
     assert len(land(tmp_path, "method,seed,epochs,accuracy\n" + "".join(rows)).rows("config")) == n_configs
+
+
+def test_a_count_of_runs_that_starts_again_names_nothing(tmp_path):
+    rows = [f"{city},{run},{base + run},amber,0.{run}\n" for city, base in enumerate((10, 20, 30)) for run in (1, 2, 3)]
+    landed = land(tmp_path, "task,run,seed,method,gap\n" + "".join(rows))
+    assert set(runs(landed, "arm", "name")) == {("amber", None)}
+
+
+def test_what_a_run_chose_is_no_setting(tmp_path):
+    rows = [f"{task},{seed},{seed * 10},0.{seed}\n" for task in ("wine", "glass") for seed in (1, 2)]
+    landed = land(tmp_path, "dataset,seed,best_alpha,accuracy\n" + "".join(rows))
+    assert (len(landed.logs), landed.rows("config"), landed.points("wine/best_alpha")) == (2, [], [(None, 10)])
