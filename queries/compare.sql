@@ -74,7 +74,8 @@ judged as materialized (from _verdicts('differences', $direction) cross join des
 noted as (
     select
         *,
-        comparison_notes || coalesce(own.notes, []) || _notes_about('baseline', coalesce(
+        comparison_notes || coalesce(own.notes, [])
+        || _notes_about(if(test = 'one_sample', 'reference', 'baseline'), coalesce(
             list_filter(base.group_notes, lambda said: not list_contains(own.group_notes, said)) || base.run_notes, []
         )) as notes
     from _with_comparison_notes('judged')

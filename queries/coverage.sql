@@ -10,6 +10,10 @@ with judged as (
         *,
         run_id in (select run_id from run_metrics) as has_metrics,
         status = 'partial' or (status != 'finished' and last_step < planned_steps) as is_unfinished,
+        -- A run that diverged may have stopped short as well.
+        fate not in ('counted', 'diverged', 'running')
+        or (fate = 'diverged' and status != 'running' and (status = 'failed' or _is_behind(last_step, longest_run)))
+            as is_cut_short,
         concat(' at step ' || last_step, ' of ' || coalesce(planned_steps, nullif(longest_run, last_step))) as how_far
     from _grouped_runs($project, $arm, null, null, $runs)
     inner join run_fates using (run_id)
@@ -24,13 +28,13 @@ noted as (
             label || ' ' || nullif(concat_ws(
                 ', ',
                 case
-                    when fate = 'diverged' then 'diverged at step ' || diverged_at_step
-                    when fate = 'running' then 'is still running' || how_far
-                    when fate = 'failed' then 'failed' || how_far
+                    when status = 'running' then 'is still running' || how_far
+                    when status = 'failed' then 'failed' || how_far
                     when fate = 'finished_early' then 'finished early' || how_far
-                    when is_lost then 'stopped short' || how_far
+                    when is_cut_short then 'stopped short' || how_far
                     when is_unfinished then 'ended before its plan' || how_far
                 end,
+                'diverged at step ' || diverged_at_step,
                 case when seed is null then 'has no known seed' end
             ), ''),
             seed
@@ -51,7 +55,7 @@ arms as (
         count(*) as n_seeds,
         coalesce(list(seed order by seed) filter (seed is not null), []) as seeds,
         count(*) filter (fate = 'counted') as n_usable,
-        count(*) filter (fate not in ('counted', 'diverged', 'running')) as n_short,
+        count(*) filter (is_cut_short) as n_short,
         count(*) filter (fate = 'diverged') as n_diverged,
         count(*) filter (fate = 'running') as n_running,
         count(*) filter (not has_metrics) as n_without_metrics,

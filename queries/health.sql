@@ -41,7 +41,8 @@ non_finite as (
         ) as evidence
     from run_metrics
     semi join chosen using (run_id)
-    where n_non_finite > 0
+    -- A derived metric that divides by zero says nothing of the run, and would hide its first real NaN.
+    where n_non_finite > 0 and log_kinds != ['derived']
     group by run_id
 ),
 

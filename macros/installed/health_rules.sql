@@ -1,6 +1,7 @@
 {#
 The rules of `health`. Each takes the name of a table with one row per run and metric: its finite values in the list
 `curve`, their `steps`, and their number `n`. docs/statistics.md gives the thresholds in words.
+No lambda takes a slice of `curve`: DuckDB would copy the whole list for each value.
 #}
 {% macro install_health_rules() %}
 
@@ -24,9 +25,13 @@ select
 from rewards
 where n_flat >= 20 or (n_flat = n and (n >= 5 or curve[-1] = 0));
 
--- How far a value lies from the middle of its neighbours, on average. Under ten values, noise and trend look alike.
+-- How far a value lies from the middle of its neighbours, on average. Under ten values that would count the trend
+-- too, so their noise is all movement beyond one rise to the peak and one fall from it.
 create or replace macro _noise(curve) as case
-    when len(curve) < 10 then 0
+    when len(curve) < 10 then (
+        list_sum(list_transform(range(1, len(curve)), lambda _at: abs(curve[_at + 1] - curve[_at])))
+        - (2 * list_max(curve) - curve[1] - curve[-1])
+    ) / len(curve)
     else list_avg(list_transform(range(2, len(curve)), lambda _at: abs(curve[_at] - curve[_at - 1] / 2 - curve[_at + 1] / 2)))
 end;
 
@@ -39,15 +44,25 @@ with widths as (
     where (is_reward or is_length) and n >= 3
 ),
 
+moving_means as (
+    select run_id, metric, width, list(mean order by place) as means
+    from (
+        select *, avg(value) over (partition by run_id, metric, width order by place rows width - 1 preceding) as mean
+        from (select run_id, metric, width, unnest(curve) as value, unnest(range(1, n + 1)) as place from widths)
+    )
+    where place >= width
+    group by run_id, metric, width
+),
+
 smoothed as (
     select
         *,
-        list_transform(range(1, n - width + 2), lambda _at: list_avg(curve[_at:_at + width - 1])) as means,
         list_max(means) as peak,
         list_position(means, peak) as peak_at,
         least(0, list_min(means[:peak_at])) as bottom,
         case when is_reward then bottom + (peak - bottom) / 4 else peak / 10 end as threshold
     from widths
+    inner join moving_means using (run_id, metric, width)
 )
 
 select
@@ -61,6 +76,8 @@ from smoothed
 where
     peak > bottom and means[-1] <= threshold
     and peak - means[-1] > greatest(abs(peak) / 2, 6 * _noise(curve) / sqrt(width))
+    -- A few scores near zero, such as 2 of 30 and then 0, are chance.
+    and (n >= 10 or peak - means[-1] > 0.1)
 qualify width = max(width) over (partition by run_id, metric);
 
 -- The runs with a reward whose last fifth is well above its first, and close to the best fifth.
@@ -111,7 +128,8 @@ select
     metric,
     steps[list_position(list_transform(
         range(1, n + 1),
-        lambda _at: sign * curve[_at] >= sign * threshold and sign * list_median(curve[_at:_at + 4]) >= sign * threshold
+        lambda _at: sign * curve[_at] >= sign * threshold and sign * threshold
+            <= sign * list_median([curve[_at], curve[_at + 1], curve[_at + 2], curve[_at + 3], curve[_at + 4]])
     ), true)] as step,
     level as value,
     case

@@ -1,6 +1,7 @@
 {#
 What can be done to each seed's curve before it is read. Each macro takes the names of tables or CTEs. A curve has the
-columns cohort_id, member_id, x and value; a final score, which has no step, stands at x = infinity.
+columns cohort_id, member_id, x and value; a final score, which has no step, stands at x = infinity. To be read it also needs
+`lateness`, which orders its points in time: an axis such as the learning rate can fall as training goes on.
 #}
 {% macro install_seed_curves() %}
 
@@ -33,7 +34,7 @@ points as (
     left join metric_steps as moved on owners.run_id = moved.run_id and stored_metric = moved.metric and own.x = moved.step
 )
 
-select cohort_id, member_id, place as x, arg_max(value, points.x) as value
+select cohort_id, member_id, place as x, arg_max(value, points.x) as value, least(max(points.x), 1e18) as lateness
 from points
 inner join places on points.run_id = places.run_id and points.met_at is not distinct from places.met_at
 where coalesce(points.moved_step = places.moved_step, points.met_at is not null)
@@ -85,7 +86,7 @@ create or replace macro _curves_interpolated(curves, extra_x) as table
 with points as materialized (from query_table(curves)),
 
 segments as (
-    select *, lead(x) over along as next_x, lead(value) over along as next_value
+    select *, lead(x) over along as next_x, lead(value) over along as next_value, lead(lateness) over along as next_lateness
     from points
     window along as (partition by member_id order by x)
 ),
@@ -101,7 +102,11 @@ select
     case
         when wanted.x = segments.x then value
         else value + (next_value - value) * (wanted.x - segments.x) / (next_x - segments.x)
-    end as value
+    end as value,
+    case
+        when wanted.x = segments.x then lateness
+        else lateness + (next_lateness - lateness) * (wanted.x - segments.x) / (next_x - segments.x)
+    end as lateness
 from wanted
 asof join segments on wanted.member_id = segments.member_id and wanted.x >= segments.x
 where wanted.x = segments.x or isfinite(next_x);

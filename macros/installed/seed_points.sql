@@ -26,10 +26,10 @@ signs as (
 last_shared as (
     select
         cohort_id,
-        max(x) filter (n_logged = n_read) as shared_x,
+        arg_max(x, (lateness, x)) filter (n_logged = n_read) as shared_x,
         may_read_ends and min(first_end) >= 0.95 * min(last_end) and coalesce(shared_x < min(first_end) / 2, true)
             as reads_ends
-    from (select cohort_id, x, count(*) as n_logged from points group by cohort_id, x)
+    from (select cohort_id, x, count(*) as n_logged, min(lateness) as lateness from points group by cohort_id, x)
     inner join cohorts using (cohort_id)
     group by cohort_id
 ),
@@ -53,7 +53,11 @@ at_common as (
 
 at_best as (select *, 0 as slot from points semi join best_shared using (cohort_id, x)),
 
-at_last as (select cohort_id, member_id, max(x) as x, arg_max(value, x) as value, 0 as slot from points group by all),
+at_last as (
+    select cohort_id, member_id, arg_max(x, lateness) as x, arg_max(value, lateness) as value, 0 as slot
+    from points
+    group by cohort_id, member_id
+),
 
 at_peak as (
     select distinct on (member_id) points.*, 0 as slot
@@ -97,6 +101,7 @@ smoothed as (
 ),
 
 by_step as (
+    select *, x as lateness
     from query_table(case when last_points > 1 then 'windowed' when smoothing > 0 then 'smoothed' else 'logged' end)
 ),
 

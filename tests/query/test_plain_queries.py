@@ -57,6 +57,7 @@ def test_an_answer_that_is_behind_the_lake_says_so(demo_store, tmp_path):
     report = store.ingest([write_jsonl(tmp_path / "new.jsonl", [{"step": 1, "reward": 0.5}])], build=False)
     assert report.files.total() == 1
     assert "Run: warehouse build" in cli(store.path, "query", "runs").stderr
+    assert "Run: warehouse build" in cli(store.path, "query", "seed_avg", "--metric", "not_built_yet").stderr
     with pytest.warns(UserWarning, match="This is from the last build"):
         store.sql("from runs")
 

@@ -74,10 +74,10 @@ def _the_rest(rows: Sequence[Row], shown: Sequence[int], n_metrics: int) -> str:
     hides_arms = any((rows[at]["project"], rows[at]["metric"]) in ranked for at in hidden)
     what = ", ".join(parts) or f"{len(kept)} of {count(len(rows), 'row')}"
     best = ", with the best arms where not all fit" if hides_arms else ""
-    project = "--project NAME for one project, or " if n_shown_projects < n_projects else ""
+    project = "--project NAME, " if n_shown_projects < n_projects else ""
     return (
         f"This shows {what}{best}.\n"
-        f"Add {project}--metric NAME for all arms; `warehouse query metrics` lists the names. --metric '*' gives all."
+        f"For the rest, add {project}--metric NAME, or --metric '*'. `warehouse query metrics` lists the names."
     )
 
 

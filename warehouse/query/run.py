@@ -8,6 +8,7 @@ import duckdb
 
 from warehouse.errors import UsageError, WarehouseError
 from warehouse.query.catalog import PACKAGED
+from warehouse.query.freshness import build_warnings
 from warehouse.query.guard import reading_statements
 from warehouse.query.header import Query
 from warehouse.query.names import check_names
@@ -34,7 +35,12 @@ def _handed_on(connection: Connection) -> Iterator[Connection]:
 def run_query(layout: Layout, query: Query, given: Mapping[str, Any], where: str | None = None) -> Result:
     values = with_defaults(query.name, query.parameters, given)
     with _handed_on(connect(layout, with_workspace=query.path.parent != PACKAGED or bool(where))) as connection:
-        checked = check_names(connection, query.parameters, values)
+        try:
+            checked = check_names(connection, query.parameters, values)
+        except WarehouseError as problem:
+            # The name may be one that only the next build will know.
+            problem.args = ("\n".join([str(problem), *build_warnings(layout)]),)
+            raise
         try:
             _execute(connection, query, checked.bound, where)
         except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as problem:

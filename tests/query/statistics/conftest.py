@@ -182,6 +182,8 @@ CASES = {
         ],
         "late": [curve(wavy(1, 200) + wavy(0.05, 12))],
         "last_evaluation": [curve([0.46] * 19 + [0.002], "eval_reward")],
+        "near_zero": [curve([1 / 30, 2 / 30, 1 / 30, 0], "eval_reward")],
+        "jumpy": [curve([0.3, -0.8, 1.1, -0.5, 0.9, -0.6])],
         "negative": [curve([-500, -300, -100, -90, -450, -480])],
         "learning": [merged(curve([0.8**step for step in range(30)], "entropy"), ramp(30)[0])],
         "stalled": [merged(curve([0.8**step for step in range(30)], "entropy"), curve(wavy(0.5)))],

@@ -53,12 +53,16 @@ def populate(logs, layout):
         run("huge", "wild", seed, [{"step": 1, "reward": value}])
         run("huge", "tame", seed, [{"step": 1, "reward": seed / 10}])
     for seed, scores in enumerate(([0.1, 0.4, 0.7, 0.5], [0.2, 0.9, 0.3, 0.3], [0.95, 0.6]), 1):
-        rows = "".join(f"ckpt_{1000 * 2**at},{score}\n" for at, score in enumerate(scores))
-        write(logs / "scored" / f"sft_seed{seed}" / "scores.csv", "checkpoint,eval_accuracy\n" + rows)
+        for at, score in enumerate(scores):
+            folder = logs / "scored" / f"sft_seed{seed}" / f"ckpt_{1000 * 2**at}"
+            write(folder / "eval_results.json", json.dumps({"eval_accuracy": score}))
     rows = [{"step": step, "reward": step / 100} for step in range(1, 101)]
     for step, score in ((1, 0.5), (50, 0.65), (100, 0.71)):
         rows[step - 1]["eval_reward"] = score
     run("smooth", "ramp", 1, rows)
+    for seed, rates in enumerate(([3, 2, 1], [3, 2, 1.5]), 1):
+        rows = [{"step": step, "rate": rate, "reward": step * seed} for step, rate in enumerate(rates, 1)]
+        run("falling", "decay", seed, rows)
     for arm in ("plain", *FOURTH_SEEDS):
         seeds = [[(0.5 if arm == "plain" else 0.8) + gap] * 5 for gap in (0, 0.01, 0.02)]
         for seed, values in enumerate(filter(None, [*seeds, FOURTH_SEEDS.get(arm)]), 1):
@@ -162,6 +166,19 @@ def test_a_sparse_evaluation_is_not_smoothed(ask):
     rows = ask("seed_avg", "metric", project="smooth", metric="*reward", smooth=0.9)
     assert (rows["eval_reward"]["mean"], codes(rows["eval_reward"])) == (0.71, ["not_smoothed"])
     assert (rows["reward"]["mean"], codes(rows["reward"])) == (approx(0.91, abs=1e-4), [])
+
+
+@pytest.mark.parametrize(
+    ("flags", "x", "seeds"),
+    [({}, 2, [2, 4]), ({"step": "last"}, None, [3, 6]), ({"interpolate": True}, 1.5, [2.5, 6])],
+)
+def test_last_on_a_falling_axis_is_last_in_training(ask, flags, x, seeds):
+    (row,) = ask("seed_avg", project="falling", metric="reward", x="rate", **flags)
+    assert (row["x"], list(row["seeds"].values())) == (x, seeds)
+
+
+def test_health_passes_over_a_derived_nan(ask):
+    assert ask("health", project="speed") == []
 
 
 def test_an_axis_that_the_runs_lack_is_named(ask):
