@@ -63,6 +63,12 @@ def populate(logs, layout):
     for seed, rates in enumerate(([3, 2, 1], [3, 2, 1.5]), 1):
         rows = [{"step": step, "rate": rate, "reward": step * seed} for step, rate in enumerate(rates, 1)]
         run("falling", "decay", seed, rows)
+    for seed, commit in enumerate(["aa", "aa", "bb", "bb"], 1):
+        run("doubts", "mixed", seed, [{"step": 1, "win_rate": seed / 7}])
+        config = {"git_hash": commit, "learning_rate": 1e-6, "num_train_epochs": 1, "logging_steps": 1}
+        write(logs / "doubts" / f"mixed_seed{seed}" / "training_args.json", json.dumps(config))
+    for number, name in enumerate(("bare", "bare_s2", "bare_s3")):
+        write_jsonl(logs / "doubts" / name / "metrics.jsonl", [{"step": 1, "win_rate": number / 9}])
     for arm in ("plain", *FOURTH_SEEDS):
         seeds = [[(0.5 if arm == "plain" else 0.8) + gap] * 5 for gap in (0, 0.01, 0.02)]
         for seed, values in enumerate(filter(None, [*seeds, FOURTH_SEEDS.get(arm)]), 1):
@@ -138,8 +144,17 @@ def test_a_bad_request_says_what_is_wrong(ask, flags, message):
 def test_arms_come_in_the_order_asked_or_else_by_their_numbers(ask, asked, arms):
     assert list(ask("seed_avg", "arm", metric="reward", project="kl", arm=asked)) == arms
     assert list(ask("coverage", "arm", project="kl", arm=asked)) == arms
-    compared = ask("compare", "arm", metric="reward", baseline="kl_2", arm=asked)
-    assert list(compared) == [arm for arm in arms if arm != "kl_2"]
+
+
+def test_compare_takes_arms_in_the_order_asked(ask):
+    assert list(ask("compare", "arm", metric="reward", baseline="kl_2", arm=["kl_10", "kl_*"])) == ["kl_10", "kl_0"]
+
+
+def test_doubts_about_names_reach_the_notes(ask):
+    rows = ask("seed_avg", "arm", metric="win_rate")
+    assert {arm: codes(row) for arm, row in rows.items()} == {"bare": ["no_seed"], "mixed": ["hidden_arms"]}
+    (row,) = ask("compare", metric="win_rate", baseline="mixed")
+    assert {"no_seed", "hidden_arms"} <= set(codes(row))
 
 
 @pytest.mark.parametrize(

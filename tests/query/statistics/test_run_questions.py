@@ -1,14 +1,11 @@
 """The queries about configs, checkpoints, health and cost."""
 
-import io
-
 import pytest
 from pytest import approx
 
 from handmade import cli
 from warehouse.errors import WarehouseError
 from warehouse.outputs.plot.arrange import heat_panels
-from warehouse.outputs.render import render
 
 
 def test_sweep_keeps_apart_arms_that_share_a_cell(ask):
@@ -19,10 +16,8 @@ def test_sweep_keeps_apart_arms_that_share_a_cell(ask):
 
 
 def test_sweep_prints_a_grid(cases):
-    printed = io.BytesIO()
-    with cases.stream_query("sweep", {"project": "grid", "x": "beta", "y": "epsilon", "pool": True}) as result:
-        render(result, "table", printed)
-    lines = [" ".join(line.split()) for line in printed.getvalue().decode().splitlines()]
+    printed = cli(cases.path, "query", "sweep", "--project", "grid", "--x", "beta", "--y", "epsilon", "--pool").stdout
+    lines = [" ".join(line.split()) for line in printed.splitlines()]
     assert {"y \\ x 0.1 0.2", "1 1.5 (n=2) 4 (n=4)", "2 2.5 (n=2) -", "x=0.2, y=1: pools 2 arms"} <= set(lines)
 
 
