@@ -42,6 +42,39 @@ scattered_arms as (
     having list_max(map_values(list_histogram(flatten(list(places))))) < count(*)
 ),
 
+seeds_by_file as (
+    select
+        project,
+        arm,
+        path,
+        list(run_id order by run_id) as run_ids,
+        min(seed) as first_seed,
+        min(seed) in (0, 1) and max(seed) - min(seed) + 1 = count(*) as is_count
+    from runs
+    where seed is not null
+    group by project, arm, path
+    having count(*) > 1
+),
+
+-- One table may number the runs 1, 2, 3 where another gives their seeds, and nothing then says that they are the same.
+counted_twice as (
+    select
+        'counted_twice' as code,
+        numbered.run_ids || seeded.run_ids as run_ids,
+        'two files may give the same runs' as note,
+        numbered.path as file,
+        format(
+            'it numbers {} runs of ''{}'', and {} has as many under other seeds; both count',
+            len(numbered.run_ids), numbered.arm, parse_filename(seeded.path)
+        ) as cause,
+        'if they are the same runs, list one of the files under [exclude] paths in warehouse.toml' as remedy
+    from seeds_by_file as numbered
+    inner join seeds_by_file as seeded on numbered.project = seeded.project and numbered.arm = seeded.arm
+    where
+        numbered.is_count and len(numbered.run_ids) = len(seeded.run_ids)
+        and seeded.first_seed > numbered.first_seed + len(numbered.run_ids)
+),
+
 resumed_from as (
     select
         run_id,
@@ -84,6 +117,8 @@ starting_models as (
 )
 
 select * from scattered_arms
+union all by name
+select * from counted_twice
 union all by name
 select * from renamed_resumes
 union all by name

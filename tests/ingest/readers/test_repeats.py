@@ -23,6 +23,8 @@ def studies(built_store):
         write(logs / "sampled/results.csv", BY_EVAL_SEED)
         write(logs / "episodes/amber_seed1/eval.csv", EPISODES)
         write(logs / "episodes/amber_seed2/eval.csv", "episode,return\n0,4\n1,4\n2,7\n")
+        write(logs / "twice/curves.csv", "method,run,step,gap\namber,1,5,0.25\namber,2,5,0.5\n")
+        write(logs / "twice/finals.csv", "method,seed,gap\namber,77,0.25\namber,99,0.5\n")
 
     return built_store("repeats", populate)
 
@@ -33,6 +35,11 @@ def studies(built_store):
 def test_repeats_are_averaged_and_never_count_as_seeds(studies, study, metric, means):
     answer = {"metric": metric, "arms": [{"n": 2, "mean": mean} for mean in means], "runs": 2 * len(means)}
     check(studies, answer, under=studies.path.parent / "logs" / study)
+
+
+def test_runs_that_two_files_may_both_give_are_doubted(studies):
+    (row,) = studies.query("seed_avg", metric="gap", step="last").to_pylist()
+    assert "two files may give the same runs" in row["note"]
 
 
 def test_the_averaging_is_reported_and_can_be_undone(tmp_path):
