@@ -10,15 +10,16 @@
 -- optional: note
 -- warn: warning
 with each_seed as materialized (
-    from seed_readings(
-        $metric,
-        in_project := $project,
-        in_arm := $arm,
-        in_runs := $runs,
-        at_step := $step,
-        last_points := $window,
-        results_only := true
-    )
+    from
+        seed_readings(
+            $metric,
+            in_project := $project,
+            in_arm := $arm,
+            in_runs := $runs,
+            at_step := $step,
+            last_points := $window,
+            results_only := true
+        )
     where if($resamples between 100 and 1000000, true, error('--resamples must be from 100 to 1000000.'))
 ),
 

@@ -64,7 +64,8 @@ noted as (
                 when step is not null and reported_value is null then 'no finite ' || reported || ' at this step'
             end, seed, reported),
             note('optimistic', case
-                when is_optimistic and reported_value is not null then 'optimistic: chosen and reported on the same metric'
+                when is_optimistic and reported_value is not null
+                    then 'optimistic: chosen and reported on the same metric'
             end, null, reported),
             note('diverged', 'the run''s training diverged at step ' || diverged_at_step, seed),
             note(run_note.code, case when is_left_out then 'not in arm_mean: ' || run_note.text end, seed, chosen_by)

@@ -10,18 +10,19 @@
 -- table: project, metric, arm, step, n_seeds, mean, diff, ci_low, ci_high, p_holm, verdict, versus, holm_family, note
 -- optional: note
 with readings as materialized (
-    from seed_readings(
-        $metric,
-        in_project := $project,
-        in_arm := $arm,
-        in_runs := $runs,
-        at_step := $step,
-        last_points := $window,
-        versus := $baseline,
-        reference_arm := $reference,
-        averaging := $average,
-        results_only := true
-    )
+    from
+        seed_readings(
+            $metric,
+            in_project := $project,
+            in_arm := $arm,
+            in_runs := $runs,
+            at_step := $step,
+            last_points := $window,
+            versus := $baseline,
+            reference_arm := $reference,
+            averaging := $average,
+            results_only := true
+        )
     where if($paired and $reference is not null, error('--paired needs --baseline: a reference has no seeds.'), true)
 ),
 
@@ -30,7 +31,9 @@ with_reference as (from _against_reference('readings')),  -- noqa: ST03
 with_pairs as (from _paired_readings('readings')),  -- noqa: ST03
 
 compared as materialized (  -- noqa: ST03
-    from query_table(case when $reference is not null then 'with_reference' when $paired then 'with_pairs' else 'readings' end)
+    from query_table(
+        case when $reference is not null then 'with_reference' when $paired then 'with_pairs' else 'readings' end
+    )
 ),
 
 design as (
@@ -62,14 +65,15 @@ questions as (
 
 differences as (  -- noqa: ST03
     from questions
-    left join _differences(
-        'compared', case when $reference is not null then 'one_sample' when $paired then 'paired' else 'welch' end
-    )
+    left join
+        _differences(
+            'compared', case when $reference is not null then 'one_sample' when $paired then 'paired' else 'welch' end
+        )
         using (project, arm, metric)
     left join _unlike_sides('compared', $window) using (project, arm, metric)
 ),
 
-judged as materialized (from _verdicts('differences', $direction) cross join design),
+judged as materialized (from _verdicts('differences', $direction) cross join design),  -- noqa: ST03
 
 noted as (
     select

@@ -87,7 +87,9 @@ described as (
             coalesce(output_model, last_path, 'step ' || last_step)
         ) as lineage,
         note_list([
-            note('several_makers', case when n_makers > 1 then n_makers || ' stages claim to have made its base model' end)
+            note('several_makers', case
+                when n_makers > 1 then n_makers || ' stages claim to have made its base model'
+            end)
         ]) as notes
     from links
     inner join chains using (link_id)

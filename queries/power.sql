@@ -10,16 +10,17 @@
 -- table: project, metric, delta, sd, seeds_per_arm, note
 -- optional: note
 with each_seed as (  -- noqa: ST03
-    from seed_readings(
-        $metric,
-        in_project := $project,
-        in_arm := $arm,
-        in_runs := $runs,
-        at_step := $step,
-        last_points := $window,
-        averaging := $average,
-        results_only := true
-    )
+    from
+        seed_readings(
+            $metric,
+            in_project := $project,
+            in_arm := $arm,
+            in_runs := $runs,
+            at_step := $step,
+            last_points := $window,
+            averaging := $average,
+            results_only := true
+        )
     where _is_valid_plan($delta, $alpha, $power)
 ),
 

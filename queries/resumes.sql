@@ -13,7 +13,8 @@ with seams as (
                 then note('set_aside', 'set aside: it began again after a finished attempt, and did not get as far')
             when log_kind = 'inventory'
                 then note('no_log', 'only an inventory lists this attempt: ingest its log to see the seam')
-            when superseded_from_step <= first_training_step then note('superseded', 'none of its training steps stands')
+            when superseded_from_step <= first_training_step
+                then note('superseded', 'none of its training steps stands')
         end]) as notes
     from attempts
     qualify

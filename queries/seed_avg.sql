@@ -36,7 +36,9 @@ averages as (
         * replace (note_list([
             note('setting', case when is_setting and n_seeds > 1 then 'a setting, so no interval' end, null, metric),
             note('unlike_settings', case
-                when scored_with[-1] != '' and min(scored_with[1]) over one_metric < max(scored_with[-1]) over one_metric
+                when
+                    scored_with[-1] != ''
+                    and min(scored_with[1]) over one_metric < max(scored_with[-1]) over one_metric
                     then 'scored with ' || _settings_text(scored_with) || ', unlike other runs'
             end, null, metric)
         ]) || notes as notes)

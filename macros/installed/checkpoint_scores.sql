@@ -25,11 +25,13 @@ scores as (
         _direction_sign(direction, higher_is_better, stored_metric) as sign
     from _member_points('scored_runs') as points
     left join checkpoints on points.run_id = checkpoints.run_id and points.step = checkpoints.step
-    left join _loadable_checkpoints(hf_only) as loadable on points.run_id = loadable.run_id and points.step = loadable.step
+    left join _loadable_checkpoints(hf_only) as loadable
+        on points.run_id = loadable.run_id and points.step = loadable.step
     left join metric_roles on points.stored_metric = metric_roles.metric
     where
         isfinite(points.value) and points.step is not null and (loadable.step is not null or (
-            not hf_only and points.run_id not in (select run_id from checkpoints where has_weights is not null or has_hf_weights)
+            not hf_only
+            and points.run_id not in (select run_id from checkpoints where has_weights is not null or has_hf_weights)
         ))
 )
 

@@ -9,7 +9,8 @@ from both_kinds where not is_reference
 union all
 select fixed.* replace (others.arm as arm, true as is_baseline)
 from both_kinds as fixed
-inner join (select distinct project, metric, arm from both_kinds where not is_reference) as others using (project, metric)
+inner join (select distinct project, metric, arm from both_kinds where not is_reference) as others
+    using (project, metric)
 where fixed.is_reference;
 
 -- In a paired test, a run counts only if the other side has a finite value for the same seed.

@@ -13,7 +13,8 @@ create or replace macro _health_summary(in_project, in_arm, in_run, in_runs := n
 with each_run as (
     select
         count(metric) > 0 as has_metrics,
-        bool_or(metric in (select known.metric from _health_metrics() as known) and series.last_step is not null) as is_read
+        bool_or(metric in (select known.metric from _health_metrics() as known) and series.last_step is not null)
+            as is_read
     from chosen_runs(in_project, in_arm, in_runs, in_run)
     left join run_metrics as series using (run_id)
     group by run_id

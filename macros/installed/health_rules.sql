@@ -32,7 +32,9 @@ create or replace macro _noise(curve) as case
         list_sum(list_transform(range(1, len(curve)), lambda _at: abs(curve[_at + 1] - curve[_at])))
         - (2 * list_max(curve) - curve[1] - curve[-1])
     ) / len(curve)
-    else list_avg(list_transform(range(2, len(curve)), lambda _at: abs(curve[_at] - curve[_at - 1] / 2 - curve[_at + 1] / 2)))
+    else list_avg(list_transform(
+        range(2, len(curve)), lambda _at: abs(curve[_at] - curve[_at - 1] / 2 - curve[_at + 1] / 2)
+    ))
 end;
 
 -- A reward or a length that has lost nearly all of its peak. Both are taken from means of a few values in a row. A
@@ -113,7 +115,8 @@ limits as (
         case
             when metric = 'entropy' then 0.1 * early
             when metric = 'reward_std' then 0
-            when starts_with(metric, 'logprob') then greatest(2 * early, case when metric = 'logprob_k3' then 0.002 else 0.02 end)
+            when starts_with(metric, 'logprob')
+                then greatest(2 * early, case when metric = 'logprob_k3' then 0.002 else 0.02 end)
             else 0.9
         end as threshold,
         -- A trend is judged on the last few points alone, since a collapse is often the last thing that a run logs.
@@ -144,7 +147,10 @@ where rule is not null and sign * level >= sign * threshold;
 create or replace macro _gradient_spikes(curve_table) as table
 with gradients as (
     select run_id, step, value, median(value) over recent as usual, count(*) over recent as n_before
-    from (select run_id, unnest(steps) as step, unnest(curve) as value from query_table(curve_table) where metric = 'grad_norm')
+    from (
+        select run_id, unnest(steps) as step, unnest(curve) as value
+        from query_table(curve_table) where metric = 'grad_norm'
+    )
     where value > 0
     window recent as (partition by run_id order by step rows between 50 preceding and 1 preceding)
 )

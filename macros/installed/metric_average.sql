@@ -74,7 +74,8 @@ averages as (
         case when not is_whole and worst.fate = 'counted' then 'missing_metric' else worst.fate end as fate,
         case
             when len(run_lacks) > 0 and (len(own_metrics) > 0 or worst.run_note.text is null) then note(
-                'missing_metric', worst.label || ' lacks ' || _first_few(run_lacks, 3) || ', left out', worst.seed, 'average'
+                'missing_metric', worst.label || ' lacks ' || _first_few(run_lacks, 3) || ', left out',
+                worst.seed, 'average'
             )
             else worst.run_note
         end as run_note,

@@ -16,7 +16,8 @@ create or replace macro _notes_about(subject, some_notes) as list_transform(
 );
 
 create or replace macro _first_few(names, n_shown) as
-array_to_string(names[:n_shown], ', ') || case when len(names) > n_shown then ' and ' || len(names) - n_shown || ' more' else '' end;
+array_to_string(names[:n_shown], ', ')
+|| case when len(names) > n_shown then ' and ' || len(names) - n_shown || ' more' else '' end;
 
 -- Takes values of `evaluations.settings`, which is empty where all settings are the defaults.
 create or replace macro _settings_text(some_settings) as array_to_string(

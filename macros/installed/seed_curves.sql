@@ -1,7 +1,7 @@
 {#
 What can be done to each seed's curve before it is read. Each macro takes the names of tables or CTEs. A curve has the
-columns cohort_id, member_id, x and value; a final score, which has no step, stands at x = infinity. To be read it also needs
-`lateness`, which orders its points in time: an axis such as the learning rate can fall as training goes on.
+columns cohort_id, member_id, x and value; a final score, which has no step, stands at x = infinity. To be read,
+it also needs `lateness`, which orders its points in time: an axis such as the learning rate can fall.
 #}
 {% macro install_seed_curves() %}
 
@@ -9,7 +9,9 @@ columns cohort_id, member_id, x and value; a final score, which has no step, sta
 -- A metric on a second clock, such as a count of rollouts, meets the others at its training step.
 create or replace macro _curves_on_axis(curves, members, axis) as table
 with from_steps as (
-    select run_id, null as stored_metric, step, case when axis = 'tokens' then total_tokens else elapsed_s end::double as place
+    select
+        run_id, null as stored_metric, step,
+        case when axis = 'tokens' then total_tokens else elapsed_s end::double as place
     from steps
 ),
 
@@ -23,15 +25,19 @@ places as (
         moved.step as moved_step,
         case when moved.step is null then coalesce(own.step::double, 'infinity') else training_step end as met_at
     from query_table(case when axis in ('tokens', 'time') then 'from_steps' else 'from_metric' end) as own
-    left join metric_steps as moved on own.run_id = moved.run_id and stored_metric = moved.metric and own.step = moved.step
+    left join metric_steps as moved
+        on own.run_id = moved.run_id and stored_metric = moved.metric and own.step = moved.step
     where isfinite(place)
 ),
 
 points as (
-    select own.*, owners.run_id, moved.step as moved_step, case when moved.step is null then x else training_step end as met_at
+    select
+        own.*, owners.run_id, moved.step as moved_step,
+        case when moved.step is null then x else training_step end as met_at
     from query_table(curves) as own
     inner join query_table(members) as owners using (member_id)
-    left join metric_steps as moved on owners.run_id = moved.run_id and stored_metric = moved.metric and own.x = moved.step
+    left join metric_steps as moved
+        on owners.run_id = moved.run_id and stored_metric = moved.metric and own.x = moved.step
 )
 
 select cohort_id, member_id, place as x, arg_max(value, points.x) as value, least(max(points.x), 1e18) as lateness
@@ -44,7 +50,9 @@ group by cohort_id, member_id, place;
 -- remembers about 1 / (1 - weight) points. A curve needs more than that, and five times as many if it is logged less
 -- than half as often as its run's other metrics, as an evaluation is.
 create or replace macro _sparse_cohorts(cohort_table, weight) as table
-with counted as (select run_id, metric, n_points, max(n_points) over (partition by run_id) as most_points from run_metrics)
+with counted as (
+    select run_id, metric, n_points, max(n_points) over (partition by run_id) as most_points from run_metrics
+)
 
 select cohort_id, 'not smoothed: it has only ' || max(n_points) || ' points' as why
 from query_table(cohort_table) as owners
@@ -86,7 +94,9 @@ create or replace macro _curves_interpolated(curves, extra_x) as table
 with points as materialized (from query_table(curves)),
 
 segments as (
-    select *, lead(x) over along as next_x, lead(value) over along as next_value, lead(lateness) over along as next_lateness
+    select
+        *, lead(x) over along as next_x, lead(value) over along as next_value,
+        lead(lateness) over along as next_lateness
     from points
     window along as (partition by member_id order by x)
 ),

@@ -10,7 +10,9 @@ members as materialized (
     from _cohorts_of('listed', at_step, last_points > 1 or smoothing > 0 or x_axis != 'step' or interpolating)
 ),
 
-picked as materialized (from _read_curves('members', at_step, last_points, smoothing, x_axis, interpolating, direction)),
+picked as materialized (
+    from _read_curves('members', at_step, last_points, smoothing, x_axis, interpolating, direction)
+),
 
 slots as (select cohort_id, slot, min(x) as first_x, max(x) as last_x from picked group by cohort_id, slot),
 

@@ -22,7 +22,8 @@ select
     max(to_step) as end_step,
     'steps ' || min(from_step) || ' to ' || end_step as steps
 from (
-    select project, arm, metric, is_baseline, place, min(step) as from_step, max(step) as to_step from covered group by all
+    select project, arm, metric, is_baseline, place, min(step) as from_step, max(step) as to_step
+    from covered group by all
 )
 group by project, arm, metric, is_baseline;
 

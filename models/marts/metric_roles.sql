@@ -53,7 +53,7 @@ judged as (
     select
         named.*,
         -- A name gives a direction only if it speaks of a score or of an error, and not of both. A score beside a harm
-        -- may measure the harm, its detection or an attacker's success, and a reward is often named for what it punishes.
+        -- may measure the harm, its detection or an attacker's success. A reward is often named for what it punishes.
         case
             when shared.metric is not null then null
             when stated.is_timer then false
@@ -62,12 +62,14 @@ judged as (
             when 'error' in meanings and 'score' not in meanings then false
             when 'score' in meanings and not list_has_any(meanings, ['error', 'harm']) then true
         end as by_name,
-        coalesce(chosen.higher_is_better, shared.higher_is_better, stated.higher_is_better, by_name) as higher_is_better,
+        coalesce(chosen.higher_is_better, shared.higher_is_better, stated.higher_is_better, by_name)
+            as higher_is_better,
         coalesce(stated.is_timer, false) as is_timer,
         coalesce(shared.headline_rank, case
             when
                 regexp_matches(
-                    named.metric, '^val-core/.*mean(@|_at_)[0-9]+$|^(val|eval)_(acc|accuracy|bpb)$|^validation/accuracy$'
+                    named.metric,
+                    '^val-core/.*mean(@|_at_)[0-9]+$|^(val|eval)_(acc|accuracy|bpb)$|^validation/accuracy$'
                 )
                 or stated.higher_is_better is not null and 'no_outcome' not in meanings
                 then 2
@@ -96,6 +98,7 @@ select
     standard_rank is not null as is_standard,
     is_timer,
     coalesce('reward' in meanings and higher_is_better and 'detail' not in meanings, false) as is_reward,
-    'length' in meanings and not list_has_any(meanings, ['detail', 'gap', 'setting', 'score', 'other_length']) as is_length
+    'length' in meanings
+    and not list_has_any(meanings, ['detail', 'gap', 'setting', 'score', 'other_length']) as is_length
 from judged
 order by metric

@@ -5,7 +5,8 @@
 {%- set expressions -%}
     select coalesce(
         'case metric' || string_agg(
-            ' when ' || {{ quoted('name') }} || ' then coalesce(try([(' || value || ')::double]), [''nan''::double])[1]',
+            ' when ' || {{ quoted('name') }}
+            || ' then coalesce(try([(' || value || ')::double]), [''nan''::double])[1]',
             '' order by rank
         ) || ' end',
         'null::double'
