@@ -47,7 +47,7 @@ def logs_of(layout):
 
 def rows_of(log_id, path, fields):
     kind = fields.get("kind", "table" if "rows" in fields or "step" in fields else "jsonl")
-    log = {name: fields.get(name) for name in ("project", "name", "arm", "seed")}
+    log = {name: fields.get(name) for name in ("project", "name", "arm", "seed", "algorithm")}
     log |= {"log_id": log_id, "load_id": zlib.crc32(path.encode()), "path": path, "log_kind": kind, "generation": 0}
     log |= {"key": log_id if "rows" in fields else "", "is_table_row": "rows" in fields, "step_basis": "logged"}
     yield "staging.stg_logs", log | {"has_borrowed_name": False, "wandb_ids": [log_id] if kind == "wandb" else []}

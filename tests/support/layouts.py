@@ -3,7 +3,7 @@
 Each log is `PATH [FIELD=VALUE ...] -> PROJECT ARM SEED [TASK]`, or `-> none` if it is no run. `-` is no seed. In a
 line, `<a,b>` gives one log for each item, and several such lists vary together; `{a,b}` gives every combination, and
 `$1` repeats the first such choice. The fields are `kind`, `keys`, `step`, what a log can state (`project`, `name`,
-`arm`, `seed`), `rows` for a file of several runs, `same` for equal first values, and `c.KEY` for its config.
+`arm`, `seed`, `algorithm`), `rows` for a file of several runs, `same` for equal first values, and `c.KEY` for its config.
 A line `! CODE TEXT` expects a finding with that text, and a layout has no other findings.
 """
 
@@ -189,6 +189,9 @@ LAYOUTS = {
         study/code/ppo_seed1/metrics.jsonl -> code ppo 1
         study/setups/ppo_seed1/config.json kind=config c.seed=1 -> setups ppo 1
     """,
+    "one_seed_below_its_own_name": "study/{ppo,dpo}/$1_s0/progress.csv -> study $1 0",
+    "double_underscores": "study/{ppo,dpo}/random_seed__{42,43}__2026-01-01-12-00-$2.json -> study $1 $2",
+    "one_algorithm_in_two_folders": "study/{tuned,stock}/{0,1}/stats.json rows step=- arm=ppo algorithm=ppo seed=$2 -> study $1 $2",
     "configs_apart": """
         study/curves_of_runs/{ppo,dpo}-seed{1,2}/metrics.jsonl -> curves_of_runs $1 $2
         study/setups/{ppo,dpo}-seed{1,2}/config.json kind=config c.seed=$2 -> curves_of_runs $1 $2

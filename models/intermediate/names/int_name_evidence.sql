@@ -7,8 +7,9 @@ with_folders as (
     select
         placed.*,
         matches as matched,
+        placed.is_armed_by_algorithm and not (placed.arm is not null and placed.is_name_shared is true) as is_named_by_algorithm,
         (coalesce(placed.arm, placed.name_arm) is not null and placed.is_name_shared is not true)
-        or placed.is_armed_by_algorithm or (placed.group_name is not null and placed.place.seed is null)
+        or is_named_by_algorithm or (placed.group_name is not null and placed.place.seed is null)
             as names_its_arm,
         -- A run's project is the folder above the run's own, and a loose file's is the folder that it lies in.
         case
@@ -54,7 +55,7 @@ offers as (
                 ('arm', 'label', 'user_arm'),
                 ('arm', 'pattern', 'matched.arm'),
                 ('arm', 'stated', 'case when names_its_arm then arm end'),
-                ('arm', 'algorithm', 'case when is_armed_by_algorithm then algorithm end'),
+                ('arm', 'algorithm', 'case when is_named_by_algorithm then algorithm end'),
                 ('arm', 'run_name', 'case when names_its_arm then name_arm end'),
                 ('arm', 'group', 'case when place.seed is null then group_name end'),
                 ('arm', 'generated', "case when is_unnamed then '' end"),

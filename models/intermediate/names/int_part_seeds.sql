@@ -22,7 +22,7 @@ numbers as (
         array_to_string(pieces[:place - 1], '') as before,
         array_to_string(pieces[place + 1:], '') as after,
         -- The word in front of the number: `seed=` in lora_seed=1.
-        regexp_extract(before, '(?:[A-Z]?[a-z]+|[A-Z]+)[-_=#: ]?$') as marker
+        regexp_extract(before, 'random_seed__$|(?:[A-Z]?[a-z]+|[A-Z]+)[-_=#: ]{0,2}$') as marker
     from (select *, unnest(pieces) as piece, generate_subscripts(pieces, 1) as place from nodes)
     where regexp_full_match(piece, '[0-9]{1,18}')
 ),
@@ -73,6 +73,8 @@ judged as (
                 says_repeat and not are_sizes and (number < 1000 or not says_run)
                 and bool_or(n_values > 1) over (partition by scope, parse_dirpath(parent), marker)
                 then 'repeat'
+            -- Spinning Up saves each seed as NAME/NAME_s0.
+            when says_repeat and after = '' and before = parse_filename(parent) || '_s' then 'repeat'
             when
                 has_customary_seed and n_values between 3 and 20 and not has_stated_seeds and not says_setting
                 and regexp_matches(before, '(^|[-_ ])$')
