@@ -1,8 +1,8 @@
 {# The regular expression that warehouse/storage/settings/patterns.py makes of a pattern, to try a pattern out. #}
 {% macro pattern_regex(pattern) -%}
-    '(?s)^(.*/)?(' || replace(replace(regexp_replace(
+    '(?s)^(.*/)?(' || replace(replace(replace(regexp_replace(
         regexp_replace({{ pattern }}, '[\\.^$+?()\[\]|]', '\\\0', 'g'), '\*', '[^/]*', 'g'
-    ), '{arm}', '([^/]+)'), '{seed}', '(\d{1,18})').replace('{task}', '([^/]+?)') || ')(?:\.[A-Za-z]+)*(?:/.*)?$'
+    ), '{arm}', '([^/]+)'), '{seed}', '(\d{1,18})'), '{task}', '([^/]+?)') || ')(?:\.[A-Za-z]+)*(?:/.*)?$'
 {%- endmacro %}
 
 {# The part of a path that a pattern is matched against. A checkpoint's folder must not pass for an arm and a seed. #}

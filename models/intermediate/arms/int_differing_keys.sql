@@ -21,7 +21,10 @@ counted as (
         count(*) as n_runs,
         count(distinct config.comparable) as n_values,
         count(distinct runs.seed) as n_seeds,
-        bool_and({{ field_kind('config.comparable') }} is not distinct from 'time' or regexp_matches(config.comparable, '^{{ field_pattern("date") }}|^[0-9a-f-]{32,}$|\w \w+ \w'))
+        bool_and(
+            {{ field_kind('config.comparable') }} is not distinct from 'time'
+            or regexp_matches(config.comparable, '^{{ field_pattern("date") }}|^[0-9a-f-]{32,}$|\w \w+ \w')
+        )
             as holds_times_or_text
     from differing
     inner join runs on differing.project = runs.project and differing.name = runs.name

@@ -38,7 +38,10 @@ summaries as (
             when log_kind = 'config' then 'it is a config above other runs, with no log of its own, so it is no run'
             else 'it lies above runs that have seeds, and is taken for a summary or a copy of them, so it is no run'
         end as cause,
-        format('if it is one, run: warehouse ingest {} --arm {}', {{ shell_word('path') }}, {{ shell_word('parse_filename(path, true)') }})
+        format(
+            'if it is one, run: warehouse ingest {} --arm {}', {{ shell_word('path') }},
+            {{ shell_word('parse_filename(path, true)') }}
+        )
             as remedy
     from {{ ref('int_log_arms') }}
     where is_summary

@@ -14,7 +14,7 @@ families as (
         string_agg(distinct {{ shell_word('proposals.place') }}, ' ' order by {{ shell_word('proposals.place') }})
             as places,
         case
-            when count(tried.form) = count(*) and count(distinct (tried.folder, tried.form)) = 1
+            when count(tried.form) = count(*) and count(distinct [tried.folder, tried.form]) = 1
                 -- A pattern that would rename other runs of the folder is given for these runs' own places.
                 then
                     case when bool_and(tried.spares_others) then min({{ shell_word('tried.folder') }}) else places end

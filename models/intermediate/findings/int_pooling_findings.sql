@@ -7,7 +7,9 @@ links as (select * from {{ ref('int_log_links') }}),
 
 names as (select * from {{ ref('int_log_names') }}),
 
-differing_keys as (select * from {{ ref('int_differing_keys') }} where is_noise and not is_outcome and not holds_times_or_text),
+differing_keys as (
+    select * from {{ ref('int_differing_keys') }} where is_noise and not is_outcome and not holds_times_or_text
+),
 
 ignored_by_you as (select regex from {{ ref('stg_settings') }} where kind = 'ignored_config'),
 
@@ -27,7 +29,9 @@ ignored_fields as (
     select
         large_arms.run_id,
         unnest(['their names', 'their folders']) as field,
-        unnest([links.dropped, case when links.arm_source != 'path' and not names.is_table_row then names.place.arm end]) as value,
+        unnest(
+            [links.dropped, case when links.arm_source != 'path' and not names.is_table_row then names.place.arm end]
+        ) as value,
         false as is_config
     from large_arms
     inner join links on large_arms.log_id = links.log_id and links.arm_source is not null
@@ -103,7 +107,7 @@ guessed_noise as (
     inner join (
         select project, name, min(key) as field, min(key) as key from differing_keys group by all
         union
-        select project, arm, 'number in its name', null from links where drops_number
+        select project, arm, 'number in its name' as field, null as key from links where drops_number
     ) as dropped on runs.project = dropped.project and runs.name = dropped.name
     group by runs.project, runs.arm, dropped.key
     having count(*) > 1
@@ -116,12 +120,19 @@ unsure_seeds as (
         list(runs.run_id order by runs.path, runs.run_id) as run_ids,
         min(runs.path) as file,
         case
-            when code = 'no_seed' then format('{} of the runs of ''{}'' state no seed, and each counts as one', count(*), runs.arm)
-            else format('the numbers in the names of ''{}'' are taken for seeds, since they include a customary one', runs.arm)
+            when code = 'no_seed'
+                then format('{} of the runs of ''{}'' state no seed, and each counts as one', count(*), runs.arm)
+            else
+                format(
+                    'the numbers in the names of ''{}'' are taken for seeds, since they include a customary one',
+                    runs.arm
+                )
         end as cause,
         case
             when code = 'no_seed'
-                then 'if one is not a run of its own, run: warehouse remove ' || arg_min(runs.run_id, (runs.path, runs.run_id))
+                then
+                    'if one is not a run of its own, run: warehouse remove '
+                    || arg_min(runs.run_id, (runs.path, runs.run_id))
             else 'if they are a setting, ingest each run with its own --arm'
         end as remedy,
         case when code = 'no_seed' then 'counted with no seed' else 'the seed is guessed from the name' end as note

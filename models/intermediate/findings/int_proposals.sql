@@ -29,10 +29,13 @@ fields as (
         ltrim(field, '-_/ ') as text,
         {{ field_kind('text') }} as kind,
         -- The separator, and the word of a field such as `exp3`.
-        regexp_extract(field, case when kind is null then '^([-_/ ]*[A-Za-z]+=?)[0-9]{1,5}$' else '^([-_/ ]*)' end, 1) as lead
+        regexp_extract(field, case when kind is null then '^([-_/ ]*[A-Za-z]+=?)[0-9]{1,5}$' else '^([-_/ ]*)' end, 1)
+            as lead
     from (
         select *, unnest(fields) as field, generate_subscripts(fields, 1) as place_number
-        from (select *, {{ fields_of('name') }} as fields from runs qualify count(*) over (partition by project, name) = 1)
+        from (
+            select *, {{ fields_of('name') }} as fields from runs qualify count(*) over (partition by project, name) = 1
+        )
     )
 ),
 
@@ -44,7 +47,9 @@ numbered as (
     from fields
     where
         (kind is not null or lead != '')
-        and not list_contains({{ name_words(['setting']) }}, lower(regexp_extract(head || lead, '([A-Za-z]+)[-_=]?$', 1)))
+        and not list_contains(
+            {{ name_words(['setting']) }}, lower(regexp_extract(head || lead, '([A-Za-z]+)[-_=]?$', 1))
+        )
     window namesakes as (partition by project, head, lead, tail)
     qualify
         case
@@ -66,12 +71,19 @@ split_seeds as (
         case when is_whole_name then parse_dirpath(parent) else parent end as folder,
         place.folder as place,
         coalesce(nullif(trim(head || tail, '-_/ '), ''), project) as stem,
-        case when coalesce(kind, 'number') = 'number' or regexp_full_match(text, '[0-9]{1,9}') then '{seed}' else regexp_replace(text, '[^-_ ]+', '*', 'g') end
+        case
+            when coalesce(kind, 'number') = 'number' or regexp_full_match(text, '[0-9]{1,9}') then '{seed}'
+            else regexp_replace(text, '[^-_ ]+', '*', 'g')
+        end
             as placeholder,
         case
             when n_seeded > 0 then null
             when is_whole_name then concat('{arm}/', ltrim(lead, '/'), placeholder)
-            else concat(case when head != '' then '{arm}' end, lead, placeholder, case when tail != '' then tail[1] || '{arm}' end)
+            else
+                concat(
+                    case when head != '' then '{arm}' end, lead, placeholder,
+                    case when tail != '' then tail[1] || '{arm}' end
+                )
         end as pattern
     from numbered
     order by run_id asc, n_namesakes desc, place_number desc
@@ -91,7 +103,8 @@ numbered_runs as (
         place.seed_part.node as place,
         replace(place.seed_part.name_with_placeholder, '{seed}', '{arm}') as pattern
     from runs
-    where place.seed_reason = 'run number' and place.seed_part.rest = '' and seed = place.seed and not states_seed
+    where
+        place.seed_reason = 'run number' and place.seed_part.rest = '' and seed = place.seed and not states_seed
         and regexp_matches(place.seed_part.name, '(?i)^(run|trial)')
     qualify count(*) over (partition by project, arm) > 1
 ),
@@ -102,13 +115,13 @@ grids as (
         *,
         count(distinct project) over side_by_side as n_projects,
         count(distinct name) over side_by_side as n_names,
-        place.arm_part as arm_part,
-        place.seed_part as seed_part
+        place.arm_part,
+        place.seed_part
     -- A project that gathers arms from several folders, as in sac/walker/ and ppo/walker/, is already what is compared.
     from (select * from runs qualify count(distinct above_project) over (partition by project) = 1)
     where above_project is not null and arm_source != 'run_name'
     window side_by_side as (partition by above_project)
-    qualify n_projects > 1 and count(distinct (project, name)) over side_by_side > 0.7 * n_projects * n_names
+    qualify n_projects > 1 and count(distinct [project, name]) over side_by_side > 0.7 * n_projects * n_names
 ),
 
 swapped as (
@@ -125,13 +138,17 @@ swapped as (
         regexp_extract(parent || '/', '^(.*)/' || regexp_escape(project) || '/', 1) as folder,
         concat_ws(
             '/',
-            regexp_replace(project, '[^/]+', '{arm}', 'g') || regexp_replace(substr(parent, len(folder) + len(project) + 2), '[^/]+', '*', 'g'),
+            regexp_replace(project, '[^/]+', '{arm}', 'g')
+            || regexp_replace(substr(parent, len(folder) + len(project) + 2), '[^/]+', '*', 'g'),
             case
                 when arm_part.is_wordless then '*'
                 when n_names = 1 then coalesce(arm_part.name_with_placeholder, arm_part.name)
                 else replace(coalesce(arm_part.name_with_placeholder, arm_part.name), arm_part.rest, '{task}')
             end,
-            case when seed_part.position > arm_part.position then repeat('*/', seed_part.position - arm_part.position - 1) || seed_part.name_with_placeholder end
+            case
+                when seed_part.position > arm_part.position
+                    then repeat('*/', seed_part.position - arm_part.position - 1) || seed_part.name_with_placeholder
+            end
         ) as pattern
     from grids
 )

@@ -1,6 +1,6 @@
 {{ config(materialized='ephemeral') }}
 
--- Tries each proposed pattern on the logs under its folder, as `ingest FOLDER --pattern` would, and keeps one that works.
+-- Tries each proposed pattern on the logs under its folder, as `ingest --pattern` would, and keeps one that works.
 with proposals as (select * from {{ ref('int_proposals') }} where pattern is not null),
 
 logs as (

@@ -22,7 +22,10 @@ named as (
         placed.* exclude (log_id, project, arm, seed, user_project, user_arm, user_seed),
         placed.arm as stated_arm,
         placed.place.folder,
-        case when best.arm_source = 'run_name' then placed.name_seed_reason else placed.place.seed_reason end as seed_reason,
+        case
+            when best.arm_source = 'run_name' then placed.name_seed_reason
+            else placed.place.seed_reason
+        end as seed_reason,
         regexp_full_match(coalesce(placed.own_name, placed.place.run_name), '[0-9]+') as is_seed_a_folder,
         coalesce(placed.place.run_parts, []) as run_parts,
         matched.pattern,
@@ -34,7 +37,9 @@ named as (
         -- What tells this run from another of its name, where no seed does.
         coalesce(
             case
-                when matched.is_in_path and matched.arm is not null and best.arm_source in ('path', 'generated', 'nothing')
+                when
+                    matched.is_in_path and matched.arm is not null
+                    and best.arm_source in ('path', 'generated', 'nothing')
                     then matched.folder
             end,
             case when placed.log_kind != 'evaluation' then placed.stated_folder end,

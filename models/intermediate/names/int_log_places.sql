@@ -57,7 +57,10 @@ select
     -- `method: grpo` in both grpo_lr1_seed1/ and grpo_lr2_seed1/ tells no arms apart, and the folders do. Folders that
     -- differ with every seed tell none apart either.
     project is null and not file_has_several_arms and not place.is_arm_wordless
-    and (place.seed is not null or is_one_to_a_folder or (place.is_named_by_file and log_kind != 'wandb_chart' and not is_table_row))
+    and (
+        place.seed is not null or is_one_to_a_folder
+        or (place.is_named_by_file and log_kind != 'wandb_chart' and not is_table_row)
+    )
     and log_kind not in ('wandb', 'wandb_server', 'wandb_summary', 'mlflow', 'trackio', 'swanlab', 'tokens')
     and n_path_arms > 1 and (n_seeds != n_path_arms or place.seed is not null) as is_name_shared,
     -- A folder named for the time or for a job's number, as Hydra's are, is as good as a made-up name.

@@ -79,7 +79,8 @@ named as (
         -- What lies inside a tracker's own folder says nothing about the run.
         case
             when not regexp_matches(path, 'run-|-run|mlruns') then path
-            else regexp_replace(path, {{ spelling('wandb_folder', '/(?:', '|latest-run|mlruns/[0-9]+)(?:/.*)?$') }}, '/')
+            else
+                regexp_replace(path, {{ spelling('wandb_folder', '/(?:', '|latest-run|mlruns/[0-9]+)(?:/.*)?$') }}, '/')
         end as outer_path
     from stated
 )
@@ -101,7 +102,9 @@ select
         when log_kind = 'evaluation' and regexp_matches(path, {{ spelling('seed', '(?i)', '.*/[^/]*__[^/]*/[^/]*$') }})
             then parse_dirpath(parse_dirpath(path)) || '/'
         -- Inspect names a file for its time and id, and a trainer names its dumps for their steps.
-        when log_kind = 'samples' or (log_kind = 'evaluation' and regexp_matches(path, '/{{ field_pattern("time") }}[^/]*$'))
+        when
+            log_kind = 'samples'
+            or (log_kind = 'evaluation' and regexp_matches(path, '/{{ field_pattern("time") }}[^/]*$'))
             then parse_dirpath(path) || '/'
         -- No trainer writes these as .txt, so this was copied from a page, and its neighbours are not of its run.
         when

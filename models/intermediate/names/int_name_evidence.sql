@@ -7,7 +7,8 @@ with_folders as (
     select
         placed.*,
         matches as matched,
-        placed.is_armed_by_algorithm and not (placed.arm is not null and placed.is_name_shared is true) as is_named_by_algorithm,
+        placed.is_armed_by_algorithm and not (placed.arm is not null and placed.is_name_shared is true)
+            as is_named_by_algorithm,
         (coalesce(placed.arm, placed.name_arm) is not null and placed.is_name_shared is not true)
         or is_named_by_algorithm or (placed.group_name is not null and placed.place.seed is null)
             as names_its_arm,
@@ -19,7 +20,9 @@ with_folders as (
             when names_its_arm or placed.is_unnamed or placed.is_table_row then placed.place.folders
             else placed.place.above_arm
         end as project_folders,
-        case when matches.is_in_path and matches.arm is not null then string_split(rtrim(matches.found[1], '/'), '/') end
+        case
+            when matches.is_in_path and matches.arm is not null then string_split(rtrim(matches.found[1], '/'), '/')
+        end
             as above_match
     from placed
     left join matches on placed.log_id = matches.log_id
@@ -32,7 +35,10 @@ patterned as (
         *,
         list_filter(above_match, lambda name: list_contains(place.folders, name)) as named_above_match,
         case
-            when count(distinct coalesce(above_match, [])) over (partition by coalesce(named_above_match, project_folders)) = 1
+            when
+                count(distinct coalesce(above_match, [])) over (
+                    partition by coalesce(named_above_match, project_folders)
+                ) = 1
                 then list_filter(above_match, lambda name: name != '')
             else named_above_match
         end as pattern_folders

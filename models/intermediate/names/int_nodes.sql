@@ -89,7 +89,8 @@ select
     case
         when rests.has_setting then true
         -- `best` and `last` are arms where they alone tell files of the same seeds apart.
-        when rests.is_file and (meanings.is_generic or meanings.is_generic_file) then has_rival and rests.seed is not null
+        when rests.is_file and (meanings.is_generic or meanings.is_generic_file)
+            then has_rival and rests.seed is not null
         when rests.seed is not null then not meanings.is_container
         -- And so is `main` in main/seed1/.
         when meanings.is_generic

@@ -48,12 +48,15 @@ compared as (
         bool_and(number = stated_seed) over siblings and not bool_or(holds_several_seeds) over siblings
         and count(distinct stated_seed) over siblings > 1 as equals_stated_seeds,
         count(stated_seed) over siblings > 0 as has_stated_seeds,
-        bool_or(list_contains({{ name_words(['customary_seed']) }}, number::varchar)) over siblings as has_customary_seed,
+        bool_or(list_contains({{ name_words(['customary_seed']) }}, number::varchar)) over siblings
+            as has_customary_seed,
         bool_and(number >= 64 and bit_count(number) = 1) over siblings as are_sizes
     from numbers
     inner join markers using (marker)
     -- Not a part of a word or of a decimal.
-    where not regexp_matches(after, '^[A-Za-z]') and (says_seed or not regexp_matches(before || '#' || after, '[0-9](\.|e-)#|#\.[0-9]'))
+    where
+        not regexp_matches(after, '^[A-Za-z]')
+        and (says_seed or not regexp_matches(before || '#' || after, '[0-9](\.|e-)#|#\.[0-9]'))
     window siblings as (partition by scope, template)
 ),
 
@@ -88,10 +91,11 @@ select distinct on (scope, node)
     node,
     number as seed,
     reason,
+    case when says_seed or says_repeat then len(marker) else 0 end as n_cut,
     -- `Baseline (Seed 1)` loses its brackets too.
-    (regexp_matches(before[:-len(marker) - 1] || '#' || after, '[(\[]#[)\]]') and (says_seed or says_repeat))::integer as n_brackets,
-    case when says_seed or says_repeat then before[:len(before) - len(marker) - n_brackets] else before end as before,
-    case when is_between_name_and_time then '' else after[n_brackets + 1:] end as after,
+    regexp_matches(left(before, len(before) - n_cut) || '#' || after, '[(\[]#[)\]]')::integer as n_brackets,
+    left(before, len(before) - n_cut - n_brackets) as before,
+    case when is_between_name_and_time then '' else substr(after, n_brackets + 1) end as after,
     judged.before || '{seed}' || judged.after as name_with_placeholder
 from judged
 where reason is not null

@@ -10,7 +10,9 @@ informative as (
         nodes.*,
         lag(nodes.node) over down as above,
         lag(nodes.node, 2) over down as two_above,
-        count(*) filter (where not nodes.is_file) over (partition by parts.scope, parts.path order by parts.position desc)
+        count(*) filter (where not nodes.is_file) over (
+            partition by parts.scope, parts.path order by parts.position desc
+        )
             as depth
     from parts
     inner join {{ ref('int_nodes') }} as nodes on parts.scope = nodes.scope and parts.node = nodes.node
@@ -33,7 +35,8 @@ seeded as (
 
 -- The folder that checkpoints are saved in is a run's, whatever the files in it are called.
 output_folders as (
-    select distinct regexp_replace(path, {{ spelling('checkpoint_folder', before='/', after='(?:/[^/]*)?$') }}, '') as output_folder
+    select distinct
+        regexp_replace(path, {{ spelling('checkpoint_folder', before='/', after='(?:/[^/]*)?$') }}, '') as output_folder
     from logs
     where log_kind in ('checkpoint', 'trainer_state')
 ),
@@ -57,7 +60,9 @@ named as (
     window whole_path as (partition by scope, path)
 ),
 
-paths_with_points as (select distinct naming_path as path from logs semi join {{ ref('int_log_shapes') }} using (log_id)),
+paths_with_points as (
+    select distinct naming_path as path from logs semi join {{ ref('int_log_shapes') }} using (log_id)
+),
 
 -- seed1/grpo/ has the arm below the seed. But what lies below is only a part of the run if the seed's folder has a log
 -- of its own, or if it is the same under every arm, as in grpo/seed1/scores/ and dapo/seed1/scores/.
@@ -66,7 +71,8 @@ levels as (
         *,
         path in (select paths_with_points.path from paths_with_points)
         and not bool_or(is_below_seed) over (partition by scope, path) as is_seeds_own_log,
-        count(distinct above_seed) over (partition by scope, two_above_seed, is_below_seed, name) > 1 as is_under_every_arm
+        count(distinct above_seed) over (partition by scope, two_above_seed, is_below_seed, name) > 1
+            as is_under_every_arm
     from named
 ),
 
@@ -91,7 +97,10 @@ placed as (
             max(position) filter (where may_be_arm and position < coalesce(seed_position, position + 1))  -- grpo/seed1/
         ) as arm_position,
         list(
-            struct_pack(position, name, rest, seed, reason, node, parent, is_file, is_wordless, may_be_arm, after, name_with_placeholder)
+            struct_pack(
+                position, name, rest, seed, reason, node, parent, is_file, is_wordless, may_be_arm, after,
+                name_with_placeholder
+            )
             order by position
         ) filter (where may_be_arm or seed is not null) as parts
     from candidates
@@ -106,9 +115,11 @@ chosen as (
         case when coalesce(seed_position, 0) > coalesce(arm_position, 0) then seed_part else arm_part end as run_part,
         list_filter(
             parts,
-            lambda part: part.may_be_arm and not part.is_file and not regexp_full_match(part.name, '[0-9]+(-[0-9]{2}){2}|multirun')
+            lambda part: part.may_be_arm and not part.is_file
+            and not regexp_full_match(part.name, '[0-9]+(-[0-9]{2}){2}|multirun')
         ) as folders,
-        list_transform(list_filter(folders, lambda part: part.position < arm_position), lambda part: part.name) as above_arm
+        list_transform(list_filter(folders, lambda part: part.position < arm_position), lambda part: part.name)
+            as above_arm
     from placed
 )
 
@@ -127,7 +138,8 @@ select
     coalesce(run_part.is_file, false) as is_named_by_file,
     least(len(arm_part.parent), len(seed_part.parent)) as prefix_length,
     list_transform(parts, lambda part: part.name) as parts,
-    list_transform(list_filter(parts, lambda part: part.position <= run_part.position), lambda part: part.name) as run_parts,
+    list_transform(list_filter(parts, lambda part: part.position <= run_part.position), lambda part: part.name)
+        as run_parts,
     seed_part,
     arm_part
 from chosen

@@ -24,7 +24,9 @@ fields as (
         ltrim(field, '-_/ ') as text,
         case
             when place = 1 and regexp_full_match(text, '{{ field_pattern("date") }}') then 'time'
-            when not coalesce(list_contains(setting_words, lower(ltrim(fields[place - 1], '-_/ '))), false) or len(text) > 6
+            when
+                not coalesce(list_contains(setting_words, lower(ltrim(fields[place - 1], '-_/ '))), false)
+                or len(text) > 6
                 then {{ field_kind('text') }}
         end as kind,
         string_agg(case when kind is null then field else '#' end, '' order by place) over (partition by project, arm)
@@ -57,7 +59,8 @@ stems as (
     select
         project,
         arm,
-        trim(coalesce(string_agg(fields.field, '' order by place) filter (where suspects.kind is null), ''), '-_/ ') as stem,
+        trim(coalesce(string_agg(fields.field, '' order by place) filter (where suspects.kind is null), ''), '-_/ ')
+            as stem,
         string_agg(fields.text, ' ' order by place) filter (where suspects.kind is not null) as dropped,
         coalesce(bool_or(suspects.kind = 'number'), false) as drops_number
     from fields
@@ -75,11 +78,14 @@ judged as (
         sum(len(seeds)) over namesakes as n_runs,
         len(list_distinct(flatten(list(seeds) over namesakes))) as n_seeds,
         n_names > 1 and n_seeds > 1 and case
-            when bool_or(drops_number) over namesakes then n_runs = n_seeds and (n_runs > 2 or min(len(dropped)) over namesakes > 3)
-            else n_runs = n_seeds or (n_runs = n_names and (2 * n_seeds > n_runs or bool_and(has_config) over namesakes))
+            when bool_or(drops_number) over namesakes
+                then n_runs = n_seeds and (n_runs > 2 or min(len(dropped)) over namesakes > 3)
+            else
+                n_runs = n_seeds or (n_runs = n_names and (2 * n_seeds > n_runs or bool_and(has_config) over namesakes))
         end and len(seeds) > 0 as is_noise,
         -- Files named by ids alone, with no seeds, are repeats of their folder's arm.
-        len(seeds) = 0 and regexp_full_match(arm, '{{ field_pattern("opaque") }}') and regexp_matches(arm, '[a-f]') as is_id
+        len(seeds) = 0 and regexp_full_match(arm, '{{ field_pattern("opaque") }}') and regexp_matches(arm, '[a-f]')
+            as is_id
     from names
     left join stems using (project, arm)
     window namesakes as (partition by project, stem)
@@ -92,7 +98,11 @@ plain_names as (
         arm,
         seeds,
         keys,
-        ltrim(array_to_string(list_filter(fields, lambda field: not list_contains(words, lower(ltrim(field, '-_ ')))), ''), '-_ ')
+        ltrim(
+            array_to_string(
+                list_filter(fields, lambda field: not list_contains(words, lower(ltrim(field, '-_ ')))), ''
+            ), '-_ '
+        )
             as plain_name
     from names
     cross join (select {{ name_words(['container', 'generic', 'file']) }} as words)
@@ -107,7 +117,8 @@ parts_of_runs as (
     from plain_names
     group by project, plain_name
     having
-        plain_name != '' and list_unique(flatten(list(keys))) = sum(len(keys)) and list_unique(flatten(list(seeds))) < sum(len(seeds))
+        plain_name != '' and list_unique(flatten(list(keys))) = sum(len(keys))
+        and list_unique(flatten(list(seeds))) < sum(len(seeds))
 ),
 
 trimmed as (
@@ -129,8 +140,10 @@ sweeps as (
     from logs as projects
     inner join {{ ref('int_log_names') }} as leaders on projects.leader_id = leaders.log_id
     where projects.arm = '' and projects.seed is not null
-    group by projects.project, projects.above_project, projects.seed
-    having count(distinct coalesce(leaders.folder, leaders.log_id)) > 1
+    qualify
+        count(distinct coalesce(leaders.folder, leaders.log_id))
+            over (partition by projects.project, projects.above_project, projects.seed)
+        > 1
 ),
 
 -- A name with no words left moves up a level: ppo/2026-01-01/ beside dpo/2026-01-02/ gives the arms ppo and dpo.

@@ -52,6 +52,7 @@ evaluations as (
 ),
 
 {% set near = "list_transform(surroundings, lambda folder: folder || {})" %}
+-- noqa: disable=AL03
 key_lists as (
     select log_id, 'id' as link, true as is_offer, ids as keys from names
     union all
@@ -65,13 +66,14 @@ key_lists as (
     select log_id, 'inventory folder', false, {{ tails('folder_parts') }}
     from (
         select log_id, unnest([stated_parts, parts, parts[:-2], parts[:-3]]) as folder_parts from names
-        where not is_table_row and exists (select 1 from names where log_kind = 'inventory')
+        where not is_table_row and exists (select 1 from names as any_log where any_log.log_kind = 'inventory')
     )
 
     -- Logs of one folder, unless they name other arms or seeds. A tracker's folder may hold all its runs.
     union all
     select log_id, case when is_in_own_folder then 'own folder' else 'shared folder' end, true, [
-        concat(folder, '||'), concat(folder, '|', arm, '|'), concat(folder, '||', seed), concat(folder, '|', arm, '|', seed)
+        concat(folder, '||'), concat(folder, '|', arm, '|'), concat(folder, '||', seed),
+        concat(folder, '|', arm, '|', seed)
     ] from names where knows_its_run
     union all
     select
@@ -86,7 +88,10 @@ key_lists as (
         case
             when len(stated_parts) > 1 then {{ tails('stated_parts') }}[2:]
             when len(stated_parts) = 1
-                then list_transform([run_parts, run_parts[:-2]], lambda above: '/' || array_to_string(above || stated_parts, '/'))
+                then
+                    list_transform(
+                        [run_parts, run_parts[:-2]], lambda above: '/' || array_to_string(above || stated_parts, '/')
+                    )
         end,
         lambda key: [key || '|', key || '|' || run_name]
     )) from names where knows_its_run
@@ -136,7 +141,9 @@ key_lists as (
     select
         log_id, 'model', false,
         list_transform(
-            list_filter(endings, lambda ending: regexp_matches(ending, '^(outputs?|checkpoints?|ckpts?|runs|models|saves)_')),
+            list_filter(
+                endings, lambda ending: regexp_matches(ending, '^(outputs?|checkpoints?|ckpts?|runs|models|saves)_')
+            ),
             lambda ending: regexp_replace(ending, '^[a-z]+_', '')
         )
     from evaluations

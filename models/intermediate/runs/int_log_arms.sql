@@ -15,12 +15,17 @@ with logs as (
         arms.dropped,
         arms.drops_number,
         -- The step in a path such as checkpoint-50/results.json, or in the path of the model that was evaluated.
-        concat(names.naming_path, '|', case when names.log_kind = 'evaluation' then names.stated_path end) as both_paths,
+        concat(names.naming_path, '|', case when names.log_kind = 'evaluation' then names.stated_path end)
+            as both_paths,
         coalesce(
             names.pattern_step,
             case
                 when {{ may_hold_tool_folder('both_paths') }}
-                    then try_cast(regexp_extract(both_paths, {{ spelling('checkpoint_folder', '.*[/_]', '(?:[/_.|]|$)') }}, 1) as bigint)
+                    then
+                        try_cast(
+                            regexp_extract(both_paths, {{ spelling('checkpoint_folder', '.*[/_]', '(?:[/_.|]|$)') }}, 1)
+                                as bigint
+                        )
             end,
             names.place.step
         ) as step_in_path,
@@ -41,8 +46,8 @@ with logs as (
 folders as (
     select
         array_to_string(string_split(path, '/')[:-depth], '/') as directory,
-        count(distinct (project, arm, seed)) filter (where seed is not null) as n_seeded_runs
-    from logs, range(2, 7) as depths (depth)
+        count(distinct [project, arm, seed::varchar]) filter (where seed is not null) as n_seeded_runs
+    from logs, (select unnest(range(2, 7)) as depth)
     where first_values is not null and log_kind != 'summary'
     group by all
 ),
@@ -68,7 +73,8 @@ judged as (
         coalesce(
             is_unclaimed and case
                 when logs.log_kind = 'summary' then folders.directory is not null
-                when not lies_above_runs or logs.own_seed is not null or logs.log_kind not in ('table', 'jsonl') then false
+                when not lies_above_runs or logs.own_seed is not null or logs.log_kind not in ('table', 'jsonl')
+                    then false
                 -- amber.jsonl beside amber_s2.jsonl logs the same things, so it is one more run. A table's row is not,
                 -- and neither is a file that repeats the values of one seed.
                 when seeded_arms.arm is not null

@@ -11,7 +11,9 @@ stated_values as (
         list(config.key || '=' || config.comparable order by config.key) as signature
     from {{ ref('int_config') }} as config
     inner join links on config.log_id = links.log_id
-    where config.is_setting and links.group_id in (select variants.group_id from variants where len(variants.signature) > 0)
+    where
+        config.is_setting
+        and links.group_id in (select variants.group_id from variants where len(variants.signature) > 0)
     group by config.log_id
 ),
 

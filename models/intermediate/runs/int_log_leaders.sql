@@ -14,7 +14,7 @@ names as (
             else 5
         end as knowledge,
         row_number() over (
-            order by is_inventory desc, is_self_named desc, states_project desc, precedence, started_at, path, log_id
+            order by not is_inventory, not is_self_named, not states_project, precedence, started_at, path, log_id
         ) as standing
     from {{ ref('int_log_names') }}
 ),

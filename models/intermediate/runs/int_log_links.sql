@@ -52,7 +52,8 @@ select
         own.{{ field }},
         case
             when coalesce(own.user_{{ field }}, leader.user_{{ field }}) is not null then 'your settings'
-            when own.{{ field }} is not null then coalesce(own.shown_as, own.{{ field }}_from, 'a log of the same folder')
+            when own.{{ field }} is not null
+                then coalesce(own.shown_as, own.{{ field }}_from, 'a log of the same folder')
         end as {{ field }}_from,
     {% endfor %}
     -- The names as the run alone would give them. Its id is made of these, so that new siblings do not change it.
@@ -64,7 +65,8 @@ select
                 when leader.is_seed_a_folder then [own.spelled_project, own.spelled_arm]
                 else [own.spelled_project, leader.run_name]
             end
-        when own.arm_source = 'path' and leader.is_name_shared then [own.spelled_project, coalesce(leader.stated_arm, leader.name_arm, own.spelled_arm)]
+        when own.arm_source = 'path' and leader.is_name_shared
+            then [own.spelled_project, coalesce(leader.stated_arm, leader.name_arm, own.spelled_arm)]
         else [own.spelled_project, own.spelled_arm]
     end as own_names,
     coalesce(own.seed::varchar, '@' || leader.home) as seed_or_home,

@@ -19,7 +19,8 @@ with logs as (
     )
     where
         first_values is not null and task is null and not is_summary
-        and log_kind in ('table', 'jsonl', 'console', 'evaluation', 'tensorboard') and starts_with(naming_path, place.folder)
+        and log_kind in ('table', 'jsonl', 'console', 'evaluation', 'tensorboard')
+        and starts_with(naming_path, place.folder)
     qualify count(*) over (partition by project, log_kind) > count(distinct run) over (partition by project, log_kind)
 ),
 
@@ -31,7 +32,8 @@ telling_names as (
         name != '' and not list_contains({{ name_words(['container']) }}, lower(trim(name, '-_.')))
         and not regexp_matches(
             lower(name),
-            '{{ field_pattern("date") }}|[0-9]{5}|tfevents|[0-9]{2}-[0-9]{2}-[0-9]{2}|^{{ field_pattern("opaque") }}$|{{ field_pattern("counter") }}$'
+            '{{ field_pattern("date") }}|[0-9]{5}|tfevents|[0-9]{2}-[0-9]{2}-[0-9]{2}'
+            || '|^{{ field_pattern("opaque") }}$|{{ field_pattern("counter") }}$'
             || '|(^|[-_])(attempt|resumed?|restart|retry|cont(inued)?|part|segment|rank|old|exp)[-_]?[0-9]*$'
         )
         and not regexp_matches(name, {{ spelling('checkpoint_folder') }})
@@ -52,7 +54,9 @@ shared_keys as (
         *,
         count(distinct label) over same_point > 1 and count(distinct first_values) over same_point > 1 as is_shared
     from (
-        select log_id, run, project, label, log_kind, at_step, first_values, first_logged_step, step_basis, unnest(keys) as key
+        select
+            log_id, run, project, label, log_kind, at_step, first_values, first_logged_step, step_basis, unnest(keys)
+                as key
         from labelled
     )
     window same_point as (partition by run, log_kind, key, at_step)
@@ -64,7 +68,8 @@ colliding as (
         any_value(project) as project,
         any_value(label) as label,
         any_value(run) as run,
-        any_value(log_kind != 'evaluation' and (first_logged_step is null or step_basis = 'row_order')) as cannot_be_attempt
+        any_value(log_kind != 'evaluation' and (first_logged_step is null or step_basis = 'row_order'))
+            as cannot_be_attempt
     from shared_keys
     group by log_id
     having avg(is_shared::integer) >= 0.5

@@ -9,7 +9,10 @@ led as (
         leaders.leader_id,
         -- LLaMA-Factory saves under saves/MODEL/lora/, where `lora` alone would merge the models.
         case when regexp_matches(leader.path, '/saves/[^/]+/(lora|full|freeze)/') then 2 else 1 end as own_width,
-        coalesce(own.user_project, leader.user_project, array_to_string(leader.project_folders[-own_width:], '/'), leader.project)
+        coalesce(
+            own.user_project, leader.user_project, array_to_string(leader.project_folders[-own_width:], '/'),
+            leader.project
+        )
             as spelled_project,
         coalesce(own.user_arm, leader.user_arm, leader.arm) as arm,
         -- A leader with no seed takes the one that its followers state.
@@ -20,7 +23,9 @@ led as (
                     then min(own.seed) over followers
             end
         ) as seed,
-        case when coalesce(own.user_project, leader.user_project) is null then leader.project_source end as project_source,
+        case
+            when coalesce(own.user_project, leader.user_project) is null then leader.project_source
+        end as project_source,
         case when coalesce(own.user_arm, leader.user_arm) is null then leader.arm_source end as arm_source,
         case when coalesce(own.user_project, leader.user_project) is null then leader.project_folders end as folders,
         case when own.is_in_own_folder then own.place.above_arm[-1] end as folder_project,
@@ -58,7 +63,10 @@ unstamped as (
 -- ppo/ppo_seed1/ beside dpo/dpo_seed1/: folders that only repeat the names of their arms are no projects.
 echoes as (
     select folders
-    from (select distinct folders, {{ letters_of('folders[-1]') }} as folder_name, {{ letters_of('arm') }} as arm_name from unstamped)
+    from (
+        select distinct folders, {{ letters_of('folders[-1]') }} as folder_name, {{ letters_of('arm') }} as arm_name
+        from unstamped
+    )
     group by folders
     having bool_or(arm_name = folder_name) and bool_and(contains(arm_name, folder_name)) and len(folders) > 1
     qualify count(*) over (partition by folders[:-2]) > 1
@@ -106,7 +114,7 @@ widths as (
     select
         folders[-1] as project,
         width
-    from (select distinct folders from moved), range(2, 9) as widths (width)
+    from (select distinct folders from moved), (select unnest(range(2, 9)) as width)
     where
         folders[-1] in (
             select clashes.project from clashes
@@ -121,7 +129,10 @@ widened as (
     select
         moved.*,
         coalesce(least_widths.n_folders, moved.own_width) as width,
-        case when moved.folders is not null then coalesce(array_to_string(moved.folders[-width:], '/'), 'default') else spelled_project end as project
+        case
+            when moved.folders is not null then coalesce(array_to_string(moved.folders[-width:], '/'), 'default')
+            else spelled_project
+        end as project
     from moved
     left join (select project, min(width) as n_folders from widths group by project) as least_widths
         on moved.folders[-1] = least_widths.project

@@ -99,7 +99,9 @@ digests as (
 select
     variants.*,
     -- An id hashes a frozen list of keys. Variants that differ only in other keys add those, to get ids of their own.
-    concat(digests.digest, case when count(*) over (partition by group_id, digests.digest) > 1 then signature::varchar end)
+    concat(
+        digests.digest, case when count(*) over (partition by group_id, digests.digest) > 1 then signature::varchar end
+    )
         as fingerprint
 from variants
 left join digests using (first_log_id)
