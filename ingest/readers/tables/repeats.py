@@ -22,6 +22,7 @@ _MOST_SHOWN_APART = 12
 def take_repeat(layout: Layout, source: Source) -> Labels | None:
     """The column that numbers the repeats, if there is one."""
     table = layout.table
+    name: str | None
     if _is_evaluation_by_episode(layout, source):
         name, layout.steps = str(layout.steps.column), no_steps(table)
         remedy = remedies.setting("If it counts the episodes of training", source.path, step=name)

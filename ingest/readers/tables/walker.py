@@ -63,11 +63,12 @@ class Walker:
         self.example_lists: list[tuple[str, list[dict[str, Any]]]] = []
         self.unread_array: str | None = None
         self.numbered_key: str | None = None
-        self.is_by_task = self.may_be_seeds = False
+        self.is_by_task = self.may_be_seeds = self._is_named_for_seeds = False
 
     def walk(self, document: Any, name: str = "", has_seed: bool = False) -> Part:
         """`name` is the file's, which says what the top level holds. `has_seed` is whether the file's path has one."""
         scope = Scope(has_seed=has_seed, is_history=says(name, "history"))
+        self._is_named_for_seeds = "seed" in name.lower()
         self.is_by_task = not (has_seed or self._is_curve("", scope)) and arrays.are_scores_by_task(document)
         root = self._object(name, document if isinstance(document, dict) else {"": document}, scope)
         root.is_row, root.key = True, "tasks" if self.is_by_task else ""
@@ -206,10 +207,12 @@ class Walker:
             return scope.seeds
         if self.step == POSITION:
             return None
-        is_summed_up = says(name, "container") and {"mean", "std"} <= part.cells.keys()
-        is_summed_up |= not says(name, "history", "tasks") and arrays.is_averaged_in(part.cells, items)
+        seems_by_seed = says(name, "container") and {"mean", "std"} <= part.cells.keys()
+        seems_by_seed |= not says(name, "history", "tasks") and arrays.is_averaged_in(part.cells, items)
+        is_short = 1 < len(items) <= arrays.FEW_SEEDS and _looks_like_results(name, items) and is_number(items[0])
+        seems_by_seed |= self._is_named_for_seeds and is_short and not (scope.seeds or self._is_curve(name, scope))
         is_by_seed = not scope.has_seed and (
-            scope.is_by_run or ((says(name, "runs") or is_summed_up) and len(items) <= 30)
+            scope.is_by_run or ((says(name, "runs") or seems_by_seed) and len(items) <= 30)
         )
         return list(range(len(items))) if is_by_seed or self.seed == POSITION else None
 
@@ -338,7 +341,7 @@ def _label_key(rows: list[Part]) -> str | None:
     """A key whose value is another in each row: a text if there is one, or else a whole or round number."""
 
     def is_label(name: str, kinds: tuple[type, ...]) -> bool:
-        cells = [row.cells.get(name) for row in rows]
+        cells: list[Any] = [row.cells.get(name) for row in rows]
         is_typed = all(type(cell) in kinds and (type(cell) is str or vocabulary.is_round(cell)) for cell in cells)
         return is_typed and len(set(cells)) == len(cells) and not vocabulary.is_metric(name)
 

@@ -154,6 +154,11 @@ def test_short_arrays_under_arms_or_beside_their_mean_are_seeds(tmp_path, docume
     ]
 
 
+def test_short_arrays_are_seeds_in_a_file_that_is_named_for_seeds(tmp_path):
+    landed = read(tmp_path, {"amber": {"gap": [0.25, 0.5]}, "birch": {"gap": [0.75, 1.5]}}, "multi_seed.json")
+    assert by_run(landed) == {(arm, seed - 1): final(gap=value) for (arm, seed), value in SCORES.items()}
+
+
 def test_an_arms_file_may_have_an_array_of_scores_for_each_task(tmp_path):
     landed = read(tmp_path, {f"game_{name}": [0.25, 0.5] for name in "abcdefghij"}, "results/amber.json")
     assert runs(landed, "arm", "seed", "kind") == [(None, 0, "table"), (None, 1, "table")]
