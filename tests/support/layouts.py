@@ -192,6 +192,7 @@ LAYOUTS = {
     "one_seed_below_its_own_name": "study/{ppo,dpo}/$1_s0/progress.csv -> study $1 0",
     "double_underscores": "study/{ppo,dpo}/random_seed__{42,43}__2026-01-01-12-00-$2.json -> study $1 $2",
     "one_algorithm_in_two_folders": "study/{tuned,stock}/{0,1}/stats.json rows step=- arm=ppo algorithm=ppo seed=$2 -> study $1 $2",
+    "tables_of_one_arm": "study/{maze,swim}.json rows arm=ppo seed=1 -> study ppo 1 $1\n! files_kept_apart",
     "configs_apart": """
         study/curves_of_runs/{ppo,dpo}-seed{1,2}/metrics.jsonl -> curves_of_runs $1 $2
         study/setups/{ppo,dpo}-seed{1,2}/config.json kind=config c.seed=$2 -> curves_of_runs $1 $2

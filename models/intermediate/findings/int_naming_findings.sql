@@ -39,10 +39,9 @@ summaries as (
             else 'it lies above runs that have seeds, and is taken for a summary or a copy of them, so it is no run'
         end as cause,
         format(
-            'if it is one, run: warehouse ingest {} --arm {}', {{ shell_word('path') }},
-            {{ shell_word('parse_filename(path, true)') }}
-        )
-            as remedy
+            'if it is one, run: warehouse ingest {} --project {} --arm {}',
+            {{ shell_word('path') }}, {{ shell_word('project') }}, {{ shell_word('parse_filename(path, true)') }}
+        ) as remedy
     from {{ ref('int_log_arms') }}
     where is_summary
 ),

@@ -7,8 +7,13 @@ with logs as (
         *,
         hash(project, arm, coalesce(seed::varchar, leader_home)) as run,
         -- What follows the run's name in the path, or the name of a table that names its own arms.
+        coalesce(
+            place.arm_part.is_file
+            and (file_has_several_arms or (is_table_row and arm_source = 'stated' and place.seed is null)),
+            false
+        ) as is_named_table,
         case
-            when file_has_several_arms and place.arm_part.is_file then place.arm
+            when is_named_table then place.arm
             when place.is_named_by_file then place.seed_part.after
         end as in_file_name,
         string_split({{ without_extension('concat(in_file_name, substr(naming_path, len(place.folder) + 1))') }}, '/')
@@ -55,8 +60,9 @@ shared_keys as (
         count(distinct label) over same_point > 1 and count(distinct first_values) over same_point > 1 as is_shared
     from (
         select
-            log_id, run, project, label, log_kind, at_step, first_values, first_logged_step, step_basis, unnest(keys)
-                as key
+            log_id, run, project, label, log_kind, at_step, first_values,
+            is_named_table or first_logged_step is null or step_basis = 'row_order' as is_table_or_scores,
+            unnest(keys) as key
         from labelled
     )
     window same_point as (partition by run, log_kind, key, at_step)
@@ -68,8 +74,7 @@ colliding as (
         any_value(project) as project,
         any_value(label) as label,
         any_value(run) as run,
-        any_value(log_kind != 'evaluation' and (first_logged_step is null or step_basis = 'row_order'))
-            as cannot_be_attempt
+        any_value(log_kind != 'evaluation' and is_table_or_scores) as cannot_be_attempt
     from shared_keys
     group by log_id
     having avg(is_shared::integer) >= 0.5
