@@ -10,10 +10,8 @@ informative as (
         nodes.*,
         lag(nodes.node) over down as above,
         lag(nodes.node, 2) over down as two_above,
-        count(*) filter (where not nodes.is_file) over (
-            partition by parts.scope, parts.path order by parts.position desc
-        )
-            as depth
+        count(*) filter (where not nodes.is_file)
+            over (partition by parts.scope, parts.path order by parts.position desc) as depth
     from parts
     inner join {{ ref('int_nodes') }} as nodes on parts.scope = nodes.scope and parts.node = nodes.node
     where nodes.is_name or nodes.seed is not null

@@ -24,7 +24,7 @@ with logs as (
                     then
                         try_cast(
                             regexp_extract(both_paths, {{ spelling('checkpoint_folder', '.*[/_]', '(?:[/_.|]|$)') }}, 1)
-                                as bigint
+                            as bigint
                         )
             end,
             names.place.step
