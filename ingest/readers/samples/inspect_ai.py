@@ -133,7 +133,11 @@ def _convert(part: Part, line: int, record: Record) -> list[Sample]:
     )
     # An epoch is a repeat of the question, and is counted from 1.
     index = max(count_of(record.get("epoch")) or 1, 1) - 1
-    return [Sample(line, part, scores, prompt, response, text_of(record.get("target")), str(record["id"]), index=index)]
+    return [
+        Sample(
+            line, part, scores, prompt, response, text_of(record.get("target")), str(record["id"]), sample_index=index
+        )
+    ]
 
 
 def _number(value: Any) -> Any:

@@ -53,10 +53,12 @@ class _Rows:
         answer_filter = row.get("filter", "none" if n_rows == 1 else f"filter_{n_rows}")
         suffix = "" if answer_filter == "none" else f"/{answer_filter}"
         scores = {f"{name}{suffix}": row.get(name) for name in row.get("metrics", row) if name not in _NOT_SCORES}
-        sample = Sample(line, self._part, scores, prompt, None, _target(row), question, index=0)
+        sample = Sample(line, self._part, scores, prompt, None, _target(row), question, sample_index=0)
         if len(responses) == 1:
             return [sample._replace(response=responses[0])]
-        repeats = [sample._replace(scores={}, response=text, index=index) for index, text in enumerate(responses)]
+        repeats = [
+            sample._replace(scores={}, response=text, sample_index=index) for index, text in enumerate(responses)
+        ]
         return [*repeats, sample._replace(n_covered=len(responses))]
 
     def _question(self, row: Record) -> str:

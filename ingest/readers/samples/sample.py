@@ -20,7 +20,7 @@ class Sample(NamedTuple):
         scores: Only its finite numbers and booleans land.
         question: The writer's id, where that is the same in every run. Without one, the prompt is hashed.
         group: What tells two training groups of one prompt apart.
-        index: Its place among the question's generations, if the writer numbers them. A second sample with the
+        sample_index: Its place among the question's generations, if the writer numbers them. A second sample with the
             same index adds scores to the first.
         n_covered: Makes this no generation, but one score for that many of them.
     """
@@ -33,6 +33,6 @@ class Sample(NamedTuple):
     target: str | None = None
     question: str | None = None
     group: Hashable = None
-    index: int | None = None
+    sample_index: int | None = None
     n_covered: int | None = None
     rollout_id: int | None = None

@@ -21,7 +21,9 @@ _FILL = """
             generate_subscripts(means, 1)::varchar as question_id, unnest(means) as mean
         from simulated;
     create or replace table task_scores as (from task_scores limit 0) union all by name
-        select run_id, step, task, split, score, count(*) as n_questions from question_scores group by all;
+        select run_id, step, task, split, score, count(*) as n_questions,
+            case when run_id like '%/chat/%' then 'chat_template=yes' else '' end as settings
+        from question_scores group by all;
 """
 
 
@@ -128,3 +130,9 @@ def test_only_shared_questions_count(compare):
     [row] = compare({("p", "a", 1, 1): [0.0, 0.0, 1.0], ("p", "b", 1, 1): [1.0, 0.0, 1.0, 1.0, 1.0]}, baseline="a")
     assert (row["n_questions"], row["diff"]) == (3, pytest.approx(1 / 3))
     assert "share 3 of up to 5" in row["note"]
+
+
+def test_unlike_settings_get_no_verdict(compare):
+    [row] = compare({("p", "a", 1, 1): [0.0] * 20, ("p", "chat", 1, 1): [1.0] * 19 + [0.0]}, baseline="a")
+    assert (row["p_holm"] < 0.001, row["verdict"]) == (True, "inconclusive")
+    assert "scored with chat_template=yes; baseline: scored with the default settings" in row["note"]
