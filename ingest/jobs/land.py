@@ -11,6 +11,7 @@ from warehouse.ingest.facts import Facts
 from warehouse.ingest.jobs.history import growing_keys, with_history
 from warehouse.ingest.jobs.job import READERS_VERSION, ChangeKind, Job, Landing
 from warehouse.ingest.lake.files import LakeFiles
+from warehouse.ingest.lake.manifest import Growth
 from warehouse.ingest.lake.reading import Reading
 from warehouse.ingest.lake.secrets import redact
 from warehouse.ingest.parsing.garbled import report_garbled_names
@@ -84,7 +85,7 @@ def _read(job: Job, source: Source, reader: Reader, files: LakeFiles) -> Landing
     if job.is_watched:
         keys = set() if known == "read_again" else growing_keys(Reading(job.lake, job.earlier), reading)
         still = [mark for mark in job.earlier.get("growing", []) if mark["key"] not in keys]
-        load["growing"] = [*still, *({"key": key, "at": _last_written(source)} for key in sorted(keys))]
+        load["growing"] = [*still, *(Growth(key=key, at=_last_written(source)) for key in sorted(keys))]
     landing = with_history(job, source, reading, known)
     return landing or _cut(job, files, "it has lost rows that had landed, and has no new ones")
 

@@ -8,9 +8,9 @@ from warehouse.errors import WarehouseError, warn
 from warehouse.outputs.paper.best import with_best
 from warehouse.outputs.provenance import stamp
 from warehouse.outputs.provenance.fingerprint import Fingerprint, Group
-from warehouse.outputs.provenance.record import Record
 from warehouse.outputs.provenance.request import Request
 from warehouse.outputs.provenance.sources import sources_behind
+from warehouse.outputs.provenance.stamp import Record
 from warehouse.outputs.render.cells import visible
 from warehouse.outputs.render.rows import Row
 from warehouse.query.freshness import build_warnings

@@ -47,7 +47,8 @@ def save(result: Result, output: Path | None, format_name: str | None, flags: Ma
                 _write_markup(result, format_name, style, file, recording)
             else:
                 width = 80 if output else terminal_width()
-                render(styled(result, style, format_name), format_name, file, width, recording and recording.metadata)
+                metadata = recording.metadata if recording else None
+                render(styled(result, style, format_name), format_name, file, width, metadata)
         if recording and output and format_name not in (*_MARKUP, "parquet"):
             recording.write_beside(output.expanduser())
         saved = Saved(result.n_rows, "" if result.n_rows else _why_empty(result))

@@ -14,7 +14,7 @@ import pytest
 from handmade import cli
 from helpers import ROOT, Landed, write
 from warehouse import demo
-from warehouse.ingest import reader
+from warehouse.ingest.readers import registry
 from warehouse.ingest.readers.tables.roles import MAPPED_ROLES
 from warehouse.storage.layout import Layout
 from warehouse.storage.settings.file import TEMPLATE, Settings
@@ -91,7 +91,7 @@ def test_no_summary_is_cut_from_the_list_of_commands(tmp_path):
 def test_the_example_reader_reads(tmp_path, monkeypatch):
     names = {}
     exec(blocks(ROOT / "docs/architecture.md", "python")[0], names)
-    monkeypatch.setattr(reader, "all_readers", lambda: [names["READER"]])
+    monkeypatch.setattr(registry, "all_readers", lambda: [names["READER"]])
     landed = Landed(write(tmp_path / "a.txt", "# reward\n1 0.5\nbroken\n2 0.75\n"))
     assert landed.points("reward") == [(1, 0.5), (2, 0.75)]
     assert [issue["line"] for issue in landed.issues] == [3]

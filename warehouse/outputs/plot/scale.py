@@ -30,7 +30,8 @@ def y_range(panel: Curves, is_log: bool = False, has_seeds: bool = True) -> Poin
 
 def _lines(panel: Curves, has_seeds: bool) -> tuple[list[list[float]], list[list[float]]]:
     """The values of the lines that are drawn: the sound ones, and those that a diverged seed has a part in."""
-    sound, diverged = [[panel.reference.value]] if panel.reference else [], []
+    sound = [[panel.reference.value]] if panel.reference else []
+    diverged: list[list[float]] = []
     for curve in panel.curves:
         is_hit = any(seed.has_diverged for seed in curve.seeds)
         (diverged if is_hit else sound).append(curve.mean)

@@ -60,7 +60,8 @@ def _curves(panel: Curves, chart: Chart, styles: Mapping[str, int], width: int, 
             signal = figure.signal(*zip(*inside, strict=True), marker=plotext.marker(symbol, pixel=plotext.pixel(ink)))
             figure.draw(signal.lines() if is_joined else signal)
 
-    xs = [x for curve in panel.curves for seed in curve.seeds or [curve] for x in (seed.x[0], seed.x[-1])]
+    axes = [axis for curve in panel.curves for axis in [seed.x for seed in curve.seeds] or [curve.x]]
+    xs = [x for axis in axes for x in (axis[0], axis[-1])]
     legend, marks = [], []
     if fixed := panel.reference:
         draw([(min(xs), fixed.value), (max(xs), fixed.value)], "-", _GREY, True)
