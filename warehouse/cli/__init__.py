@@ -4,11 +4,12 @@ import importlib
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 import warehouse
-from warehouse.cli.completion import completion_options
+from warehouse.cli.completion import answer_scripts_of_1_0, completion_options
 from warehouse.cli.messages import error
 from warehouse.cli.options import store_option
 from warehouse.cli.stopping import stopping_cleanly
@@ -30,6 +31,10 @@ class _LazyCommands(click.Group):
             return None
         return getattr(importlib.import_module(f"{__name__}.commands.{cmd_name}"), cmd_name)
 
+    def invoke(self, ctx: click.Context) -> Any:
+        with stopping_cleanly():
+            return super().invoke(ctx)
+
 
 @click.group("warehouse", cls=_LazyCommands)
 @store_option
@@ -49,8 +54,8 @@ def app(store: Path | None) -> None:
 
 def main() -> None:
     try:
-        with stopping_cleanly():
-            app(prog_name="warehouse")
+        answer_scripts_of_1_0(app)
+        app(prog_name="warehouse")
     except WarehouseError as problem:
         error(str(problem))
         sys.exit(2 if isinstance(problem, UsageError) else 1)

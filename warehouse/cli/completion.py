@@ -1,6 +1,8 @@
 """--show-completion and --install-completion, for the shell that $SHELL names."""
 
 import os
+import shlex
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -41,3 +43,27 @@ def completion_options(command: Callable[..., None]) -> Callable[..., None]:
     )[::-1]:
         command = click.option(flag, is_flag=True, expose_value=False, callback=_complete, help=text)(command)
     return command
+
+
+def answer_scripts_of_1_0(app: click.Command) -> None:
+    """If a completion script that version 1.0 installed is asking, answer it in its own terms, and exit."""
+    asked = os.environ.get("_WAREHOUSE_COMPLETE", "")
+    if not asked.startswith("complete_"):
+        return
+    from click.shell_completion import BashComplete, split_arg_string
+
+    completer = BashComplete(app, {}, "warehouse", "_WAREHOUSE_COMPLETE")
+    if asked == "complete_bash":
+        words, begun = completer.get_completion_args()
+    else:
+        line = os.environ.get("_TYPER_COMPLETE_ARGS", "")
+        words = split_arg_string(line)[1:]
+        begun = words.pop() if words and not line.endswith(" ") else ""
+    found = [item.value for item in completer.get_completions(words, begun) if item.type == "plain"]
+    if asked == "complete_zsh":
+        print(shlex.join(["compadd", "--", *found]) if found else "_files")
+    elif os.environ.get("_TYPER_COMPLETE_FISH_ACTION") == "is-args":
+        sys.exit(0 if found else 1)
+    else:
+        print("\n".join(found))
+    sys.exit(0)
