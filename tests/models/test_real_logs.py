@@ -129,8 +129,12 @@ def test_dataset_card_records_its_run_and_no_tokens(pasted_store):
 
 
 def test_every_public_file_loads(real_store):
-    assert real_store.sql("select file, cause from ingest_issues where severity != 'warning'").to_pylist() == []
-    files = {str(path.resolve()) for path in (DATA / "public").rglob("*") if path.is_file()}
+    """Apart from the answers, two empty configs, a study's plan and its own statistics."""
+    no_logs = {"ANSWERS.md", "answers.json", "hparams.yaml", "rlvr-placebo.json", "summary.json"}
+    no_logs |= {"anova_rank.csv", "pairwise_rank_tests.csv", "scaling_law_fits.csv"}
+    unread = real_store.sql("select file from ingest_issues where severity != 'warning'")["file"].to_pylist()
+    assert {file.rpartition("/")[2] for file in unread} == no_logs
+    files = {str(path.resolve()) for path in (DATA / "public").rglob("*") if path.is_file()} - set(unread)
     assert files <= set(real_store.sql("select path from run_sources")["path"].to_pylist())
 
 

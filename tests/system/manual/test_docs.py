@@ -72,7 +72,7 @@ def test_every_command_has_an_example(demo_store, command):
 
 
 def test_settings_examples_are_valid(tmp_path):
-    uncommented = re.sub(r"^# ?", "", TEMPLATE.partition("\n")[2], flags=re.MULTILINE)
+    uncommented = re.sub(r"^# ?", "", TEMPLATE.partition("#\n")[2], flags=re.MULTILINE)
     for text in [uncommented, *(block for page in PAGES for block in blocks(page, "toml"))]:
         assert Settings(write(tmp_path / "warehouse.toml", text)).values
 

@@ -207,13 +207,13 @@ def test_newer_readers_do_not_bring_back_a_removed_run(store, logs, removed):
 def rewritten(built_store):
     def populate(logs, layout):
         save(logs / "math/grpo_seed1/progress.csv", as_csv(curve(1, 50)))
-        save(logs / "cut/grpo_seed1/progress.csv", as_csv(curve(1, 50, 1)))
-        save(logs / "cut/grpo_seed2/trainer_state.json", state := as_trainer_state(curve(1, 50, 2)))
+        save(logs / "cut/ppo_seed1/progress.csv", as_csv(curve(1, 50, 1)))
+        save(logs / "cut/ppo_seed2/trainer_state.json", state := as_trainer_state(curve(1, 50, 2)))
         write(logs / "arms/results.csv", "method,seed,accuracy\nA,1,0.25\nA,2,0.75\n")
         land(layout.root, logs)
         save(logs / "math/grpo_seed1/progress.csv", as_csv(curve(51, 60)))
-        save(logs / "cut/grpo_seed1/progress.csv", as_csv([]))
-        save(logs / "cut/grpo_seed2/trainer_state.json", state[: state.index(b'"step": 7')])
+        save(logs / "cut/ppo_seed1/progress.csv", as_csv([]))
+        save(logs / "cut/ppo_seed2/trainer_state.json", state[: state.index(b'"step": 7')])
         write(logs / "arms/results.csv", "method,seed,accuracy\nB,1,0.5\nB,2,0.6\n")
 
     return built_store("rewritten", populate).path

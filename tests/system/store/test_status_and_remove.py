@@ -91,8 +91,9 @@ def test_a_removed_source_leaves_no_row_in_any_file_even_from_before_it_grew(sto
 def test_a_run_is_found_in_its_own_files_and_in_those_that_it_shares(demo_store):
     [(run_id,)] = rows(demo_store.path, "select run_id from runs where arm = 'dapo' and seed = 2")
     done = run(demo_store.path, "remove", run_id[:8], status=2)  # there is no terminal to ask on
-    # 2 attempts, 3 checkpoints, 3 evaluations, 6 steps of 4 shards, their rollouts and metadata; and the inventory.
-    assert all(words in done.stderr for words in ("dapo, seed 2", "from 34 sources", "from 1 shared source"))
+    # 2 attempts, 3 checkpoints, 3 evaluations, 1 file of generations, 6 steps of 4 shards, their rollouts and
+    # metadata; and the inventory.
+    assert all(words in done.stderr for words in ("dapo, seed 2", "from 35 sources", "from 1 shared source"))
 
 
 def test_remove_asks_first_and_holds_up_no_ingest_meanwhile(store, logs):
