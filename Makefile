@@ -15,7 +15,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest -n auto --dist loadscope
 
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -n auto --dist loadscope -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -11,10 +11,12 @@
     (select run_key, version from {{ ref('int_run_versions') }})
 {%- endmacro %}
 
-{# A step's key is already a hash of its files. Only a model that holds run ids must also follow those. #}
+{# A step's key is already a hash of its files. Only a model that holds run ids must also follow those.
+   sqlfluff's stand-in for `config` has no `meta_get`. #}
 {% macro token_step_versions() -%}
+    {%- set has_run_id = config.meta_get is defined and config.meta_get('has_run_id') -%}
     (
-        select step_key, hash({{ 'list(run_id order by run_id)' if config.meta_get('has_run_id') else 0 }}) as version
+        select step_key, hash({{ 'list(run_id order by run_id)' if has_run_id else 0 }}) as version
         from {{ ref('int_token_steps') }} where step_key is not null group by step_key
     )
 {%- endmacro %}

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 
 def answer_everything(store):
     """Every question that needs no flag, by name."""
-    plain = [query for query in store.queries() if not any(each.is_required for each in query.parameters)]
+    plain = [query for query in store.queries() if not any(p.is_required or p.alternatives for p in query.parameters)]
     return {query.name: store.query(query.name) for query in plain if query.name != "power"}
 
 

@@ -26,7 +26,8 @@ def install():
     stamp = ENVIRONMENT / "requirements.json"
     if not stamp.exists() or json.loads(stamp.read_text()) != REQUIREMENTS:
         subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
-        subprocess.run([ENVIRONMENT / "bin" / "python", "-m", "pip", "install", "--quiet", *REQUIREMENTS], check=True)
+        pip = [ENVIRONMENT / "bin" / "python", "-m", "pip"]
+        subprocess.run([*pip, "install", "--quiet", "--no-compile", *REQUIREMENTS], check=True)
         stamp.write_text(json.dumps(REQUIREMENTS))
 
 

@@ -30,7 +30,7 @@ def build_wheel(folder, **environment):
 
 def install(folder, requirement):
     run(sys.executable, "-m", "venv", "venv", cwd=folder)
-    run("venv/bin/python", "-m", "pip", "install", "-q", "-c", ROOT / "constraints.txt", requirement, cwd=folder)
+    run("venv/bin/pip", "install", "-q", "--no-compile", "-c", ROOT / "constraints.txt", requirement, cwd=folder)
     return folder / "venv/bin/warehouse"
 
 
