@@ -91,7 +91,7 @@ def after_each_landing(statement):
     """A preload that runs a statement once a `job`'s files are written, and before the caller hears of them."""
     return f"""
 import os, pathlib, signal, time
-from warehouse.ingest.readers.tokens import rollup
+from warehouse.ingest.jobs import token_steps
 from warehouse.ingest.jobs.land import land
 landed = []
 def land_and_more(job):
@@ -99,7 +99,7 @@ def land_and_more(job):
     landed.append(job)
     {statement}
     return landing
-rollup.land = land_and_more
+token_steps.land = land_and_more
 """
 
 

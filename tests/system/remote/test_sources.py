@@ -405,7 +405,7 @@ def test_names_come_from_urls_as_from_paths(s3, hub, layout, monkeypatch):
         ("default", bucket, None),
         ("study", "dapo", 3),
         ("study", "a", 7),
-        ("lab", "study", None),
+        ("study", "study", None),
     }
 
 
