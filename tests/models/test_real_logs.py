@@ -135,7 +135,9 @@ def test_every_public_file_loads(real_store):
     unread = real_store.sql("select file from ingest_issues where severity != 'warning'")["file"].to_pylist()
     assert {file.rpartition("/")[2] for file in unread} == no_logs
     files = {str(path.resolve()) for path in (DATA / "public").rglob("*") if path.is_file()} - set(unread)
-    assert files <= set(real_store.sql("select path from run_sources")["path"].to_pylist())
+    in_no_run = files - set(real_store.sql("select path from run_sources")["path"].to_pylist())
+    summaries = {"total_summary.csv", "analysis_report.json", "results_aggregated.csv"}
+    assert {file.rpartition("/")[2] for file in in_no_run} == summaries
 
 
 def test_overlapping_checkpoints(real_store):
