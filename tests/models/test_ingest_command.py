@@ -74,6 +74,7 @@ def test_a_mistyped_setting_gets_a_near_match(run, logs):
     assert "Did you mean runs?" in run("ingest", logs, status=1).stderr
 
 
+@pytest.mark.slow
 def test_a_dry_run_names_files_with_the_stores_inventory_and_changes_nothing(run, logs):
     inventory = "project,experiment,seed,run_dir,status,saved_steps\nlisted,mine_seed5,5,math/grpo_seed1,complete,2\n"
     run("ingest", write(logs.parent / "inventory.csv", inventory), "--no-build")
@@ -85,6 +86,7 @@ def test_a_dry_run_names_files_with_the_stores_inventory_and_changes_nothing(run
     assert {path: path.read_bytes() for path in store.rglob("*") if path.is_file()} == before
 
 
+@pytest.mark.slow
 def test_a_dry_run_that_reads_nothing_builds_nothing(logs, tmp_path):
     class Builds(Watcher):
         n = 0

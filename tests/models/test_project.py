@@ -21,6 +21,7 @@ def dbt(tmp_path, store, *arguments):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_plain_dbt_builds_with_no_store_and_passes_the_unit_tests(tmp_path):
     output = dbt(tmp_path, tmp_path / "absent", "build")
     assert "unit test" in output

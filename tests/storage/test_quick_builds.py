@@ -40,6 +40,7 @@ def steps_run(monkeypatch):
     return names
 
 
+@pytest.mark.slow
 def test_quick_builds_give_the_tables_that_dbt_gives(demo_store, tmp_path):
     store = warehouse.open(copy_of(demo_store, tmp_path / "store"))
     write_seeds(tmp_path / "logs", 2)

@@ -34,6 +34,7 @@ def files(store):
     return {path: path.lstat().st_mtime_ns for path in store.path.rglob("*")}
 
 
+@pytest.mark.slow
 def test_it_is_answered_with_its_settings_and_left_as_it_was(old_store):
     before, arms = files(old_store), "select arm, count(*) as n from runs group by arm"
     with pytest.warns(Note, match="Another version"):

@@ -105,6 +105,7 @@ def test_text_is_exported_only_when_asked_for(written, tmp_path):
     assert written.export(tmp_path / "text", tables=["samples"]).rows["samples"] > 0
 
 
+@pytest.mark.slow
 def test_text_lands_later_if_wanted_and_goes_with_its_run(written, tmp_path):
     logs, store = (
         shutil.copytree(written.path.parent / "logs" / "qwen", tmp_path / "qwen"),

@@ -411,6 +411,7 @@ def land_and_wipe_as_workers(layout, folder):
     committer.commit()
 
 
+@pytest.mark.slow
 def test_no_step_is_read_twice_and_workers_sums_equal_the_builds(store, tmp_path):
     shutil.copytree(store.path, tmp_path / "store", symlinks=True)
     grown = warehouse.open(tmp_path / "store")

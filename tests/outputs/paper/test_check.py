@@ -52,6 +52,7 @@ def test_a_lost_seed_is_named_and_no_path_is_recorded(demo_store, altered, tmp_p
     assert "grpo seed 4" in done.stdout and "gone" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_new_arm_is_stale_only_if_it_takes_the_mark(demo_store, altered, tmp_path):
     without = altered("delete from runs where arm in ('clip_higher', 'no_kl')")
     path = saved(without, REWARD, tmp_path / "t.md")

@@ -101,6 +101,7 @@ def test_columns_on_one_scale_share_their_decimals():
     assert columns_of({"mean": [0.3], "std": [2e-9]})[1].cells == ["2e-9"]
 
 
+@pytest.mark.slow
 def test_display_changes_need_no_build_and_leave_a_saved_table_current(redisplayed, tmp_path):
     store, path = redisplayed(DISPLAY), tmp_path / "t.tex"
     asked(store, "query seed_avg --metric reward --arm arm9 --arm arm2 --percent --error se -o", path)

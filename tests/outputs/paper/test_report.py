@@ -109,6 +109,7 @@ def test_coverage_counts_usable_runs_and_says_what_was_not_ingested(study_page):
     assert "No metrics were ingested for these runs, so their health is not known." in study_page["listed"][0]
 
 
+@pytest.mark.slow
 def test_arm_keeps_the_baseline_and_the_page_can_be_checked(study, tmp_path):
     path = tmp_path / "report.html"
     study.report(path, arm="arm3", baseline="arm5", runs="seed != 3", metric=["reward", "eval_acc"], average=True)

@@ -97,6 +97,7 @@ def test_the_example_reader_reads(tmp_path, monkeypatch):
     assert [issue["line"] for issue in landed.issues] == [3]
 
 
+@pytest.mark.slow
 def test_query_examples_answer(demo_store):
     examples = "".join(blocks(ROOT / "docs/reference/queries.md", "sh")).splitlines()
     assert len(examples) > 20

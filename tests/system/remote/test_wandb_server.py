@@ -196,6 +196,7 @@ def test_addresses():
             resolve_root(url)
 
 
+@pytest.mark.slow
 def test_a_project_gives_seed_averages_and_a_run_that_is_also_on_disk_counts_once(server, store, tmp_path):
     import wandb
 

@@ -52,6 +52,7 @@ def test_unread_results_are_listed_by_shape_and_apart_from_other_files(first_ing
     assert said.endswith(f"Settings go in {folder}/store/warehouse.toml.\n")
 
 
+@pytest.mark.slow
 def test_the_settings_that_it_prints_read_those_files_when_pasted(first_ingest):
     folder, said = first_ingest
     pasted = "\n".join(re.findall(r"^ +(?:\[\[\w+\]\]|\w+ = .*)$", said, re.MULTILINE))

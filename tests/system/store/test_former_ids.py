@@ -8,6 +8,8 @@ from harness import copy_of, rows, write_log
 from helpers import write
 from warehouse.storage.stand_in import stand_in_database
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def renumbered(tmp_path_factory):
@@ -47,7 +49,6 @@ def test_settings_and_remove(renumbered, store):
     assert rows(store, "select cause from ingest_issues") == []
 
 
-@pytest.mark.slow
 def test_a_stand_in_build_takes_ids_from_a_store_that_saved_none(renumbered, store):
     """Version 1.0 left its ids only in its build."""
     built, _, after, _ = renumbered

@@ -239,6 +239,7 @@ def test_cut_files_keep_their_curves_with_a_warning(rewritten):
     assert ["keeps what it had" in cause for cause, _ in warnings_of(rewritten, "cut")] == [True, True]
 
 
+@pytest.mark.slow
 def test_runs_that_a_table_lost_stay_until_the_given_command_removes_them(rewritten, store):
     means = (
         "select arm, avg(value) from metrics join runs using (run_id) where project = 'arms' group by arm order by arm"

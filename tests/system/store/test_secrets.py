@@ -41,6 +41,7 @@ def test_commits_and_special_tokens_stay():
     assert dict(flatten(NO_SECRETS)) == NO_SECRETS
 
 
+@pytest.mark.slow
 def test_a_lake_that_holds_secrets_hides_them_and_is_purged_without_its_logs(store, logs, tmp_path):
     run = logs / "math" / "ppo_seed1"
     files = [

@@ -34,6 +34,7 @@ def remove_shards(store):
     return cli(store, "remove", "--yes", *shards)
 
 
+@pytest.mark.slow
 def test_readers_keep_their_build_and_its_token_files_until_they_close(demo):
     [(tokens,)] = rows(demo, TOKENS)
     store, n_files = warehouse.open(demo), len(lake_files(demo))
@@ -75,6 +76,7 @@ def test_a_python_connection_is_seen_from_other_processes_and_keeps_its_lock_in_
 
 
 @pytest.mark.parametrize("is_plain_file", [False, True])
+@pytest.mark.slow
 def test_a_table_made_in_a_build_is_kept_and_named_once(demo, is_plain_file):
     database = demo / "warehouse.duckdb"
     if is_plain_file:
@@ -104,6 +106,7 @@ def test_answers_from_a_build_that_was_changed_say_so(demo):
         warehouse.open(demo).query("seed_avg", metric="reward")
 
 
+@pytest.mark.slow
 def test_the_manifest_is_compacted_and_replaced_files_go_when_no_build_reads_them(demo, logs):
     stranger = write(demo / "lake" / "points" / "notes.parquet", "not ours")
     n_lines = len((demo / "lake" / "manifest.jsonl").read_text().splitlines())

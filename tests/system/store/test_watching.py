@@ -24,6 +24,7 @@ def kinds(found):
     return [(os.path.basename(change.file), change.kind) for change in found.report.changes]
 
 
+@pytest.mark.slow
 def test_a_growing_log_is_running_until_it_goes_quiet_and_health_is_told_once(store, logs, monkeypatch):
     write_log(logs / "math" / "grpo_seed1.jsonl", [0.25, 0.5, 0.75, 1.0])
     live = write_log(logs / "math" / "grpo_seed2.jsonl", [0.125])
