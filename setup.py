@@ -31,7 +31,7 @@ setup(
         *(f"warehouse.{name}" for name in find_packages(include=["ingest", "ingest.*"])),
     ],
     package_dir={"warehouse": "warehouse", "warehouse.ingest": "ingest"},
-    package_data={"warehouse": ["py.typed"], "warehouse.outputs.report": ["*.css", "*.js"]},
+    package_data={"warehouse": ["py.typed"], "warehouse.outputs.report": ["assets/*"]},
     ext_modules=[KERNEL],
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
     cmdclass={"build_py": BuildWithDbtProject},
