@@ -136,10 +136,11 @@ def rows(store, sql):
 
 
 def marts(store):
-    """Every public table as sorted text, less the times of ingest. Sums may differ in their last digits."""
+    """Every public table as sorted text, less what tells of earlier ingests. Sums may differ in their last digits."""
     with warehouse.open(store).connect() as database:
         names = database.sql(
             "select name from (show all tables) where database = 'warehouse' and schema = 'main'"
+            " and name != 'run_aliases'"
         ).fetchall()
         columns = "columns(lambda name: name not in ('load_id', 'ingested_at'))"
         tables = {name: database.sql(f"select {columns} from {name}").fetchall() for (name,) in names}

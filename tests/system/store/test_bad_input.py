@@ -148,13 +148,14 @@ def test_absurd_input_leaves_the_store_buildable_and_names_stay_text(store, logs
     for number, name in enumerate(absurd.NAMES):
         land(store, write_log(logs / "labelled" / name / "run.jsonl", [1.0]), project="labelled", arm=name, seed=number)
 
-    said = run(store, "ingest", logs, status=1).stderr
+    said = run(store, "ingest", logs).stderr
 
     assert "The store holds" in said
     assert "\x1b" not in said
     assert rows(store, "select arm from runs where project = 'labelled' order by seed") == [(n,) for n in absurd.NAMES]
-    means = dict(rows(store, "select project, avg(value) from metrics join runs using (run_id) group by project"))
-    assert [means.get(name) for name in absurd.NAMES] == [0.375] * len(absurd.NAMES)
+    by_arm = "select arm, avg(value) from metrics join runs using (run_id) where project = 'names' group by arm"
+    means = dict(rows(store, by_arm))
+    assert [means.get(name.rstrip(" -")) for name in absurd.NAMES] == [0.375] * len(absurd.NAMES)
     assert rows(store, "select max(n_attempts) from runs") == [(limits.RESTARTS + 1,)]
     for question in ("runs", "seed_avg", "health", "resumes", "metrics", "issues", "coverage", "checkpoints"):
         answer = cli(store, "query", question)

@@ -142,6 +142,7 @@ def test_a_removed_run_leaves_the_store_as_if_it_had_never_been_logged(store, lo
     shutil.copytree(logs / "math", logs / "backup" / "math")
     run(tmp_path / "never", "ingest", logs)
     removed, never = marts(store), marts(tmp_path / "never")
+    assert rows(store, "from run_aliases") == []
     assert removed | {"sources": None} == never | {"sources": None}
     assert rows(store, "select path, rows from sources") == rows(tmp_path / "never", "select path, rows from sources")
 

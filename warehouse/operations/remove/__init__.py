@@ -8,6 +8,7 @@ from warehouse.operations.build import build_under_lock, needs_build
 from warehouse.operations.reclaim import reclaim_builds, reclaim_files
 from warehouse.operations.remove import plan, rewrite
 from warehouse.operations.restore import open_manifest
+from warehouse.storage.builds import run_ids
 from warehouse.storage.builds.published import Build
 from warehouse.storage.layout import Layout
 from warehouse.storage.lock import writer_lock
@@ -45,6 +46,7 @@ def remove(
             raise WarehouseError("Nothing was removed, because the store has changed since. Run the command again.")
         if removal:
             rewrite.apply(manifest, removal)
+            run_ids.forget(layout.run_ids, {run.run_id for run in removal.runs})
             watcher.note("Removed from the lake.")
             if build:
                 # From scratch, since a database keeps deleted rows in its free space.

@@ -1,6 +1,7 @@
 """Saves the run id that each build gave to each log, so that a run still answers to an id that it has lost."""
 
 import json
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,3 +42,19 @@ def add(file: Path, database: Path) -> None:
     saved = set(file.read_text(errors="replace").splitlines()) if file.exists() else set()
     if not lines <= saved:
         write_atomically(file, "".join(f"{line}\n" for line in sorted(lines | saved)))
+
+
+def forget(file: Path, removed_ids: Collection[str]) -> None:
+    """Drop every id of the removed runs' logs. Else a run that shared a file with one could come to answer to them."""
+    if not file.exists():
+        return
+    lines = {line: _fields(line) for line in file.read_text(errors="replace").splitlines()}
+    gone = {saved.get("log_id") for saved in lines.values() if saved.get("run_id") in removed_ids}
+    write_atomically(file, "".join(f"{line}\n" for line, saved in lines.items() if saved.get("log_id") not in gone))
+
+
+def _fields(line: str) -> dict[str, str]:
+    with suppress(ValueError):
+        if isinstance(saved := json.loads(line), dict):
+            return saved
+    return {}
