@@ -119,7 +119,8 @@ def report(results: dict[int, dict[str, float]]) -> None:
     ]
     print_table(["", *(f"{n_runs:,} runs" for n_runs in results)], rows)
     slopes = [1000 * (results[b]["first"] - results[a]["first"]) / (b - a) for a, b in pairwise(sorted(results))]
-    print(f"From size to size, each further run adds {', then '.join(f'{s:.0f} ms' for s in slopes)}.")
+    if slopes:
+        print(f"From size to size, each further run adds {', then '.join(f'{s:.0f} ms' for s in slopes)}.")
 
 
 def main() -> None:
