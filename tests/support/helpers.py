@@ -15,7 +15,7 @@ from warehouse.ingest.jobs.job import Job
 from warehouse.ingest.jobs.land import land
 
 ROOT = Path(__file__).resolve().parents[2]
-DATA = ROOT.parent / "shared" / "data"
+DATA = (ROOT.parent / "shared" / "data").resolve()
 needs_data = pytest.mark.needs_data
 
 
