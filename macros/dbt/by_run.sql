@@ -2,13 +2,13 @@
     Incremental models. Each is made of parts, and each part has a version: a hash of all that it depends on. The
     model selects the rows of the parts whose version has changed, and they replace the old ones.
 
-    | Materialization | A part is       | Its key    | The model selects only    |
-    | `by_run`        | a run           | `run_key`  | `changed_runs()`          |
-    | `by_token_step` | a step's tokens | `step_key` | `changed_token_steps()`   |
+    | Materialization | A part is       | Its number       | The model selects only    |
+    | `by_run`        | a run           | `run_key`        | `changed_runs()`          |
+    | `by_token_step` | a step's tokens | `hash(step_key)` | `changed_token_steps()`   |
 #}
 
 {% macro run_versions() -%}
-    (select run_key, version from {{ ref('int_run_versions') }})
+    (select run_key, run_key as part, version, n_points from {{ ref('int_run_versions') }})
 {%- endmacro %}
 
 {# A step's key is already a hash of its files. Only a model that holds run ids must also follow those.
@@ -16,29 +16,47 @@
 {% macro token_step_versions() -%}
     {%- set has_run_id = config.meta_get is defined and config.meta_get('has_run_id') -%}
     (
-        select step_key, hash({{ 'list(run_id order by run_id)' if has_run_id else 0 }}) as version
+        select step_key, hash(step_key) as part, hash({{ 'list(run_id order by run_id)' if has_run_id else 0 }}) as version
         from {{ ref('int_token_steps') }} where step_key is not null group by step_key
     )
 {%- endmacro %}
 
 {% macro changed_runs() -%}
-    {{ changed_parts('run_key', run_versions()) }}
+    select run_key {{ from_changed_parts(run_versions()) }}
 {%- endmacro %}
 
 {% macro changed_token_steps() -%}
-    {{ changed_parts('step_key', token_step_versions()) }}
+    select step_key {{ from_changed_parts(token_step_versions()) }}
 {%- endmacro %}
 
-{% macro changed_parts(key, versions) -%}
-    select {{ key }} from {{ versions }} as versions
-    anti join (select * from intermediate.built_parts where model = '{{ this.identifier }}') as built
-        on hash(versions.{{ key }}) = built.part and versions.version = built.version
+{% macro from_changed_parts(versions) -%}
+    from {{ versions }} as versions
+    anti join (select * from {{ built_parts() }}) as built using (part, version)
+    where {{ is_in_batch('part') }}
+{%- endmacro %}
+
+{% macro built_parts() -%}
+    intermediate.built_parts where model = '{{ this.identifier }}' and {{ is_in_batch('part') }}
+{%- endmacro %}
+
+{#
+    A quick build runs a model once for each batch of runs, so that its sorts fit in memory and its time grows
+    linearly. It asks this query where the batches after the first start. For dbt itself, all parts are one batch.
+#}
+{% macro batch_starts() -%}
+    select min(part)
+    from (select part, sum(n_points) over (order by part) // 5000000 as batch {{ from_changed_parts(run_versions()) }})
+    group by batch order by batch offset 1
+{%- endmacro %}
+
+{% macro is_in_batch(part) -%}
+    {{ part }} between coalesce(getvariable('first_part'), 0)::ubigint
+    and coalesce(getvariable('last_part'), {{ 2 ** 64 - 1 }})::ubigint
 {%- endmacro %}
 
 {# For tests: the runs that a model wrote when it last ran. #}
 {% macro rebuilt_runs(model) -%}
-    select run_key from {{ run_versions() }}
-    where hash(run_key) in (select part from intermediate.built_parts where model = '{{ model.identifier }}' and is_new)
+    select part from intermediate.built_parts where model = '{{ model.identifier }}' and is_new
 {%- endmacro %}
 
 {% macro prepare_by_run() %}
@@ -47,26 +65,27 @@
     {% if flags.FULL_REFRESH %}delete from intermediate.built_parts;{% endif %}
 {% endmacro %}
 
-{% macro replace_changed_parts(key, versions) %}
-    {% set built = "intermediate.built_parts where model = '" ~ this.identifier ~ "'" %}
+{% macro replace_changed_parts(part, versions, batch_starts=none) %}
     {% if load_cached_relation(this) is none or flags.FULL_REFRESH %}
         {% call statement('create', auto_begin=false) %}
             create or replace table {{ this }} as ({{ sql }}
             ) with no data;
             {{ comment_on('table') }}
-            delete from {{ built }};
+            delete from {{ built_parts() }};
         {% endcall %}
     {% endif %}
     {% call statement('main') %}
+        {% if batch_starts %}/*batch_starts: {{ batch_starts }} */{% endif %}
         create or replace temporary table parts as
-        select hash({{ key }}) as part, version, (part, version) not in (select (part, version) from {{ built }}) as is_new
-        from {{ versions }};
-        delete from {{ this }} where hash({{ key }}) in (
-            select part from {{ built }} and part not in (select part from parts where not is_new)
+        select part, version, built.model is null as is_new
+        from {{ versions }} as versions left join (select * from {{ built_parts() }}) as built using (part, version)
+        where {{ is_in_batch('part') }};
+        delete from {{ this }} where {{ part }} in (
+            select part from {{ built_parts() }} and part not in (select part from parts where not is_new)
         );
         insert into {{ this }} by name ({{ sql }}
         );
-        delete from {{ built }};
+        delete from {{ built_parts() }};
         insert into intermediate.built_parts select '{{ this.identifier }}', * from parts;
     {% endcall %}
     {% do adapter.commit() %}
@@ -74,9 +93,9 @@
 {% endmacro %}
 
 {% materialization by_run, adapter='duckdb' %}
-    {{ return(replace_changed_parts('run_key', run_versions())) }}
+    {{ return(replace_changed_parts('run_key', run_versions(), batch_starts())) }}
 {% endmaterialization %}
 
 {% materialization by_token_step, adapter='duckdb' %}
-    {{ return(replace_changed_parts('step_key', token_step_versions())) }}
+    {{ return(replace_changed_parts('hash(step_key)', token_step_versions())) }}
 {% endmaterialization %}

@@ -2,16 +2,13 @@
 
 {# The words of one meaning, as a list. #}
 {% macro metric_words(meaning) -%}
-    (select list(word order by word) from {{ ref('metric_words') }} where meaning = '{{ meaning }}')
+    {{ seed_words('metric_words', 'word', "meaning = '" ~ meaning ~ "'") }}
 {%- endmacro %}
 
 {# Whether a name has a whole word of one meaning: `val` is in `val/loss` and `best_val`, but not in `value`. #}
 {% macro has_word(name, meaning) -%}
     (len(list_filter(
-        (
-            select list(case when only_at_start then '^' else '' end || '_' || word || '_')
-            from {{ ref('metric_words') }} where meaning = '{{ meaning }}'
-        ),
+        {{ seed_words('metric_words', "case when only_at_start then '^_' else '_' end || word || '_'", "meaning = '" ~ meaning ~ "'") }},
         lambda listed_word: contains('^_' || translate(lower({{ name }}), '/.- ', '____') || '_', listed_word)
     )) > 0)
 {%- endmacro %}

@@ -2,10 +2,12 @@
 
 {# The words of some meanings, as a list. #}
 {% macro name_words(meanings) -%}
-    (
-        select flatten(list(string_split(words, ' ') order by words)) from {{ ref('name_words') }}
-        where meaning in ('{{ meanings | join("', '") }}')
-    )
+    {{ seed_words('name_words', 'words', "meaning in ('" ~ meanings | join("', '") ~ "')") }}
+{%- endmacro %}
+
+{# The words that say what a file or folder is, and nothing about its run. #}
+{% macro plain_words() -%}
+    {{ name_words(['container', 'generic', 'file']) }}
 {%- endmacro %}
 
 {# A name's words, in lower case: [eval, gsm8k] from `Eval_GSM8K`. #}
@@ -122,6 +124,11 @@
 {# The last one to four items of a list, each joined as a path, the shortest first: [c, b/c, a/b/c]. #}
 {% macro tails(parts) -%}
     list_transform(range(1, least(len({{ parts }}), 4) + 1), lambda n: array_to_string({{ parts }}[-n:], '/'))
+{%- endmacro %}
+
+{# A name after each folder of a path, the outermost first. Of two runs of one name, the nearer is meant. #}
+{% macro in_surroundings(parts, name) -%}
+    list_transform(range(len({{ parts }})), lambda n: array_to_string({{ parts }}[:n], '/') || ':' || {{ name }})
 {%- endmacro %}
 
 {# Text as one word for a POSIX shell. #}

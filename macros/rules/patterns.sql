@@ -7,14 +7,11 @@
 
 {# The part of a path that a pattern is matched against. A checkpoint's folder must not pass for an arm and a seed. #}
 {% macro path_subject(path) -%}
-    case
-        when not {{ may_hold_tool_folder(path) }} then {{ without_url_parts(path) }}
-        else regexp_replace(
-            regexp_replace({{ without_url_parts(path) }}, {{ spelling('wandb_folder', '/', '(?:/.*)?$') }}, ''),
-            {{ spelling('checkpoint_folder', '/', '(?:/.*)?$') }},
-            ''
-        )
-    end
+    regexp_replace(
+        regexp_replace({{ without_url_parts(path) }}, {{ spelling('wandb_folder', '/', '(?:/.*)?$') }}, ''),
+        {{ spelling('checkpoint_folder', '/', '(?:/.*)?$') }},
+        ''
+    )
 {%- endmacro %}
 
 {# A pattern is tried on a run's own name first. #}

@@ -17,6 +17,7 @@
         from (
             select *, sum(starts_resume::integer) over (partition by run_key order by step) as n_resumes
             from {{ steps }}
+            where num_tokens is not null or starts_resume
         )
         where isfinite(num_tokens)
         window by_step as (partition by run_key order by step)
@@ -53,7 +54,7 @@
 {% macro with_seconds(steps) -%}
     with gains as (
         select
-            *,
+            run_key, step, starts_resume, _runtime, _timestamp, step_time_s, step_tokens,
             step - lag(step, 1, least(step - 1, 0)) over by_step as n_steps,
             _runtime - lag(_runtime ignore nulls) over by_step as runtime_gain,
             _timestamp - lag(_timestamp ignore nulls) over by_step as timestamp_gain

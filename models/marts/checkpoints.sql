@@ -1,3 +1,5 @@
+{{ empty_without(ref('stg_checkpoints')) }}
+
 with checkpoints as (select * from {{ ref('stg_checkpoints') }}),
 
 parts as (select * from {{ ref('stg_logs') }}),

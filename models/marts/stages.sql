@@ -1,3 +1,5 @@
+{{ empty_without(ref('stg_stages')) }}
+
 with stages as (select * from {{ ref('stg_stages') }}),
 
 parts as (select * from {{ ref('stg_logs') }}),

@@ -9,7 +9,7 @@ import warehouse
 from harness import copy_of, write_seeds
 from helpers import write
 from warehouse.storage import builds
-from warehouse.storage.builds import recording, replay
+from warehouse.storage.builds import recording, steps
 
 # The tables that are left out list what earlier builds did.
 _TABLES = """
@@ -35,8 +35,8 @@ def contents(store):
 
 @pytest.fixture
 def steps_run(monkeypatch):
-    names, run = [], replay._run
-    monkeypatch.setattr(replay, "_run", lambda *given: names.append(given[1]["name"]) or run(*given))
+    names, run = [], steps.run
+    monkeypatch.setattr(steps, "run", lambda step, *rest: names.append(step["name"]) or run(step, *rest))
     return names
 
 
@@ -64,11 +64,39 @@ def test_a_build_runs_only_what_a_change_feeds(demo_store, tmp_path, steps_run, 
     assert "int_token_sums" not in steps_run
 
 
+def test_batches_give_the_tables_of_one_batch(demo_store, tmp_path, monkeypatch):
+    found, ran = recording.find_recording(), []
+    for step in found.steps:
+        step["batch_starts"] = step["batch_starts"].replace("5000000", "5000")
+    monkeypatch.setattr(recording, "find_recording", lambda: found)
+    monkeypatch.setattr(steps, "execute", lambda *given, execute=steps.execute: ran.append(given[1]) or execute(*given))
+    store = warehouse.open(copy_of(demo_store, tmp_path / "store"))
+    shutil.rmtree(store.layout.builds)
+    store.build()
+    assert sum('insert into "warehouse"."intermediate"."int_points"' in sql for sql in ran) > 2
+    assert contents(store) == contents(demo_store)
+
+
+def test_a_model_is_empty_without_what_it_says_that_it_needs(tmp_path):
+    write_seeds(tmp_path / "logs", 2)
+    store = warehouse.open(tmp_path / "store")
+    store.ingest(tmp_path / "logs")
+    passed_over = {}
+    with duckdb.connect(shutil.copyfile(store.layout.database, tmp_path / "warehouse.duckdb")) as database:
+        for step in recording.find_recording().steps:
+            if step["empty_without"] and not database.sql(step["empty_without"]).fetchall():
+                steps.execute(database, step["sql"])
+                passed_over[step["name"]] = database.sql(f"from {step['relation']}").fetchall()
+    assert "int_sample_sets" in passed_over
+    assert {name: rows for name, rows in passed_over.items() if rows} == {}
+
+
 def test_a_failed_data_test_publishes_nothing(tmp_path, monkeypatch):
     store = warehouse.open(tmp_path / "store")
     write_seeds(tmp_path / "logs", 2)
     found = recording.find_recording()
-    found.steps.append({"name": "one_run", "kind": "test", "inputs": ["main.runs"], "sql": "from runs offset 1"})
+    check = {"name": "one_run", "relation": "one_run", "inputs": ["main.runs"], "sql": "from runs offset 1"}
+    found.steps.append(check | {"kind": "test"})
     monkeypatch.setattr(recording, "find_recording", lambda: found)
     with pytest.raises(warehouse.WarehouseError, match="The check one_run found 1 rows"):
         store.ingest(tmp_path / "logs")

@@ -1,3 +1,5 @@
+{{ empty_without(ref('int_run_config')) }}
+
 -- The config keys on which runs of one name differ. Such a key splits the arm, unless it is noise.
 with runs as (select * from {{ ref('int_run_names') }} where not is_labelled),
 

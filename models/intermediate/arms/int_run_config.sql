@@ -1,3 +1,5 @@
+{{ empty_without(ref('int_config')) }}
+
 with config as (select * from {{ ref('int_config') }}),
 
 attempts as (select * from {{ ref('int_attempts') }}),

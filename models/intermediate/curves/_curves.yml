@@ -21,7 +21,9 @@ models:
   - name: int_steps
     description: "One row per run and step, with its time, its tokens and the shared metrics."
     data_tests:
-      - unique_key: {name: int_steps_key, arguments: {columns: [run_key, step]}}
+      - unique_key:
+          name: int_steps_key
+          arguments: {columns: [run_key, step], by_run: true}
 
   - name: int_superseded
     description: "One row per logged value that a resume abandoned. A line may repeat a key, so there is no key."

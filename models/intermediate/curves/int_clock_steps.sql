@@ -1,4 +1,5 @@
 {{ config(materialized='by_run') }}
+{{ empty_without(ref('int_curves') ~ ' where clock is not null') }}
 
 with points as not materialized (select * from {{ ref('int_points') }}),
 

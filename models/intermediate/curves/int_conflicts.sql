@@ -1,4 +1,5 @@
 {{ config(materialized='by_run') }}
+{{ empty_without(ref('int_pieces') ~ ' where is_contested') }}
 
 with pieces as (
     select * from {{ ref('int_pieces') }}

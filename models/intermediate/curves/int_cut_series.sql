@@ -42,19 +42,20 @@ cut as (
     inner join links on series.log_id = links.log_id
     inner join logs on series.log_id = logs.log_id
     where series.last_line >= attempts.from_line and series.first_line < attempts.until_line
-)
+),
 
 -- Files of one run that have row numbers for steps, and the same column, are told apart by their names.
+shared_columns as (
+    select run_id, key
+    from cut
+    where step_basis = 'row_order' and not is_clock and task is null
+    group by run_id, key
+    having count(distinct parse_filename(path)) > 1
+)
+
 select
-    *,
-    coalesce(
-        task,
-        case
-            when
-                step_basis = 'row_order' and not is_clock
-                and count(distinct parse_filename(path)) over (partition by run_id, key, task, step_basis) > 1
-                then parse_filename(path, true)
-        end
-    ) as prefix,
-    prefix is not null and task is null as is_prefixed_by_file
+    cut.*,
+    shared_columns.key is not null and cut.task is null and cut.step_basis = 'row_order' as is_prefixed_by_file,
+    case when is_prefixed_by_file then parse_filename(cut.path, true) else cut.task end as prefix
 from cut
+left join shared_columns using (run_id, key)

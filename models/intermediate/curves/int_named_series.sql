@@ -27,7 +27,7 @@ false_friends as (
 -- In a run, only one key gets each shared name.
 -- One kind of log may spell it `loss`, and another `train/loss`.
 sharers as (
-    select run_id, log_kind, key
+    select run_id, log_kind, key, shared_metric
     from (
         select * from run_keys
         anti join false_friends using (run_id, key)
@@ -51,6 +51,14 @@ trainers_keys as (
         )
 ),
 
+trackers_keys as (
+    select log_id, plain_key
+    from series
+    where regexp_matches(log_kind, '^(?:wandb|tensorboard|trackio|swanlab)')
+    group by log_id, plain_key
+    having min(key) = max(key)
+),
+
 named as (
     select
         series.*,
@@ -64,10 +72,7 @@ named as (
                 then concat(
                     series.prefix || '/', evaluations.labelled_task, substr(series.key, len(evaluations.task) + 1)
                 )
-            when
-                trainers_keys.key is not null and series.prefix is null
-                and regexp_matches(series.log_kind, '^(?:wandb|tensorboard|trackio|swanlab)')
-                and count(distinct series.key) over (partition by series.log_id, series.plain_key) = 1
+            when trainers_keys.key is not null and trackers_keys.log_id is not null and series.prefix is null
                 then series.plain_key
             -- verl gives MLflow mean_at_1 for mean@1, since MLflow takes no @ in a name.
             when series.log_kind = 'mlflow' then regexp_replace(logged_as, '^(val-(?:core|aux)/.*)_at_', '\1@')
@@ -79,6 +84,7 @@ named as (
         on series.run_id = sharers.run_id and series.log_kind = sharers.log_kind and series.key = sharers.key
     left join false_friends on series.run_id = false_friends.run_id and series.key = false_friends.key
     left join trainers_keys on series.project = trainers_keys.project and series.plain_key = trainers_keys.key
+    left join trackers_keys on series.log_id = trackers_keys.log_id and series.plain_key = trackers_keys.plain_key
     left join evaluations
         on
             series.log_id = evaluations.log_id and split_part(series.key, '/', 1) = split_part(evaluations.task, '/', 1)
@@ -86,11 +92,12 @@ named as (
 )
 
 select
-    *,
+    named.*,
     -- A key that is spelled like a shared name, and did not get it, is renamed so that the two are not mixed.
     case
-        when is_false_friend or (not is_shared and bool_or(is_shared) over (partition by run_id, plain_metric))
-            then 'logged/' || plain_metric
+        when is_false_friend or (not is_shared and taken.run_id is not null) then 'logged/' || plain_metric
         else plain_metric
     end as metric
 from named
+left join (select distinct run_id, shared_metric from sharers) as taken
+    on named.run_id = taken.run_id and named.plain_metric = taken.shared_metric

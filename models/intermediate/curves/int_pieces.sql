@@ -1,4 +1,12 @@
-with series as (select * from {{ ref('int_named_series') }}),
+with series as (
+    select
+        *,
+        n_points > n_steps or first_step is null as has_own_rivals
+    from {{ ref('int_named_series') }}
+),
+
+-- Most curves are one series. They are kept out of the windows below, which are slow.
+joined_curves as (select run_id, metric from series group by run_id, metric having count(*) > 1),
 
 -- A curve is put together from pieces: a metric's points in one attempt's log. `place` puts them in order of trust,
 -- by the kind of log and then with the latest attempt first.
@@ -12,6 +20,7 @@ placed as (
             order by precedence asc, attempt_number desc, stretch desc, first_step desc, key asc
         ) as place
     from series
+    semi join joined_curves using (run_id, metric)
     -- Row numbers and W&B's call count stand in for steps only where no log has the real ones.
     qualify
         (
@@ -42,11 +51,25 @@ ranked as (
 checked as (
     select
         *,
-        n_points > n_steps or first_step is null
-        or span_start <= max(span_end) over (
+        has_own_rivals or span_start <= max(span_end) over (
             partition by run_id, metric order by span_start, place rows between unbounded preceding and 1 preceding
         ) as has_rival
     from ranked
+),
+
+pieces as (
+    select
+        *,
+        coalesce(bool_or(has_rival) over (partition by run_id, metric), false) as is_contested
+    from checked
+    union all by name
+    select
+        *,
+        1 as place,
+        1 as piece_rank,
+        has_own_rivals as is_contested
+    from series
+    anti join joined_curves using (run_id, metric)
 )
 
 select
@@ -81,7 +104,7 @@ select
     is_evaluation,
     is_prefixed_by_file,
     is_set_aside or coalesce(last_step >= superseded_from_step, false) as has_superseded,
-    coalesce(bool_or(has_rival) over (partition by run_id, metric), false) as is_contested,
+    is_contested,
     -- Rows that repeat step after step are micro-batches, and are averaged. A step that is repeated only now and then
     -- is more likely a restart, so its last value is used.
     log_id in (select logs.log_id from {{ ref('stg_logs') }} as logs where logs.holds_repeats)
@@ -95,4 +118,4 @@ select
             )
         )
     ) as averages_repeats
-from checked
+from pieces

@@ -2,100 +2,90 @@
 
 {% set columns = step_columns() + ['_timestamp', '_runtime'] %}
 
-with points as not materialized (
-    select * from {{ ref('int_points') }} where run_key in ({{ changed_runs() }}) and step is not null
+with curves as (select * from {{ ref('int_curves') }} where run_key in ({{ changed_runs() }})),
+
+-- A run has a row for each step at which it logged anything. To list those steps quickly, metrics that were logged at
+-- the very same steps are grouped. Apart from those that become columns, only one of each group is read.
+wanted as (
+    select
+        run_key,
+        metric_key,
+        list_position({{ columns }}, metric) as place
+    from curves
+    where clock is null
+    qualify
+        place is not null
+        or row_number() over (partition by run_key, n_points, steps_digest order by place, metric_key) = 1
 ),
 
-curves as (select * from {{ ref('int_curves') }} where run_key in ({{ changed_runs() }})),
-
-versions as (select * from {{ ref('int_run_versions') }}),
+cells as (
+    select run_key, points.step, wanted.place, points.value, true as makes_row
+    from {{ ref('int_points') }} as points
+    inner join wanted using (run_key, metric_key)
+    where points.step is not null and metric_key in (select distinct wanted.metric_key from wanted)
+    union all
+    -- A metric on a second clock goes in the row of the training step that came next: with four updates to a rollout,
+    -- the reward of rollout 2 stands beside the loss of update 8.
+    select run_key, training_step, list_position({{ columns }}, metric) as place, arg_max(value, step) as value, false
+    from {{ ref('int_clock_steps') }}
+    where run_key in (select curves.run_key from curves)
+    group by run_key, training_step, metric
+),
 
 resumes as (
     select distinct
-        run_id,
+        hash(run_id) as run_key,
         first_training_step as step
     from {{ ref('int_attempts') }}
     where is_restart and is_standing
 ),
 
--- A run has a row for each step at which it logged anything. To list those steps quickly, metrics that were logged at
--- the very same steps are grouped, and only one of each group is read.
-distinct_curves as (
-    select
-        run_key,
-        min(metric_key) as metric_key
-    from curves
-    where clock is null
-    group by run_key, n_points, steps_digest
-),
-
-all_steps as (select distinct run_key, step from points semi join distinct_curves using (run_key, metric_key)),
-
--- A metric on a second clock goes in the row of the training step that came next: with four updates to a rollout,
--- the reward of rollout 2 stands beside the loss of update 8.
-moved_metrics as (select run_key, list(metric) as metrics from curves where clock is not null group by run_key),
-
-moved_values as (
-    select
-        run_key,
-        training_step as step,
-        map(list(metric), list(value)) as by_metric
-    from (
-        select distinct on (run_key, training_step, metric) * from {{ ref('int_clock_steps') }}
-        where run_key in ({{ changed_runs() }})
-        order by run_key asc, training_step asc, metric asc, step desc
-    )
-    group by run_key, training_step
-),
-
--- Each shared metric becomes a column. Points are stored in order of metric, so one join for each column reads only
--- that metric's points, which takes half as long as a pivot.
 wide as (
     select
-        {% for metric in columns %}
-            case
-                when list_contains(moved_metrics.metrics, '{{ metric }}') then moved_values.by_metric['{{ metric }}']
-                else of_{{ metric }}.value
-            end as {{ metric }},
-        {% endfor %}
-        all_steps.run_key,
-        versions.run_id,
-        all_steps.step,
+        pivoted.*,
         resumes.step is not null as starts_resume
-    from all_steps
-    {% for metric in columns %}
-        left join points as of_{{ metric }}
-            on
-                all_steps.run_key = of_{{ metric }}.run_key and all_steps.step = of_{{ metric }}.step
-                and of_{{ metric }}.metric_key = hash('{{ metric }}')
-    {% endfor %}
-    inner join versions on all_steps.run_key = versions.run_key
-    left join resumes on versions.run_id = resumes.run_id and all_steps.step = resumes.step
-    left join moved_metrics on all_steps.run_key = moved_metrics.run_key
-    left join moved_values on all_steps.run_key = moved_values.run_key and all_steps.step = moved_values.step
+    from (
+        select
+            {% for metric in columns %}
+                any_value(case when place = {{ loop.index }} then value end) as {{ metric }},
+            {% endfor %}
+            run_key,
+            step
+        from cells
+        group by run_key, step
+        having bool_or(makes_row)
+    ) as pivoted
+    left join resumes using (run_key, step)
 ),
 
 timed as ({{ with_seconds('wide') }}),
+
+totals as (
+    select
+        run_key,
+        step,
+        -- Decimals give the same sum in any order. With floats, the last digit would depend on the build's other runs.
+        case when seconds is not null then sum(try_cast(seconds as decimal(18, 6))) over by_step end::double
+            as elapsed_s,
+        -- The tokens of each step add up to the total only if every step's were logged.
+        case when step_tokens is not null and count(step_tokens) over by_step >= step then sum(step_tokens) over by_step end
+            as added_tokens
+    from timed
+    where seconds is not null or step_tokens is not null
+    window by_step as (partition by run_key order by step rows unbounded preceding)
+),
 
 tokens as ({{ tokens_so_far('wide') }})
 
 select
     run_key,
-    timed.run_id,
+    versions.run_id,
     step,
-    {{ utc_timestamp('timed._timestamp') }} as logged_at,
-    -- Decimals give the same sum in any order. With floats, the last digit would depend on the other runs in the build.
-    case when timed.seconds is not null then sum(try_cast(timed.seconds as decimal(18, 6))) over by_step end::double
-        as elapsed_s,
-    coalesce(
-        tokens.tokens_so_far,
-        -- The tokens of each step add up to the total only if every step's were logged.
-        case
-            when timed.step_tokens is not null and count(timed.step_tokens) over by_step >= step
-                then sum(timed.step_tokens) over by_step
-        end
-    ) as total_tokens,
+    {{ utc_timestamp('wide._timestamp') }} as logged_at,
+    totals.elapsed_s,
+    coalesce(tokens.tokens_so_far, totals.added_tokens) as total_tokens,
     {{ step_columns() | join(', ') }}
-from timed
+from wide
+inner join {{ ref('int_run_versions') }} as versions using (run_key)
+left join totals using (run_key, step)
 left join tokens using (run_key, step)
-window by_step as (partition by run_key order by step rows unbounded preceding)

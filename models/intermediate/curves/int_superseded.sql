@@ -1,4 +1,5 @@
 {{ config(materialized='by_run') }}
+{{ empty_without(ref('int_pieces') ~ ' where has_superseded') }}
 
 with points as ({{ points_of('has_superseded and not is_clock') }})
 

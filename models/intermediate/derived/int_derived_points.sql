@@ -1,3 +1,5 @@
+{{ empty_without(ref('stg_settings') ~ " where kind = 'derived'") }}
+
 {#-
     The user's expressions read the columns name_1_, name_2_ and so on: their inputs, in order. One that fails, as
     ln(-1) does, gives NaN. The list around it tells that from a NULL, which gives no point.

@@ -1,5 +1,3 @@
-{{ config(materialized='ephemeral') }}
-
 with attempts as (select * from {{ ref('int_attempts') }}),
 
 pieces as (select * from {{ ref('int_pieces') }}),

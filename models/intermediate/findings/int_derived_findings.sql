@@ -1,4 +1,4 @@
-{{ config(materialized='ephemeral') }}
+{{ empty_without(ref('stg_settings') ~ " where kind = 'derived'") }}
 
 with inputs as (select * from {{ ref('int_derived_inputs') }}),
 

@@ -1,5 +1,3 @@
-{{ config(materialized='ephemeral') }}
-
 with links as (select * from {{ ref('int_log_links') }}),
 
 logs as (select * from {{ ref('int_logs') }}),

@@ -1,4 +1,4 @@
-{{ config(materialized='ephemeral') }}
+{{ empty_without(ref('stg_loads') ~ ' where generation > 0') }}
 
 with logs as (select * from {{ ref('stg_logs') }}),
 

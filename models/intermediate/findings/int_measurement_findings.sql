@@ -1,5 +1,3 @@
-{{ config(materialized='ephemeral') }}
-
 with pieces as (select * from {{ ref('int_pieces') }}),
 
 ranks as (

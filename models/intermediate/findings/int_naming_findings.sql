@@ -1,5 +1,3 @@
-{{ config(materialized='ephemeral') }}
-
 with logs as (select * from {{ ref('int_logs') }}),
 
 links as (select * from {{ ref('int_log_links') }}),

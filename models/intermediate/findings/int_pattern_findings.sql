@@ -1,4 +1,4 @@
-{{ config(materialized='ephemeral') }}
+{{ empty_without(ref('int_proposals')) }}
 
 with proposals as (select * from {{ ref('int_proposals') }}),
 

@@ -1,5 +1,3 @@
-{{ config(materialized='ephemeral') }}
-
 -- Runs that are averaged although they differ in something that was dropped or ignored.
 with runs as (select * from {{ ref('int_runs') }}),
 

@@ -1,5 +1,3 @@
-{{ config(materialized='ephemeral') }}
-
 with logs as (select * from {{ ref('int_logs') }}),
 
 attempts as (select * from {{ ref('int_attempts') }}),

@@ -1,4 +1,4 @@
-{{ config(materialized='ephemeral') }}
+{{ empty_without(ref('stg_settings')) }}
 
 with logs as (select * from {{ ref('int_logs') }}),
 

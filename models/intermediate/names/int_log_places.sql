@@ -17,7 +17,8 @@ located as (
         -- An evaluation that lies apart from its run is named by the path of its model.
         case when logs.log_kind = 'evaluation' and stated.seed is not null and own.seed is null then stated else own end
             as place,
-        count(distinct logs.arm) over (partition by logs.path) > 1 as file_has_several_arms
+        logs.path in (select all_logs.path from logs as all_logs group by all having count(distinct all_logs.arm) > 1)
+            as file_has_several_arms
     from logs
     left join paths as own on logs.naming_path = own.path and own.scope = ''
     left join paths as stated on logs.stated_path = stated.path and stated.scope = ''
@@ -26,7 +27,7 @@ located as (
 
 compared as (
     select
-        *,
+        log_id,
         -- Where each row of a table has a name of its own, such as an id, its algorithm is the arm.
         is_table_row and algorithm is not null and (
             name_arm is null or (
@@ -66,4 +67,5 @@ select
     -- A folder named for the time or for a job's number, as Hydra's are, is as good as a made-up name.
     coalesce(place.seed is null and (has_generated_name or (config_seed is not null and place.is_arm_wordless)), false)
         as is_unnamed
-from compared
+from located
+inner join compared using (log_id)

@@ -77,11 +77,8 @@ named as (
         * exclude (config_name) replace (has_generated_name and config_name is null as has_generated_name),
         case when has_generated_name then config_name else coalesce(name, config_name) end as stated_name,
         -- What lies inside a tracker's own folder says nothing about the run.
-        case
-            when not regexp_matches(path, 'run-|-run|mlruns') then path
-            else
-                regexp_replace(path, {{ spelling('wandb_folder', '/(?:', '|latest-run|mlruns/[0-9]+)(?:/.*)?$') }}, '/')
-        end as outer_path
+        regexp_replace(path, {{ spelling('wandb_folder', '/(?:', '|latest-run|mlruns/[0-9]+)(?:/.*)?$') }}, '/')
+            as outer_path
     from stated
 )
 

@@ -1,3 +1,5 @@
+{{ empty_without(ref('stg_settings') ~ " where kind = 'pattern'") }}
+
 with logs as (select * from {{ ref('int_logs') }}),
 
 patterns as (select * from {{ ref('stg_settings') }} where kind = 'pattern'),

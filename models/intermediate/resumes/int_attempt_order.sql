@@ -15,7 +15,7 @@ segments as (
 
 starts as (
     select
-        *,
+        attempt_id, run_id, log_id, log_kind, path, path_from_run, key, generation, segment, is_overwritten, last_step,
         arg_min(started_at, segment) over log as log_started_at,
         arg_min(coalesce(first_training_step, first_step), segment) over log as log_first_step,
         max(last_step) over log as log_last_step
@@ -45,8 +45,7 @@ timed as (
 
 ordered as (
     select
-        *,
-        stated_status = 'finished' or last_training_step >= coalesce(planned_steps, inventory_steps) as is_finished,
+        attempt_id,
         row_number() over (
             partition by run_id, log_kind
             order by
@@ -67,7 +66,8 @@ ordered as (
 )
 
 select
-    * exclude (
-        all_are_timed, is_overwritten, file_started_at, file_first_step, file_last_step, log_last_step, inventory_steps
-    )
-from ordered
+    segments.* exclude (is_overwritten, inventory_steps),
+    stated_status = 'finished' or last_training_step >= coalesce(planned_steps, inventory_steps) as is_finished,
+    ordered.attempt_number
+from segments
+inner join ordered using (attempt_id)

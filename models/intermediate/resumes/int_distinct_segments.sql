@@ -1,5 +1,3 @@
-{{ config(materialized='view') }}
-
 with segments as (select * from {{ ref('int_segments') }}),
 
 logs as (select * from {{ ref('int_logs') }}),

@@ -1,4 +1,4 @@
-{{ config(materialized='view') }}
+{{ empty_without(ref('int_distinct_segments') ~ ' group by run_id, log_kind having count(*) > 1') }}
 
 -- Where every rank of a job opens a log, those logs cover the same steps at the same time. A restart cannot do that.
 with segments as (

@@ -2,6 +2,9 @@ models:
   - name: int_link_keys
     description: One row per key, such as a W&B id or a folder, that a log offers or seeks.
 
+  - name: int_model_keys
+    description: One row per log and list of keys by which an evaluation finds the run of its model.
+
   - name: int_log_leaders
     description: One row per log, with the better-informed log that it takes its names from, or itself.
 

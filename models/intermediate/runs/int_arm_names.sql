@@ -25,14 +25,13 @@ fields as (
         case
             when place = 1 and regexp_full_match(text, '{{ field_pattern("date") }}') then 'time'
             when
-                not coalesce(list_contains(setting_words, lower(ltrim(fields[place - 1], '-_/ '))), false)
+                not coalesce(list_contains({{ name_words(['setting']) }}, lower(ltrim(fields[place - 1], '-_/ '))), false)
                 or len(text) > 6
                 then {{ field_kind('text') }}
         end as kind,
         string_agg(case when kind is null then field else '#' end, '' order by place) over (partition by project, arm)
             as template
     from (select * exclude (keys), unnest(fields) as field, generate_subscripts(fields, 1) as place from names)
-    cross join (select {{ name_words(['setting']) }} as setting_words)
 ),
 
 -- A field that is constant stays, and so does one with several seeds under a value: it is part of the arm.
@@ -100,12 +99,11 @@ plain_names as (
         keys,
         ltrim(
             array_to_string(
-                list_filter(fields, lambda field: not list_contains(words, lower(ltrim(field, '-_ ')))), ''
+                list_filter(fields, lambda field: not list_contains({{ plain_words() }}, lower(ltrim(field, '-_ ')))), ''
             ), '-_ '
         )
             as plain_name
     from names
-    cross join (select {{ name_words(['container', 'generic', 'file']) }} as words)
     where len(seeds) > 0
 ),
 

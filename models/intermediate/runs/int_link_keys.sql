@@ -8,50 +8,14 @@ with names as (
         not is_table_row and log_kind != 'evaluation' as is_training_log,
         is_training_log and (is_self_named or states_project or seed_source = 'config') as knows_its_run,
         is_training_log and not states_project as may_follow,
-        -- The folders that it lies in, the outermost first. Of two runs of one name, the nearer is meant.
-        list_transform(range(len(parts)), lambda n: array_to_string(parts[:n], '/') || ':') as surroundings,
         -- open-instruct's run names end in the time, so they are as good as a W&B id.
         list_append(wandb_ids, nullif(regexp_extract(run_name, '^.+__[0-9]+__[0-9]{9,11}$'), '')) as ids,
         -- amber-seed1 and config_amber_seed1 are one name.
-        array_to_string(list_filter({{ words_of('arm') }}, lambda word: not list_contains(generic_words, word)), '_')
+        array_to_string(list_filter({{ words_of('arm') }}, lambda word: not list_contains({{ plain_words() }}, word)), '_')
         || '#' || seed as plain_name
     from {{ ref('int_log_names') }}
-    cross join (select {{ name_words(['container', 'generic', 'file']) }} as generic_words)
 ),
 
--- The folders that a run's models are saved in, and those that an evaluation's model may be in.
-model_folders as (
-    select log_id, surroundings, unnest([run_parts, stated_parts]) as parts
-    from names
-    where log_kind = 'inventory' or is_training_log
-    union all
-    select names.log_id, names.surroundings, string_split(trim(stages.output_model, '/'), '/') as parts
-    from {{ ref('stg_stages') }} as stages
-    inner join {{ ref('stg_logs') }} as logs on stages.load_id = logs.load_id and stages.log_number = logs.log_number
-    inner join names on logs.log_id = names.log_id
-),
-
--- lighteval writes a local path with _ for /. Any ending of it may be a folder and a run's name.
-evaluations as (
-    select
-        *,
-        list_transform(range(len(pieces) - 1, 0, -1), lambda n: array_to_string(pieces[n:], '_')) as endings
-    from (
-        select
-            *,
-            string_split(
-                regexp_replace(
-                    regexp_extract(evaluated_model, '^[^/]*_[^/]*$'),
-                    {{ spelling('checkpoint_folder', '_(?:', '.*|final|merged)?_?$') }}, ''
-                ),
-                '_'
-            ) as pieces
-        from names
-        where log_kind = 'evaluation' and user_arm is null
-    )
-),
-
-{% set near = "list_transform(surroundings, lambda folder: folder || {})" %}
 -- noqa: disable=AL03
 key_lists as (
     select log_id, 'id' as link, true as is_offer, ids as keys from names
@@ -110,48 +74,15 @@ key_lists as (
 
     -- A config that lies apart from every log joins the nearest one of its name and seed.
     union all
-    select log_id, 'name', first_values is not null, {{ near.format('plain_name') }}[-3:]
+    select log_id, 'name', first_values is not null, {{ in_surroundings('parts', 'plain_name') }}[-3:]
     from names
     left join {{ ref('int_log_shapes') }} using (log_id)
     qualify
         count(*) filter (where log_kind = 'config') over () > 0 and not states_project
         and (first_values is not null or (log_kind = 'config' and count(first_values) over (partition by folder) = 0))
 
-    -- A model is often evaluated on another machine, where only the end of its path is the same.
     union all
-    select
-        log_id, unnest(['model', 'model folder']), true,
-        {{ near.format('parts[-1]') }} || {{ tails('parts') }}
-    from model_folders
-    where len(parts) > 0 and exists (select 1 from evaluations)
-    union all
-    select log_id, 'model folder', false, {{ tails('run_parts') }}[2:] from evaluations
-    union all
-    select
-        log_id, 'model', false,
-        -- The last name alone is enough if it has a seed, or if no more is stated.
-        case
-            when len(stated_parts) = 1 or regexp_matches(stated_parts[-1], {{ spelling('seed', '(?i).[-_]') }})
-                then {{ near.format('stated_parts[-1]') }}
-            else []
-        end
-        || {{ tails('stated_parts') }}[2:]
-    from evaluations
-    union all
-    select
-        log_id, 'model', false,
-        list_transform(
-            list_filter(
-                endings, lambda ending: regexp_matches(ending, '^(outputs?|checkpoints?|ckpts?|runs|models|saves)_')
-            ),
-            lambda ending: regexp_replace(ending, '^[a-z]+_', '')
-        )
-    from evaluations
-    union all
-    select log_id, 'flattened model', false, endings from evaluations
-    union all
-    select log_id, 'flattened model', true, [array_to_string(parts[-2:], '_')] from model_folders
-    where len(parts) > 1 and exists (select 1 from evaluations)
+    select * from {{ ref('int_model_keys') }}
 )
 
 select distinct *

@@ -19,14 +19,9 @@ with logs as (
             as both_paths,
         coalesce(
             names.pattern_step,
-            case
-                when {{ may_hold_tool_folder('both_paths') }}
-                    then
-                        try_cast(
-                            regexp_extract(both_paths, {{ spelling('checkpoint_folder', '.*[/_]', '(?:[/_.|]|$)') }}, 1)
-                            as bigint
-                        )
-            end,
+            try_cast(
+                regexp_extract(both_paths, {{ spelling('checkpoint_folder', '.*[/_]', '(?:[/_.|]|$)') }}, 1) as bigint
+            ),
             names.place.step
         ) as step_in_path,
         shapes.keys,

@@ -1,4 +1,4 @@
-{{ config(materialized='ephemeral') }}
+{{ empty_without(ref('int_sample_sets')) }}
 
 with sets as (select * from {{ ref('int_sample_sets') }}),
 

@@ -1,3 +1,5 @@
+{{ empty_without(ref('stg_sample_sets')) }}
+
 with placed as (
     select
         sets.* exclude (step, task),

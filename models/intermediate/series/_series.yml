@@ -23,6 +23,9 @@ models:
     data_tests:
       - unique_key: {name: int_log_parts_key, arguments: {columns: [log_id]}}
 
+  - name: int_log_titles
+    description: One row per log that could be of held-out data, with what its file or folder is called.
+
   - name: int_held_out_keys
     description: One row per key of an evaluation's file that needs a prefix to tell it from training's.
 

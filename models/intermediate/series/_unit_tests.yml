@@ -9,11 +9,7 @@ unit_tests:
           - {metric: loss, priority: 1, key: loss}
           - {metric: eval_loss, priority: 1, key: eval_loss}
       - input: ref('metric_words')
-        rows:
-          - {meaning: held_out, word: eval, only_at_start: false}
-          - {meaning: timer, word: timing, only_at_start: false}
-          - {meaning: training, word: loss, only_at_start: false}
-          - {meaning: training, word: reward, only_at_start: false}
+        rows: []
       - input: ref('stg_settings')
         format: sql
         rows: select '' as kind, '' as name, '' as value, 0 as rank

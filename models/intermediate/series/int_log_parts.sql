@@ -1,3 +1,5 @@
+{{ empty_without(ref('stg_logs') ~ " where log_kind = 'tensorboard'") }}
+
 -- A TensorBoard writer puts some of what it logs in subfolders. Those files are parts of its log, and no restarts.
 with logs as (
     select

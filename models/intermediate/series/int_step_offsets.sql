@@ -1,4 +1,4 @@
-{{ config(materialized='view') }}
+{{ empty_without(ref('stg_logs') ~ ' where continues_steps') }}
 
 -- A W&B run that is resumed offline counts from 0 again. `wandb sync` numbers its rows on from the last file's end,
 -- and so does this: after a file with steps 0 to 4, steps 0 to 2 become 5 to 7.

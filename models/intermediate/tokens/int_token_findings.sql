@@ -1,4 +1,4 @@
-{{ config(materialized='ephemeral') }}
+{{ empty_without(ref('int_token_steps')) }}
 
 with token_steps as (select * from {{ ref('int_token_steps') }}),
 

@@ -1,3 +1,5 @@
+{{ empty_without(ref('stg_token_listings')) }}
+
 select
     listings.*,
     loads.run_id,

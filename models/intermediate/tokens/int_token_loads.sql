@@ -1,3 +1,5 @@
+{{ empty_without(ref('stg_logs') ~ " where log_kind = 'tokens'") }}
+
 with parts as (select * from {{ ref('stg_logs') }} where log_kind = 'tokens'),
 
 attempts as (select * from {{ ref('int_attempts') }})

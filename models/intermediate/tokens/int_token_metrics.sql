@@ -1,3 +1,5 @@
+{{ empty_without(ref('int_logprob_steps')) }}
+
 -- A step that lacks some ranks would pass for a whole one among other seeds, so it gives no point.
 with steps as (
     select * from {{ ref('int_logprob_steps') }}

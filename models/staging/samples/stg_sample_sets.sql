@@ -1,4 +1,5 @@
 {{ config(materialized='table') }}
+{{ empty_without(source('lake', 'sample_sets')) }}
 
 with loads as (select * from {{ source('lake', 'loads') }}),
 

@@ -2,10 +2,11 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 from warehouse.errors import WarehouseError
 from warehouse.ingest.errors import NO_ROOM, write_failure
-from warehouse.ingest.lake.disk import write_atomically
+from warehouse.ingest.lake.disk import flush_to_disk, write_atomically
 from warehouse.ingest.lake.manifest import Manifest, files_of
 from warehouse.storage.builds import publish, run_ids
 from warehouse.storage.builds.dbt import run_dbt
@@ -69,8 +70,12 @@ def _build_on(last: Build, layout: Layout, manifest: Manifest, draft: Build) -> 
     if not publish.copy_published(last, draft):
         return False
     try:
-        _run_models(layout, draft)
-    except WarehouseError:
+        with ThreadPoolExecutor(1) as pool:
+            # Most of the copy will not change, so it goes to disk while the models run.
+            flushing = pool.submit(flush_to_disk, draft.folder, [draft.database.name])
+            _run_models(layout, draft)
+            flushing.result()
+    except (WarehouseError, OSError):
         return False
     return True
 

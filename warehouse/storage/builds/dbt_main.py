@@ -15,6 +15,7 @@ from warehouse.storage.builds.child import end_with_parent
 
 _LONGEST_MESSAGE = 1500
 _MOUNT_HOOKS = ("mount_path", "mount_manifest", "mount_tables")
+_HINT = re.compile(r"/\*(batch_starts|empty_without): (.*?) \*/", re.DOTALL)
 _RELATION = re.compile(r'(?<="warehouse"\.)"\w+"\."\w+"|\blake\.\w+')
 
 
@@ -62,13 +63,18 @@ def recorded(nodes: list[Any]) -> dict[str, Any]:
 def _step(node: Any) -> dict[str, Any]:
     kind = node.config.materialized
     sql = node.compiled_code if kind == "test" else Path(node.build_path).read_text(encoding="utf-8")
+    relation = f"{node.schema}.{node.alias}"
+    hints = dict(_HINT.findall(sql))
     return {
         "name": node.name,
         "kind": kind if kind in ("view", "table", "test") else "incremental",
-        "relation": f"{node.schema}.{node.alias}",
+        "relation": relation,
         # From the text, which unlike dbt's graph also has what ephemeral models and macros read.
         "inputs": sorted({name.replace('"', "") for name in _RELATION.findall(sql)}),
         "sql": sql,
+        "batch_starts": hints.get("batch_starts", ""),
+        "empty_without": hints.get("empty_without", ""),
+        "emptying_sql": sql.replace(node.compiled_code, f"from {relation} limit 0") if "empty_without" in hints else "",
     }
 
 

@@ -30,6 +30,10 @@ class Step(TypedDict):
     relation: str  # SCHEMA.NAME
     inputs: list[str]  # the relations that it reads
     sql: str
+    # These are empty for most steps. The macros of the same names explain the two queries.
+    batch_starts: str
+    empty_without: str
+    emptying_sql: str  # stands in for `sql` where `empty_without` finds no row
 
 
 @dataclass(frozen=True)

@@ -1,91 +1,82 @@
-"""A quick build: runs a recording's SQL on a draft, and skips each step whose inputs are as they were."""
+"""A quick build: runs a recording's steps on a draft, side by side, and skips each one whose inputs are as they were."""
 
 import os
-import re
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
 
-from warehouse.errors import WarehouseError
-from warehouse.storage.builds.dbt import build_failure
+from warehouse.storage.builds import steps
 from warehouse.storage.builds.recording import Recording, Step
-from warehouse.storage.layout import LAKE_VARIABLE, Layout
-from warehouse.storage.sql import Connection, literal, plain_errors
+from warehouse.storage.layout import Layout
+from warehouse.storage.sql import Connection, literal
 
-# What the macro `store_sql` leaves: the lake table that it depends on, its query, and the empty store's answer.
-_STORE_SQL = re.compile(r"/\*store_sql (\w+): (.*?) \*/.*?/\*end\*/", re.DOTALL)
-_DIGEST = "sum(hash(hash(whole_row))::hugeint)"
 _LAKE_DIGESTS = f"""
-    select 'lake.' || table_name, {_DIGEST} from lake.files as whole_row group by table_name
-    union all select 'lake.loads', {_DIGEST} from lake.loads as whole_row
-    union all select 'lake.settings', {_DIGEST} from lake.settings as whole_row
-    union all select 'lake.run_ids', {_DIGEST} from lake.run_ids as whole_row
+    select 'lake.' || table_name, {steps.DIGEST} from lake.files as whole_row group by table_name
+    union all select 'lake.loads', {steps.DIGEST} from lake.loads as whole_row
+    union all select 'lake.settings', {steps.DIGEST} from lake.settings as whole_row
+    union all select 'lake.run_ids', {steps.DIGEST} from lake.run_ids as whole_row
 """
+# Most of these are waiting for their inputs at any moment.
+_STEPS_AT_ONCE = 8
 
 
 def replay(recording: Recording, layout: Layout, database: Path) -> None:
     """Bring up to date a database that was built from the same project, by dbt or by this."""
-    memory = {"memory_limit": limit} if (limit := os.environ.get("WAREHOUSE_BUILD_MEMORY")) else {}
-    name = "The lake"
-    try:
-        with plain_errors(), duckdb.connect(database, config=recording.config | memory) as connection:
-            connection.execute("set enable_progress_bar = false")
-            changed = _mount(connection, recording, layout)
-            for step in recording.steps:
-                name = step["name"]
-                if _is_fed(step["sql"], changed) or not changed.isdisjoint(step["inputs"]):
-                    changed |= _run(connection, step, changed)
-            name = "The database"
-            connection.execute("force checkpoint")
-    except _FailedCheckError as failure:
-        raise build_failure(f"The check {name} found {failure} rows that break it.") from None
-    except WarehouseError as error:
-        raise build_failure(f"{name} could not be built: {error}") from None
+    with steps.failing_as("The database"):
+        engine = _open(recording, database)
+    with engine:
+        with steps.failing_as("The lake"), steps.session(engine, layout) as connection:
+            changed = _mount(connection, recording)
+        _run_all(recording.steps, engine, layout, changed)
+        with steps.failing_as("The database"):
+            engine.execute("force checkpoint warehouse")
 
 
-class _FailedCheckError(Exception):
-    pass
+def _open(recording: Recording, database: Path) -> Connection:
+    """A draft that a crash cuts short is thrown away, and a whole one is flushed when sealed. So it needs no log."""
+    config = recording.config | {"temp_directory": f"{database}.tmp", "fsync_mode": "none"}
+    if limit := os.environ.get("WAREHOUSE_BUILD_MEMORY"):
+        config["memory_limit"] = limit
+    engine = duckdb.connect(":memory:", config=config)
+    return engine.execute(f"attach {literal(database)} as warehouse (recovery_mode no_wal_writes)")
 
 
-def _mount(connection: Connection, recording: Recording, layout: Layout) -> set[str]:
+def _mount(connection: Connection, recording: Recording) -> set[str]:
     """Present this store's lake. Returns the names of its tables that differ from the draft's."""
     path_sql, manifest_sql, *view_sqls = recording.mount_sql
     before = set(connection.execute(_LAKE_DIGESTS).fetchall())
-    connection.execute(f"set variable {LAKE_VARIABLE} = {literal(layout.lake)}; begin")
-    _execute(connection, path_sql + manifest_sql)
+    connection.begin()
+    steps.execute(connection, path_sql + manifest_sql)
     changed = {name for name, _ in before ^ set(connection.execute(_LAKE_DIGESTS).fetchall())}
     for sql in view_sqls:
-        if _is_fed(sql, changed):
-            _execute(connection, sql)
+        if steps.is_fed(sql, changed):
+            steps.execute(connection, sql)
     connection.commit()
     return changed
 
 
-def _run(connection: Connection, step: Step, changed: set[str]) -> set[str]:
-    """Returns the step's relation, unless its rows are known to be as they were."""
-    if step["kind"] == "test":
-        [(n_rows,)] = connection.execute(f"select count(*) from ({step['sql']}\n)").fetchall()
-        if n_rows:
-            raise _FailedCheckError(n_rows)
-        return set()
-    if step["kind"] == "view":
-        if _is_fed(step["sql"], changed):
-            _execute(connection, step["sql"])
-        return {step["relation"]}
-    # An incremental table is too large to hash, so it counts as unchanged only if it stays empty.
-    digest = (
-        f"select {_DIGEST if step['kind'] == 'table' else 'nullif(count(*), 0)'} from {step['relation']} as whole_row"
-    )
-    [(before,)] = connection.execute(digest).fetchall()
-    _execute(connection, f"begin; {step['sql']}\n; commit")
-    [(after,)] = connection.execute(digest).fetchall()
-    return set() if before == after and (step["kind"] == "table" or after is None) else {step["relation"]}
+def _run_all(recorded: list[Step], engine: Connection, layout: Layout, changed: set[str]) -> None:
+    """Adds to `changed` each relation whose rows may differ from what they were."""
 
+    def run_after(step: Step, inputs: list[Future[None]]) -> None:
+        for running in inputs:
+            running.result()
+        is_due = steps.is_fed(step["sql"], changed) or any(name in changed for name in step["inputs"])
+        if is_due and steps.run(step, engine, layout, changed):
+            changed.add(step["relation"])
 
-def _is_fed(sql: str, changed: set[str]) -> bool:
-    """Whether the SQL lists the files of a lake table that has changed."""
-    return any(f"lake.{table}" in changed for table, _ in _STORE_SQL.findall(sql))
-
-
-def _execute(connection: Connection, sql: str) -> None:
-    connection.execute(_STORE_SQL.sub(lambda found: connection.execute(found[2]).fetchall()[0][0], sql))
+    started: dict[str, Future[None]] = {}
+    pool = ThreadPoolExecutor(_STEPS_AT_ONCE)
+    try:
+        for step in recorded:
+            inputs = [started[name] for name in step["inputs"] if name in started]
+            if step["kind"] == "incremental":
+                # These are the large ones. Here they take turns with the memory, and Ctrl-C can stop them.
+                run_after(step, inputs)
+            else:
+                started[step["relation"]] = pool.submit(run_after, step, inputs)
+        for running in started.values():
+            running.result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,88 @@
+"""Runs one step of a recording on a draft."""
+
+import re
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+
+from warehouse.errors import WarehouseError
+from warehouse.storage.builds.dbt import build_failure
+from warehouse.storage.builds.recording import Step
+from warehouse.storage.layout import LAKE_VARIABLE, Layout
+from warehouse.storage.sql import Connection, literal, plain_errors
+
+DIGEST = "sum(hash(hash(whole_row))::hugeint)"
+# What the macro `store_sql` leaves: the lake table that it depends on, its query, and the empty store's answer.
+_STORE_SQL = re.compile(r"/\*store_sql (\w+): (.*?) \*/.*?/\*end\*/", re.DOTALL)
+
+
+def run(step: Step, engine: Connection, layout: Layout, changed: Container[str]) -> bool:
+    """Returns False if the step's rows are known to be as they were."""
+    if step["kind"] == "view" and not is_fed(step["sql"], changed):
+        return True
+    n_failures = 0
+    with failing_as(step["name"]), session(engine, layout) as connection:
+        if step["kind"] == "view":
+            execute(connection, step["sql"])
+        elif step["kind"] == "test":
+            n_failures = _value(connection, f"select count(*) from ({step['sql']}\n)")
+        else:
+            return _rebuild(connection, step)
+    if n_failures:
+        raise build_failure(f"The check {step['name']} found {n_failures} rows that break it.")
+    return True
+
+
+def _rebuild(connection: Connection, step: Step) -> bool:
+    count, digest = (
+        f"select {measure} from warehouse.{step['relation']} as whole_row" for measure in ("count(*)", DIGEST)
+    )
+    with connection.cursor() as old:
+        # A transaction goes on seeing the table as it was.
+        n_rows = _value(old.begin(), count)
+        if step["empty_without"] and not connection.execute(step["empty_without"]).fetchall():
+            if n_rows:
+                execute(connection, step["emptying_sql"])
+            return bool(n_rows)
+        _fill(connection, step)
+        if _value(connection, count) != n_rows:
+            return True
+        # An incremental table is too large to hash, so it counts as unchanged only if it stays empty.
+        return bool(n_rows) and (step["kind"] != "table" or _value(connection, digest) != _value(old, digest))
+
+
+def _fill(connection: Connection, step: Step) -> None:
+    starts = connection.execute(step["batch_starts"]).fetchall() if step["batch_starts"] else []
+    for first, end in pairwise([0, *(start for (start,) in starts), 1 << 64]):
+        if starts:
+            connection.execute(f"set variable first_part = {first}; set variable last_part = {end - 1}")
+        execute(connection, f"begin; {step['sql']}\n; commit")
+
+
+def session(engine: Connection, layout: Layout) -> Connection:
+    return engine.cursor().execute(
+        f"use warehouse; set enable_progress_bar = false; set variable {LAKE_VARIABLE} = {literal(layout.lake)}"
+    )
+
+
+@contextmanager
+def failing_as(name: str) -> Iterator[None]:
+    try:
+        with plain_errors():
+            yield
+    except WarehouseError as error:
+        raise build_failure(f"{name} could not be built: {error}") from None
+
+
+def is_fed(sql: str, changed: Container[str]) -> bool:
+    """Whether the SQL lists the files of a lake table that has changed."""
+    return any(f"lake.{table}" in changed for table, _ in _STORE_SQL.findall(sql))
+
+
+def execute(connection: Connection, sql: str) -> None:
+    connection.execute(_STORE_SQL.sub(lambda found: _value(connection, found[2]), sql))
+
+
+def _value(connection: Connection, query: str) -> Any:
+    return connection.execute(query).fetchall()[0][0]
