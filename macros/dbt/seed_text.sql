@@ -5,7 +5,10 @@
 #}
 {% macro seed_text(seed, text, condition) -%}
     {%- set _ = ref(seed) -%}
-    {%- set query = "select string_agg(text, ' ' order by text) from (select " ~ text ~ " as text from staging." ~ seed ~ " where " ~ condition ~ ")" -%}
+    {%- set query -%}
+        select string_agg(text, ' ' order by text)
+        from (select {{ text }} as text from staging.{{ seed }} where {{ condition }})
+    {%- endset -%}
     {{ sql_text(run_query(query)[0][0]) if execute else "''" }}
 {%- endmacro %}
 

@@ -22,11 +22,16 @@ cells as (
     select run_key, points.step, wanted.place, points.value, true as makes_row
     from {{ ref('int_points') }} as points
     inner join wanted using (run_key, metric_key)
-    where points.step is not null and metric_key in (select distinct wanted.metric_key from wanted)
+    where points.step is not null and metric_key in (select distinct listed.metric_key from wanted as listed)
     union all
     -- A metric on a second clock goes in the row of the training step that came next: with four updates to a rollout,
     -- the reward of rollout 2 stands beside the loss of update 8.
-    select run_key, training_step, list_position({{ columns }}, metric) as place, arg_max(value, step) as value, false
+    select
+        run_key,
+        training_step,
+        list_position({{ columns }}, metric) as place,
+        arg_max(value, step) as value,
+        false as makes_row
     from {{ ref('int_clock_steps') }}
     where run_key in (select curves.run_key from curves)
     group by run_key, training_step, metric
@@ -68,8 +73,9 @@ totals as (
         case when seconds is not null then sum(try_cast(seconds as decimal(18, 6))) over by_step end::double
             as elapsed_s,
         -- The tokens of each step add up to the total only if every step's were logged.
-        case when step_tokens is not null and count(step_tokens) over by_step >= step then sum(step_tokens) over by_step end
-            as added_tokens
+        case
+            when step_tokens is not null and count(step_tokens) over by_step >= step then sum(step_tokens) over by_step
+        end as added_tokens
     from timed
     where seconds is not null or step_tokens is not null
     window by_step as (partition by run_key order by step rows unbounded preceding)

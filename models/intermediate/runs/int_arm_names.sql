@@ -25,7 +25,9 @@ fields as (
         case
             when place = 1 and regexp_full_match(text, '{{ field_pattern("date") }}') then 'time'
             when
-                not coalesce(list_contains({{ name_words(['setting']) }}, lower(ltrim(fields[place - 1], '-_/ '))), false)
+                not coalesce(
+                    list_contains({{ name_words(['setting']) }}, lower(ltrim(fields[place - 1], '-_/ '))), false
+                )
                 or len(text) > 6
                 then {{ field_kind('text') }}
         end as kind,
@@ -99,7 +101,8 @@ plain_names as (
         keys,
         ltrim(
             array_to_string(
-                list_filter(fields, lambda field: not list_contains({{ plain_words() }}, lower(ltrim(field, '-_ ')))), ''
+                list_filter(fields, lambda field: not list_contains({{ plain_words() }}, lower(ltrim(field, '-_ ')))),
+                ''
             ), '-_ '
         )
             as plain_name

@@ -11,8 +11,9 @@ with names as (
         -- open-instruct's run names end in the time, so they are as good as a W&B id.
         list_append(wandb_ids, nullif(regexp_extract(run_name, '^.+__[0-9]+__[0-9]{9,11}$'), '')) as ids,
         -- amber-seed1 and config_amber_seed1 are one name.
-        array_to_string(list_filter({{ words_of('arm') }}, lambda word: not list_contains({{ plain_words() }}, word)), '_')
-        || '#' || seed as plain_name
+        array_to_string(
+            list_filter({{ words_of('arm') }}, lambda word: not list_contains({{ plain_words() }}, word)), '_'
+        ) || '#' || seed as plain_name
     from {{ ref('int_log_names') }}
 ),
 

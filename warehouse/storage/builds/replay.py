@@ -1,4 +1,4 @@
-"""A quick build: runs a recording's steps on a draft, side by side, and skips each one whose inputs are as they were."""
+"""A quick build: runs a recording's steps on a draft, side by side, and skips each one whose inputs are unchanged."""
 
 import os
 from concurrent.futures import Future, ThreadPoolExecutor
