@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -27,6 +29,14 @@ def lacking(what):
 def require_data():
     if not DATA.is_dir():
         lacking("the real logs in ../shared/data")
+
+
+def install(folder, *requirements):
+    """Install into the virtual environment at `folder`, which is made if need be. Returns its programs' folder."""
+    uv = [sys.executable, "-m", "uv", "--quiet"]
+    subprocess.run([*uv, "venv", "--allow-existing", "--python", sys.executable, folder], check=True)
+    subprocess.run([*uv, "pip", "install", "--python", folder, *requirements], check=True)
+    return folder / "bin"
 
 
 def write(path, text):

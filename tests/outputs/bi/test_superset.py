@@ -1,11 +1,9 @@
 """A real Apache Superset on loopback. Its environment is made once, in $WAREHOUSE_SUPERSET_ENV or the user's cache."""
 
-import json
 import os
 import secrets
 import shutil
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -14,21 +12,12 @@ import requests
 
 import warehouse
 from handmade import cli, free_port
-from helpers import write, write_jsonl
+from helpers import install, write, write_jsonl
 
 pytestmark = pytest.mark.slow
 # Superset leaves its own dependencies open, and not every later release of them works with it.
 REQUIREMENTS = ["apache-superset[duckdb]==6.1.0", "cachetools", "flask-caching==2.3.1", "rich"]
 ENVIRONMENT = Path(os.environ.get("WAREHOUSE_SUPERSET_ENV") or Path.home() / ".cache" / "warehouse" / "superset")
-
-
-def install():
-    stamp = ENVIRONMENT / "requirements.json"
-    if not stamp.exists() or json.loads(stamp.read_text()) != REQUIREMENTS:
-        subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
-        pip = [ENVIRONMENT / "bin" / "python", "-m", "pip"]
-        subprocess.run([*pip, "install", "--quiet", "--no-compile", *REQUIREMENTS], check=True)
-        stamp.write_text(json.dumps(REQUIREMENTS))
 
 
 class Superset:
@@ -59,7 +48,7 @@ class Superset:
 
 @pytest.fixture(scope="module")
 def superset(tmp_path_factory):
-    install()
+    install(ENVIRONMENT, *REQUIREMENTS)
     home, port, password = tmp_path_factory.mktemp("superset"), free_port(), secrets.token_hex()
     environment = os.environ | {
         "SUPERSET_HOME": str(home),

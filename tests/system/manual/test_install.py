@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from helpers import ROOT
+from helpers import ROOT, install
 
 pytestmark = pytest.mark.slow
 
@@ -24,14 +24,12 @@ def build_wheel(folder, **environment):
     for name in run("git", "ls-files", cwd=ROOT).stdout.splitlines():
         (folder / "source" / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, folder / "source" / name, follow_symlinks=False)
-    run(sys.executable, "-m", "build", "--outdir", "dist", "source", cwd=folder, **environment)
+    run(sys.executable, "-m", "build", "--installer", "uv", "--outdir", "dist", "source", cwd=folder, **environment)
     return next((folder / "dist").glob("*.whl"))
 
 
-def install(folder, requirement):
-    run(sys.executable, "-m", "venv", "venv", cwd=folder)
-    run("venv/bin/pip", "install", "-q", "--no-compile", "-c", ROOT / "constraints.txt", requirement, cwd=folder)
-    return folder / "venv/bin/warehouse"
+def installed_program(folder, requirement):
+    return install(folder / "venv", "-c", ROOT / "constraints.txt", requirement) / "warehouse"
 
 
 def test_the_base_install_needs_no_compiler_and_runs_the_demo(tmp_path):
@@ -39,7 +37,7 @@ def test_the_base_install_needs_no_compiler_and_runs_the_demo(tmp_path):
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"warehouse"}
     assert not any(name.endswith(".so") for name in names)
-    warehouse = install(tmp_path, wheel)
+    warehouse = installed_program(tmp_path, wheel)
     assert "clip_higher" in run(warehouse, "demo", cwd=tmp_path).stdout
     store = {"WAREHOUSE_STORE": "warehouse-demo"}
     assert "mean_abs_diff" in run(warehouse, "query", "logprob_gap", "--format", "csv", cwd=tmp_path, **store).stdout
@@ -49,7 +47,7 @@ def test_the_base_install_needs_no_compiler_and_runs_the_demo(tmp_path):
 
 
 def test_the_install_with_every_extra_runs_the_demo(tmp_path):
-    warehouse = install(tmp_path, f"{build_wheel(tmp_path)}[all]")
+    warehouse = installed_program(tmp_path, f"{build_wheel(tmp_path)}[all]")
     assert "clip_higher" in run(warehouse, "demo", cwd=tmp_path).stdout
     run(warehouse, "plot", "--metric", "reward", "-o", "a.png", "--store", "warehouse-demo", cwd=tmp_path)
     run(warehouse, "report", "-o", "a.html", "--store", "warehouse-demo", cwd=tmp_path)
