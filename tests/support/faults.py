@@ -6,6 +6,7 @@ import resource
 import signal
 import sys
 import time
+from itertools import count
 from pathlib import Path
 
 from warehouse.cli import main
@@ -21,18 +22,29 @@ def commit_each_source():
     commit.COMMIT_SECONDS = 0
 
 
-def kill_at(number):
-    """SIGKILL just before the caller's nth change to any file."""
-    caller, left = os.getpid(), int(number)
+def _before_each_change(action):
+    """Call `action` just before the caller, and no worker of its, changes any file."""
+    caller = os.getpid()
 
     def hook(event, arguments):
-        nonlocal left
         is_change = event in _CHANGES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))
-        if is_change and os.getpid() == caller and not (left := left - 1):
-            os.kill(caller, signal.SIGKILL)
+        if is_change and os.getpid() == caller:
+            action()
 
     sys.dont_write_bytecode = True
     sys.addaudithook(hook)
+
+
+def kill_at(number):
+    """SIGKILL just before the nth change."""
+    changes = count(1)
+    _before_each_change(lambda: next(changes) == int(number) and os.kill(os.getpid(), signal.SIGKILL))
+
+
+def copy_each_state(folder):
+    """Fill the folder with what a SIGKILL just before each change would leave of the store, all in one run."""
+    changes = count(1)
+    _before_each_change(lambda: os.spawnlp(os.P_WAIT, "cp", "cp", "-a", STORE, f"{folder}/{next(changes):03}"))
 
 
 def bad_workers():

@@ -31,6 +31,7 @@ from harness import (
     write_seeds,
 )
 from helpers import wait_until
+from warehouse.ingest.lake.disk import checksum
 
 forks = pytest.mark.skipif(sys.platform != "linux", reason="only forked workers inherit a fault")
 
@@ -192,6 +193,10 @@ def test_an_ingest_killed_before_any_one_of_its_writes(tmp_path, logs):
     assert number > 15
 
 
+def _contents(folder):
+    return frozenset((path.relative_to(folder), path.is_file() and checksum(path)) for path in folder.rglob("*"))
+
+
 @pytest.mark.slow
 def test_a_build_killed_before_any_one_of_its_writes(demo_store, demo, tmp_path):
     """Covers the copy, the seal, the swap of the link, the manifest's compaction and the reclaiming."""
@@ -199,19 +204,23 @@ def test_a_build_killed_before_any_one_of_its_writes(demo_store, demo, tmp_path)
     for values in ([1.0], [1.0, 2.0]):
         land(demo, write_log(tmp_path / "growing.jsonl", values))
     expected, sql = loads(demo), "select count(*), sum(token_id) from logprob_tokens"
-    for number in count(1):
-        store = shutil.copytree(demo, tmp_path / "killed", symlinks=True)
-        status = subprocess.run(faulty(f"kill_at={number}", store, "build")).returncode
+    (states := tmp_path / "states").mkdir()
+    subprocess.run(faulty(f"copy_each_state={states}", demo, "build"), check=True)
+    distinct = {_contents(store): store for store in [*sorted(states.iterdir()), demo]}
+    assert len(distinct) > 15
+    for store in distinct.values():
         assert rows(store, sql) == rows(demo_store.path, sql)
         warehouse.open(store).build()
         assert loads(store) == [{**load, "replaces": []} for load in expected]
         assert "Problems  none" in cli(store, "status", "--verify").stdout
         assert len(builds(store)) == 2
         shutil.rmtree(store)
-        if status != -9:
-            break
-    assert status == 0
-    assert number > 15
+
+
+def _is_running_models(process):
+    """Only DuckDB has the draft open for both reading and writing."""
+    files = (file for each in (process, *process.children()) for file in each.open_files())
+    return any(file.path.endswith("draft/warehouse.duckdb") and file.mode == "r+" for file in files)
 
 
 @pytest.mark.slow
@@ -226,7 +235,7 @@ def test_a_stopped_build_publishes_nothing_and_leaves_no_process(demo, logs, fla
         (signal.SIGKILL, os.kill, -9),
     ]:
         with started(command(demo, "build", *flags)) as ingest:
-            wait_until((demo / "builds" / "draft" / "warehouse.duckdb.wal").exists, 120)
+            wait_until(lambda ingest=ingest: _is_running_models(psutil.Process(ingest.pid)))
             children = psutil.Process(ingest.pid).children()
             assert len(children) == len(flags)
             send(ingest.pid, number)
