@@ -15,6 +15,7 @@ for name, value in {
     "DO_NOT_TRACK": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "MLFLOW_DISABLE_TELEMETRY": "true",
+    "OPENBLAS_NUM_THREADS": "1",
     "WANDB_ERROR_REPORTING": "false",
     "WANDB_MODE": "offline",
 }.items():

@@ -53,6 +53,8 @@ def app(store: Path | None) -> None:
 
 
 def main() -> None:
+    # Nothing here multiplies large matrices, and the threads that NumPy would start for it spin while they wait.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         answer_scripts_of_1_0(app)
         app(prog_name="warehouse")
