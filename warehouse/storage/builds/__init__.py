@@ -87,11 +87,12 @@ def _run_models(layout: Layout, draft: Build, *, through_dbt: bool = False) -> N
     from warehouse.storage.builds.replay import replay
 
     try:
-        has_own_models = any(layout.models.rglob("[!.]*.*"))
-        if recording := None if through_dbt or has_own_models else find_recording():
+        if recording := None if through_dbt else find_recording():
             if not draft.database.exists():
                 shutil.copyfile(recording.empty_database, draft.database)
             replay(recording, layout, draft.database)
+            if any(layout.models.rglob("[!.]*.*")):
+                run_dbt(layout, draft.folder, ["--select", "path:user_models"])
         else:
             # The seeds are part of the project, so a copy has them already.
             run_dbt(layout, draft.folder, ["--exclude", "resource_type:seed"] if draft.database.exists() else [])
