@@ -20,7 +20,8 @@ _TOKENS_PER_GROUP = 1 << 19
 # DuckDB 1.5 reads BYTE_STREAM_SPLIT only for floats. Statistics of `load_id` let a query skip whole files.
 _ENCODING: dict[str, Any] = {
     "compression_level": 1,
-    "use_dictionary": False,
+    # These come in long runs, which a dictionary stores as one value and a count.
+    "use_dictionary": ["load_id", "fragment_number", "role"],
     "write_statistics": ["load_id"],
     "write_batch_size": 1 << 14,
     # In a long page zstd sees each byte plane of the floats on its own, which saves a tenth.
