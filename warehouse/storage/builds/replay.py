@@ -34,8 +34,12 @@ def replay(recording: Recording, layout: Layout, database: Path) -> None:
 
 
 def _open(recording: Recording, database: Path) -> Connection:
-    """A draft that a crash cuts short is thrown away, and a whole one is flushed when sealed. So it needs no log."""
-    config = recording.config | {"temp_directory": f"{database}.tmp", "fsync_mode": "none"}
+    """A draft that a crash cuts short is thrown away. So it needs no log, and is written out once, when it is whole."""
+    config = recording.config | {
+        "temp_directory": f"{database}.tmp",
+        "fsync_mode": "none",
+        "checkpoint_threshold": "1TB",
+    }
     if limit := os.environ.get("WAREHOUSE_BUILD_MEMORY"):
         config["memory_limit"] = limit
     engine = duckdb.connect(":memory:", config=config)
