@@ -14,7 +14,7 @@ from warehouse.outputs.provenance.stamp import Record
 from warehouse.outputs.render.cells import visible
 from warehouse.outputs.render.rows import Row
 from warehouse.query.freshness import build_warnings
-from warehouse.storage.database import connect, published_build
+from warehouse.storage.database import connect, one_build
 from warehouse.storage.layout import Layout
 from warehouse.text import count
 
@@ -52,10 +52,10 @@ def check(layout: Layout, path: Path) -> Checked:
             f"{path} has no record of where its numbers came from, and there is no {stamp.sidecar(path).name} "
             "beside it. `query`, `sql`, `plot` and `report` write one with -o FILE."
         )
-    published_build(layout)
     warn(build_warnings(layout))
     try:
-        return Checked([_check(layout, record, is_intact) for record, is_intact in records])
+        with one_build(layout):
+            return Checked([_check(layout, record, is_intact) for record, is_intact in records])
     except (KeyError, TypeError, ValueError, AttributeError):
         raise stamp.damaged(path) from None
 

@@ -27,7 +27,9 @@ def reading_statements(connection: Connection, sql: str) -> list[duckdb.Statemen
             "This SQL would write, and here it may only read. "
             "Save a result with -o FILE, or make tables of your own in `warehouse shell`."
         )
-    connection.execute("set lock_configuration = true")
+    # Connections that share an engine share its lock.
+    if connection.execute("select current_setting('lock_configuration')").fetchall() == [(False,)]:
+        connection.execute("set lock_configuration = true")
     return statements
 
 

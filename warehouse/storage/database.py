@@ -3,6 +3,9 @@
 import os
 import tempfile
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +17,8 @@ from warehouse.storage.layout import LAKE_VARIABLE, Layout
 from warehouse.storage.pins import pin
 from warehouse.storage.sql import Connection, literal
 from warehouse.storage.version import is_from_another_version
+
+_engines: ContextVar[dict[Path, Connection]] = ContextVar("the engines of one_build, by store")
 
 
 def published_build(layout: Layout) -> Path:
@@ -54,11 +59,29 @@ def session_sql(layout: Layout, build: Path) -> list[str]:
     spill = Path(tempfile.gettempdir(), f"warehouse-spill-{os.urandom(8).hex()}")
     return [
         "set autoinstall_known_extensions = false",
-        "set timezone = 'UTC'",
+        "set global timezone = 'UTC'",
         f"set temp_directory = {literal(spill)}",
-        f"set variable {LAKE_VARIABLE} = {literal(layout.lake)}",
+        _lake_sql(layout),
         f"attach {literal(build)} as warehouse (read_only)",
     ]
+
+
+def _lake_sql(layout: Layout) -> str:
+    return f"set variable {LAKE_VARIABLE} = {literal(layout.lake)}"
+
+
+@contextmanager
+def one_build(layout: Layout) -> Iterator[None]:
+    """Within this, connections to the store are all to the same build, whatever is published meanwhile.
+
+    They also share an engine, which saves each of them its start.
+    """
+    with connect(layout) as engine:
+        before = _engines.set({**_engines.get({}), layout.root: engine})
+        try:
+            yield
+        finally:
+            _engines.reset(before)
 
 
 def connect(layout: Layout, *, with_workspace: bool = False) -> Connection:
@@ -66,22 +89,27 @@ def connect(layout: Layout, *, with_workspace: bool = False) -> Connection:
 
     `with_workspace` adds the tables that the user made in the shell. They never hide a mart.
     """
-    build, held = pinned_build(layout)
-    statements = session_sql(layout, build)
+    engine = _engines.get({}).get(layout.root)
+    connection, statements = (engine.cursor(), [_lake_sql(layout)]) if engine else _new_engine(layout)
     search_path = "warehouse.main"
     if with_workspace and layout.workspace.is_file():
-        statements.append(f"attach {literal(layout.workspace)} as workspace (read_only)")
+        statements.append(f"attach if not exists {literal(layout.workspace)} as workspace (read_only)")
         search_path += ",workspace.main"
-    # With replacements on, a mistyped table name could find one of our Python variables.
-    connection = duckdb.connect(":memory:", config={"python_enable_replacements": False})
-    if held:
-        weakref.finalize(connection, held.close)
     try:
         connection.execute(";".join([*statements, f"set search_path = '{search_path}'"]))
     except duckdb.Error as problem:
         connection.close()
         raise WarehouseError(_why_unopened(layout, str(problem))) from None
     return connection
+
+
+def _new_engine(layout: Layout) -> tuple[Connection, list[str]]:
+    build, held = pinned_build(layout)
+    # With replacements on, a mistyped table name could find one of our Python variables.
+    connection = duckdb.connect(":memory:", config={"python_enable_replacements": False})
+    if held:
+        weakref.finalize(connection, held.close)
+    return connection, session_sql(layout, build)
 
 
 def _why_unopened(layout: Layout, cause: str) -> str:

@@ -8,6 +8,7 @@ import pytest
 
 from handmade import cli
 from paper_logs import HOSTILE
+from warehouse.outputs.provenance.record import Recorder
 from warehouse.outputs.report.choices import default_baseline, drawn_metrics
 
 
@@ -24,6 +25,22 @@ def test_the_page_has_its_sections_and_keeps_names_as_text(altered, tmp_path):
     (project,) = json.loads(re.search('type="application/json">(.*?)</script>', page)[1])["projects"]
     assert HOSTILE[1] in project["arms"]
     assert any(diff for *_, diff in project["rollouts"][0]["tokens"])
+
+
+@pytest.mark.parametrize("arguments", [["report", "-o", "a.html"], ["plot", "-o", "a.svg"]], ids=lambda each: each[0])
+def test_a_build_that_is_published_meanwhile_is_not_mixed_in(altered, tmp_path, monkeypatch, arguments):
+    store, later, ask = altered("select 1"), altered("delete from runs where arm = 'dapo'"), Recorder.ask
+
+    def publish_and_ask(*given):
+        if (later / "warehouse.duckdb").exists():
+            (later / "warehouse.duckdb").replace(store / "warehouse.duckdb")
+        return ask(*given)
+
+    monkeypatch.setattr(Recorder, "ask", publish_and_ask)
+    monkeypatch.chdir(tmp_path)
+    assert cli(store, *arguments, "--metric", "reward").returncode == 0
+    assert "dapo" in (tmp_path / arguments[-1]).read_text()
+    assert "dapo" not in cli(store, "query", "runs").stdout
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from warehouse.outputs.render.notes import few
 from warehouse.outputs.render.style import Style
 from warehouse.query.catalog import find_query
 from warehouse.query.parameters import all_of, with_defaults
+from warehouse.storage.database import one_build
 from warehouse.storage.layout import Layout
 
 if TYPE_CHECKING:
@@ -35,17 +36,19 @@ def plot(layout: Layout, kind: str, output: Path | None, given: Mapping[str, Any
     from warehouse.outputs.plot.files import make_figure, write_figure
 
     recorder = Recorder(layout, Style.of(layout, given))
-    chart, words = _chart(recorder, kind, given)
+    with one_build(layout):
+        chart, words = _chart(recorder, kind, given)
+        record = output and stamp.tagged(recorder.record(command("plot", kind, *words, "-o", output.name)))
     figure = make_figure(chart)
-    if output:
-        record = stamp.tagged(recorder.record(command("plot", kind, *words, "-o", output.name)))
+    if output and record:
         with replacing(output, layout) as file:
             warn(write_figure(figure, file, output.suffix.lower()[1:], record, chart.looks.dpi))
     return figure
 
 
 def plot_text(layout: Layout, kind: str, given: Mapping[str, Any], width: int, has_colour: bool) -> str:
-    chart, _ = _chart(Recorder(layout, Style.of(layout, given)), kind, given)
+    with one_build(layout):
+        chart, _ = _chart(Recorder(layout, Style.of(layout, given)), kind, given)
     return chart_text(chart, width, has_colour)
 
 

@@ -14,6 +14,7 @@ from warehouse.outputs.report.gather import gather
 from warehouse.outputs.report.options import PARAMETERS
 from warehouse.outputs.report.page import page, plotly_script
 from warehouse.query.parameters import with_defaults
+from warehouse.storage.database import one_build
 from warehouse.storage.layout import Layout
 
 
@@ -33,7 +34,7 @@ def write_report(layout: Layout, output: Path, given: Mapping[str, Any]) -> Writ
     # The tokenizer is left out, since it is often a private path.
     flags = {each.name: options[each.name] for each in PARAMETERS if options[each.name] != each.default}
     typed = command("report", *as_flags(flags | {"tokenizer": None}), "-o", output.name)
-    with replacing(output, layout) as file:
+    with replacing(output, layout) as file, one_build(layout):
         projects = gather(recorder, options)
         n_bytes = file.write(page(projects, options, recorder.record(typed), plotly).encode())
     warn(recorder.warnings)
