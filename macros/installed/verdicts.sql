@@ -37,12 +37,15 @@ from lengths left join unlike_windows using (project, arm, metric);
 
 -- `difference_table` has rows of `_differences`, joined to those of `_unlike_sides`.
 create or replace macro _verdicts(difference_table, direction) as table
-with tested as materialized (
+-- Unnesting the call itself would plan it once for each of its fields.
+with tests as materialized (select *, t_test(gap, std_error, df) as outcome from query_table(difference_table)),
+
+tested as (
     select
-        * exclude (std_error, df),
-        unnest(t_test(gap, std_error, df)),
+        * exclude (std_error, df, outcome),
+        unnest(outcome),
         case direction when 'higher' then true when 'lower' then false else own.higher_is_better end as wants_higher
-    from query_table(difference_table)
+    from tests
 ),
 
 adjusted as (
