@@ -1,7 +1,9 @@
 """Stores that are built once a test run, and shared by every test and worker. Tests must not change them."""
 
 import fcntl
+import gc
 import os
+from contextlib import ExitStack
 
 import pytest
 
@@ -10,6 +12,7 @@ from handmade import publish
 from helpers import DATA, require_data
 from warehouse import demo
 from warehouse.operations.ingest import ingest
+from warehouse.storage.database import one_build
 
 for name, value in {
     "DO_NOT_TRACK": "1",
@@ -21,6 +24,7 @@ for name, value in {
 }.items():
     os.environ[name] = value
 os.environ.pop("WAREHOUSE_STORE", None)
+gc.set_threshold(50_000)  # as the command line does
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -48,9 +52,11 @@ def built_store(tmp_path_factory):
             if not store.layout.database.exists():
                 populate(folder / "logs", store.layout)
                 ingest(store.layout, [folder / "logs"])
+        kept_open.enter_context(one_build(store.layout))
         return store
 
-    return build
+    with ExitStack() as kept_open:
+        yield build
 
 
 @pytest.fixture(scope="session")

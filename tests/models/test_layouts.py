@@ -122,6 +122,7 @@ def test_names_and_findings(database, layout):
     assert all(expected[code] in text for code, text in made), made
 
 
+@pytest.mark.slow
 def test_a_suggested_pattern_does_what_it_says(database):
     """Applies each one as `ingest --pattern` would, with the expression that Python makes of it."""
     commands = database.sql(

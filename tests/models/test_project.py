@@ -13,28 +13,34 @@ from helpers import ROOT
 from warehouse.ingest.lake.schema import TABLES
 
 
-def dbt(tmp_path, store, *arguments):
-    environment = {"WAREHOUSE_STORE": str(store), "WAREHOUSE_DATABASE": str(tmp_path / "warehouse.duckdb")}
-    command = [Path(sys.executable).with_name("dbt"), *arguments, "--target-path", tmp_path, "--log-path", tmp_path]
+def dbt(target, store, *arguments):
+    environment = {"WAREHOUSE_STORE": str(store), "WAREHOUSE_DATABASE": str(target / "warehouse.duckdb")}
+    command = [Path(sys.executable).with_name("dbt"), *arguments, "--target-path", target, "--log-path", target]
     done = subprocess.run(command, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     return done.stdout
 
 
+@pytest.fixture(scope="module")
+def target(tmp_path_factory):
+    """Shared, so that dbt parses the project once."""
+    return tmp_path_factory.mktemp("target")
+
+
 @pytest.mark.slow
-def test_plain_dbt_builds_with_no_store_and_passes_the_unit_tests(tmp_path):
-    output = dbt(tmp_path, tmp_path / "absent", "build")
+def test_plain_dbt_builds_with_no_store_and_passes_the_unit_tests(tmp_path, target):
+    output = dbt(target, tmp_path / "absent", "build")
     assert "unit test" in output
     assert "WARN=0 ERROR=0 SKIP=0" in output
 
 
 @pytest.mark.slow
-def test_plain_dbt_builds_a_store_and_documents_it(tmp_path, demo_store):
-    dbt(tmp_path, demo_store.path, "build")
-    with duckdb.connect(tmp_path / "warehouse.duckdb", read_only=True) as database:
+def test_plain_dbt_builds_a_store_and_documents_it(target, demo_store):
+    dbt(target, demo_store.path, "build", "--exclude-resource-type", "unit_test")
+    with duckdb.connect(target / "warehouse.duckdb", read_only=True) as database:
         assert database.sql("select count(*) from runs").fetchall() == [(16,)]
-    dbt(tmp_path, demo_store.path, "docs", "generate")
-    assert "seed_avg" in (tmp_path / "catalog.json").read_text()
+    dbt(target, demo_store.path, "docs", "generate")
+    assert "seed_avg" in (target / "catalog.json").read_text()
 
 
 def test_every_public_table_and_column_has_a_comment(demo_store):

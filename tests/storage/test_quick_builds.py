@@ -64,6 +64,7 @@ def test_a_build_runs_only_what_a_change_feeds(demo_store, tmp_path, steps_run, 
     assert "int_token_sums" not in steps_run
 
 
+@pytest.mark.slow
 def test_batches_give_the_tables_of_one_batch(demo_store, tmp_path, monkeypatch):
     found, ran = recording.find_recording(), []
     for step in found.steps:
@@ -77,6 +78,7 @@ def test_batches_give_the_tables_of_one_batch(demo_store, tmp_path, monkeypatch)
     assert contents(store) == contents(demo_store)
 
 
+@pytest.mark.slow
 def test_a_model_is_empty_without_what_it_says_that_it_needs(tmp_path):
     write_seeds(tmp_path / "logs", 2)
     store = warehouse.open(tmp_path / "store")

@@ -18,6 +18,16 @@ pytestmark = pytest.mark.slow
 # Superset leaves its own dependencies open, and not every later release of them works with it.
 REQUIREMENTS = ["apache-superset[duckdb]==6.1.0", "cachetools", "flask-caching==2.3.1", "rich"]
 ENVIRONMENT = Path(os.environ.get("WAREHOUSE_SUPERSET_ENV") or Path.home() / ".cache" / "warehouse" / "superset")
+# Each argument is a `superset` command. Starting the program for each would take most of a minute more.
+IN_ONE_START = """
+import sys
+from flask.cli import ScriptInfo
+from superset.cli.main import create_app, superset
+
+app = ScriptInfo(create_app=create_app)
+for step in sys.argv[1:]:
+    superset.main(step.split(), obj=app, standalone_mode=False)
+"""
 
 
 class Superset:
@@ -56,9 +66,8 @@ def superset(tmp_path_factory):
         "SCARF_ANALYTICS": "false",
     }
     admin = f"--username admin --firstname A --lastname A --email admin@example.com --password {password}"
-    for step in ("db upgrade", f"fab create-admin {admin}", "init"):
-        subprocess.run([ENVIRONMENT / "bin" / "superset", *step.split()], env=environment, cwd=home, check=True)
-    serve = [ENVIRONMENT / "bin" / "superset", "run", "--host", "127.0.0.1", "--port", str(port), "--with-threads"]
+    steps = ["db upgrade", f"fab create-admin {admin}", "init", f"run --host 127.0.0.1 --port {port} --with-threads"]
+    serve = [ENVIRONMENT / "bin" / "python", "-c", IN_ONE_START, *steps]
     with subprocess.Popen(serve, env=environment, cwd=home) as server:
         try:
             yield _once_up(server, f"http://127.0.0.1:{port}", password)

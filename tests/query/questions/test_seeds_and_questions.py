@@ -89,6 +89,7 @@ def test_two_steps_of_one_arm_share_their_seeds(compare):
     assert (row["ci_low"], row["ci_high"]) == pytest.approx(interval((b - a).mean(0), [b - a]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("setting", [(2, 30, 0.3, 0.5), (3, 200, 0.6, 0), (5, 40, 0, 2)], ids=str)
 def test_the_interval_covers(compare, setting):
     """Of 400 true 95% intervals, fewer than 368 cover about once in 200 times."""

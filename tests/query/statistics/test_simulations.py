@@ -11,6 +11,7 @@ from warehouse.outputs.provenance.request import Request
 from warehouse.query.formulas import macro_sql
 from warehouse.store import Store
 
+pytestmark = pytest.mark.slow
 MACROS = """
     distributions estimates power labels notes fates chosen_runs chosen_series seed_members seed_curves seed_points
     seed_notes metric_average seed_readings seed_summary windows differences verdicts tasks

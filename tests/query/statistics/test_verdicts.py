@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import duckdb
 import pytest
 from pytest import approx
 from scipy import stats
@@ -179,8 +180,7 @@ def test_the_bootstrap_ignores_run_ids_other_arms_and_threads(ask, cases):
 
     together = ask("aggregate", project="tasks", metric="*/score")
     assert "lacks t2/score, t3/score" in together[-1]["note"]
-    with cases.connect() as connection:
-        connection.execute("set threads = 1")
+    with duckdb.connect(cases.layout.database, read_only=True, config={"threads": 1}) as connection:
         alone = connection.sql(cases.show_sql("aggregate", project="tasks_alone", metric="*/score")).to_arrow_table()
     assert intervals(alone.to_pylist()) == intervals(together)
 

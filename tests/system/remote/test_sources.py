@@ -258,6 +258,7 @@ def test_the_hubs_pages_and_rate_limits(hub, layout, monkeypatch):
     assert [int(wait) for wait in waits if wait > 10] == [41, 42, 17]
 
 
+@pytest.mark.slow
 def test_s3s_pages_and_folder_markers(s3, layout):
     s3.put({f"a/{number}.pt": b"" for number in range(1001)} | {"a/": b"", "empty/": b"", "z//metrics.jsonl": log(2)})
     s3.faults["listing"] += [lambda response: response, cut(100), cut(100), cut(100)]

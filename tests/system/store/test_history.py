@@ -229,6 +229,7 @@ def warnings_of(store, project):
     return rows(store, sql)
 
 
+@pytest.mark.slow
 def test_a_table_that_a_resume_rewrote_is_one_curve_of_two_attempts(rewritten):
     assert points_and_attempts(rewritten, "math") == [(60, 2)]
     assert warnings_of(rewritten, "math") == []

@@ -60,6 +60,7 @@ def test_readers_keep_their_build_and_its_token_files_until_they_close(demo):
     assert len(lake_files(demo)) <= n_files - 72
 
 
+@pytest.mark.slow
 def test_a_python_connection_is_seen_from_other_processes_and_keeps_its_lock_in_its_own(demo, demo_store):
     store, first = warehouse.open(demo), builds(demo)[-1]
     ours = store.connect()

@@ -96,6 +96,7 @@ def test_a_run_is_found_in_its_own_files_and_in_those_that_it_shares(demo_store)
     assert all(words in done.stderr for words in ("dapo, seed 2", "from 35 sources", "from 1 shared source"))
 
 
+@pytest.mark.slow
 def test_remove_asks_first_and_holds_up_no_ingest_meanwhile(store, logs):
     write_seeds(logs, 1)
     land(store, logs)
