@@ -56,10 +56,13 @@
         select
             run_key, step, starts_resume, _runtime, _timestamp, step_time_s, step_tokens,
             step - lag(step, 1, least(step - 1, 0)) over by_step as n_steps,
-            _runtime - lag(_runtime ignore nulls) over by_step as runtime_gain,
-            _timestamp - lag(_timestamp ignore nulls) over by_step as timestamp_gain
+            -- The latest value that is not NULL. `lag` takes quadratic time to skip a column of NULLs.
+            _runtime - arg_max(_runtime, step) over earlier as runtime_gain,
+            _timestamp - arg_max(_timestamp, step) over earlier as timestamp_gain
         from {{ steps }}
-        window by_step as (partition by run_key order by step)
+        window
+            by_step as (partition by run_key order by step),
+            earlier as (by_step rows between unbounded preceding and 1 preceding)
     ),
 
     paces as (

@@ -56,7 +56,8 @@ wide as (
             {% endfor %}
             run_key,
             step
-        from cells
+        -- In this order each step's row is finished at once. Otherwise a very long run's rows would spill to disk.
+        from (select * from cells order by run_key, step)
         group by run_key, step
         having bool_or(makes_row)
     ) as pivoted
