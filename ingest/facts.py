@@ -14,7 +14,7 @@ from warehouse.ingest.lake.secrets import redact, with_fields
 from warehouse.ingest.lake.series import NO_STEP, Series
 from warehouse.ingest.log import Log
 
-_POINTS_PER_GROUP = 1 << 20
+_POINTS_PER_GROUP = 1 << 19
 _POINT_ENCODING: dict[str, Any] = {
     "use_dictionary": ["load_id", "series_number"],
     "column_encoding": {"line": "DELTA_BINARY_PACKED", "step": "DELTA_BINARY_PACKED"},

@@ -209,7 +209,7 @@ class FrameBuilder:
         if name not in self._parts:
             if len(self._parts) >= limits.COLUMNS:
                 raise UnreadableError(f"it has over {limits.COLUMNS:,} columns")
-            self._parts[name] = _GrowingCells("f8"), _GrowingCells("i8"), {}
+            self._parts[name] = _GrowingCells("f8"), _GrowingCells("i4"), {}
         return self._parts[name]
 
 
@@ -233,7 +233,7 @@ def _tidied(cells: Cells, known: dict[str, int]) -> tuple[Cells, list[str]]:
     if not known:
         return NO_CELLS, []
     places = {"": -1}
-    codes = np.array([places.setdefault(tidy(text), len(places) - 1) for text in known], np.int64)[cells.values]
+    codes = np.array([places.setdefault(tidy(text), len(places) - 1) for text in known], np.int32)[cells.values]
     is_filled = codes >= 0
     filled = Cells(cells.rows, codes) if is_filled.all() else Cells(cells.rows[is_filled], codes[is_filled])
     return filled, list(places)[1:]

@@ -1,6 +1,7 @@
 """Rows grouped by the values of several columns, with arrays only."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,14 +11,17 @@ from warehouse.ingest.parsing.frame import Cells, Ints
 def combined(groups: Ints, *codes: Ints) -> Ints:
     """A number from 0 for each distinct combination. Codes start at -1."""
     for more in codes:
-        groups = numbered(groups * (int(more.max(initial=0)) + 2) + more + 1)
+        lowest = int(more.min(initial=0))
+        groups = numbered(groups * (int(more.max(initial=0)) - lowest + 1) + more - lowest)
     return groups
 
 
 def numbered(values: Ints) -> Ints:
     """Each value's rank among the distinct ones."""
     if len(values) and values.min() >= 0 and values.max() < 4 * len(values):
-        return (np.cumsum(np.bincount(values) > 0) - 1)[values]
+        is_used = np.zeros(values.max() + 1, bool)
+        is_used[values] = True
+        return values if is_used.all() else (np.cumsum(is_used) - 1)[values]
     return np.unique(values, return_inverse=True)[1]
 
 
@@ -43,8 +47,11 @@ def places_by_group(groups: Ints) -> Iterator[tuple[int, Ints | slice]]:
     """Each group that occurs, with its places in order."""
     if not len(groups):
         return
-    if (groups == groups[0]).all():
-        yield int(groups[0]), slice(None)
+    starts = np.flatnonzero(groups[1:] != groups[:-1]) + 1
+    if len(starts) + 1 == np.count_nonzero(np.bincount(groups)):
+        # Each group's rows are together, and a slice of an array takes no memory of its own.
+        edges = [0, *starts.tolist(), len(groups)]
+        yield from sorted((int(groups[start]), slice(start, end)) for start, end in pairwise(edges))
         return
     order = np.argsort(groups.astype(np.uint16) if groups.max() < 1 << 16 else groups, kind="stable")
     for places in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):

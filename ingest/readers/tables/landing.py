@@ -55,11 +55,7 @@ def land_layout(layout: Layout, facts: Facts, kind: Kind, order: Ints | None = N
 def _by_series(rows: Ints, series: Ints, lines: Ints, steps: Ints) -> Iterator[tuple[int, Ints | slice, Ints, Ints]]:
     """Each series that the rows belong to, with its places among them, its lines and its steps."""
     is_every_row = len(rows) == len(series)
-    for number, found in grouping.places_by_group(series if is_every_row else series[rows]):
-        # A slice of an array takes no memory of its own.
-        places = found
-        if not isinstance(found, slice) and found[-1] - found[0] + 1 == len(found):
-            places = slice(found[0], found[-1] + 1)
+    for number, places in grouping.places_by_group(series if is_every_row else series[rows]):
         own = places if is_every_row else rows[places]
         yield number, places, lines[own], steps[own]
 
