@@ -73,6 +73,11 @@
             {{ comment_on('table') }}
             delete from {{ built_parts() }};
         {% endcall %}
+    {% else %}
+        {# Under plain dbt the table may be another version's, which named its parts differently. #}
+        {% call statement('tidy', auto_begin=false) %}
+            delete from {{ this }} where {{ part }} not in (select part from {{ built_parts() }});
+        {% endcall %}
     {% endif %}
     {% call statement('main') %}
         {% if batch_starts %}/*batch_starts: {{ batch_starts }} */{% endif %}

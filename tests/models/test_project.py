@@ -1,6 +1,7 @@
 """The dbt project as a whole."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import duckdb
 import pytest
 import yaml
 
+from harness import rows
 from helpers import ROOT
 from warehouse.ingest.lake.schema import TABLES
 
@@ -36,9 +38,14 @@ def test_plain_dbt_builds_with_no_store_and_passes_the_unit_tests(tmp_path, targ
 
 @pytest.mark.slow
 def test_plain_dbt_builds_a_store_and_documents_it(target, demo_store):
+    """It starts from a database whose parts are named differently, as version 1.0's are."""
+    with duckdb.connect(shutil.copyfile(demo_store.layout.database, target / "warehouse.duckdb")) as database:
+        database.execute("update intermediate.built_parts set part = hash(part); delete from runs")
     dbt(target, demo_store.path, "build", "--exclude-resource-type", "unit_test")
     with duckdb.connect(target / "warehouse.duckdb", read_only=True) as database:
         assert database.sql("select count(*) from runs").fetchall() == [(16,)]
+        n_points = "select count(*) from metrics"
+        assert database.sql(n_points).fetchall() == rows(demo_store.path, n_points)
     dbt(target, demo_store.path, "docs", "generate")
     assert "seed_avg" in (target / "catalog.json").read_text()
 
