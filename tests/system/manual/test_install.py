@@ -29,7 +29,12 @@ def build_wheel(folder, **environment):
 
 
 def installed_program(folder, requirement):
-    return install(folder / "venv", "-c", ROOT / "constraints.txt", requirement) / "warehouse"
+    """uv fetches the dependencies, many times faster. Then pip, which the README names, installs the wheel."""
+    programs = install(folder / "venv", "-c", ROOT / "constraints.txt", requirement)
+    pip = [sys.executable, "-m", "pip", "--python", programs / "python"]
+    run(*pip, "uninstall", "--yes", "warehouse", cwd=folder)
+    run(*pip, "install", "--no-index", "--no-compile", requirement, cwd=folder)
+    return programs / "warehouse"
 
 
 def test_the_base_install_needs_no_compiler_and_runs_the_demo(tmp_path):
