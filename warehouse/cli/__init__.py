@@ -1,5 +1,6 @@
 """The command line: a thin layer that parses flags, calls the library and prints."""
 
+import atexit
 import gc
 import importlib
 import os
@@ -56,8 +57,10 @@ def app(store: Path | None) -> None:
 def main() -> None:
     # Nothing here multiplies large matrices, and the threads that NumPy would start for it spin while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A start makes many objects that live to the end, and the collector would look through them again and again.
+    # A start makes many objects that live to the end, and the collector would look through them again and again,
+    # and once more at the exit.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         answer_scripts_of_1_0(app)
         app(prog_name="warehouse")
