@@ -70,6 +70,23 @@ def bad_workers():
     pool.land = landing
 
 
+def endless_step():
+    """The quick build's last step never ends by itself."""
+    from warehouse.storage.builds import recording, steps
+
+    found, run = recording.find_recording(), steps.run
+    sql = "from range(1::bigint << 60) where hash(range) = 1"
+    found.steps.append({"name": "endless", "relation": "endless", "inputs": ["main.runs"], "sql": sql, "kind": "test"})
+    recording.find_recording = lambda: found
+
+    def running(step, *rest):
+        if step["name"] == "endless":
+            (STORE / "hanging").touch()
+        return run(step, *rest)
+
+    steps.run = running
+
+
 def spoil_copy():
     """The copy that an incremental build starts from lacks a table that only a full build makes."""
     import duckdb

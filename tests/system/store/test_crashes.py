@@ -217,25 +217,21 @@ def test_a_build_killed_before_any_one_of_its_writes(demo_store, demo, tmp_path)
         shutil.rmtree(store)
 
 
-def _is_running_models(process):
-    """Only DuckDB has the draft open for both reading and writing."""
-    files = (file for each in (process, *process.children()) for file in each.open_files())
-    return any(file.path.endswith("draft/warehouse.duckdb") and file.mode == "r+" for file in files)
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--full"]], ids=["quick", "through dbt"])
 def test_a_stopped_build_publishes_nothing_and_leaves_no_process(demo, logs, flags):
     write_seeds(logs, 1)
     land(demo, logs)
     published = (demo / "warehouse.duckdb").resolve()
+    is_under_way = demo / ("builds/draft/warehouse.duckdb.wal" if flags else "hanging")
     for number, send, status in [
         (signal.SIGINT, os.killpg, 130),
         (signal.SIGTERM, os.kill, 143),
         (signal.SIGKILL, os.kill, -9),
     ]:
-        with started(command(demo, "build", *flags)) as ingest:
-            wait_until(lambda ingest=ingest: _is_running_models(psutil.Process(ingest.pid)))
+        is_under_way.unlink(missing_ok=True)
+        with started(faulty("endless_step", demo, "build", *flags)) as ingest:
+            wait_until(is_under_way.exists)
             children = psutil.Process(ingest.pid).children()
             assert len(children) == len(flags)
             send(ingest.pid, number)

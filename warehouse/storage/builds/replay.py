@@ -1,14 +1,14 @@
-"""A quick build: runs a recording's steps on a draft, side by side, and skips each one whose inputs are unchanged."""
+"""A quick build: opens a draft, presents the lake to it, and runs a recording's steps."""
 
 import os
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
 
 from warehouse.storage.builds import steps
-from warehouse.storage.builds.recording import Recording, Step
-from warehouse.storage.layout import Layout
+from warehouse.storage.builds.recording import Recording
+from warehouse.storage.builds.schedule import Schedule
+from warehouse.storage.layout import LAKE_VARIABLE, Layout
 from warehouse.storage.sql import Connection, literal
 
 _LAKE_DIGESTS = f"""
@@ -17,8 +17,8 @@ _LAKE_DIGESTS = f"""
     union all select 'lake.settings', {steps.DIGEST} from lake.settings as whole_row
     union all select 'lake.run_ids', {steps.DIGEST} from lake.run_ids as whole_row
 """
-# Most of these are waiting for their inputs at any moment.
-_STEPS_AT_ONCE = 8
+# For so few rows, sharing a step among DuckDB's threads costs more than it saves. Steps still run side by side.
+_IS_SMALL = "select sum(rows) < 100000 from lake.loads"
 
 
 def replay(recording: Recording, layout: Layout, database: Path) -> None:
@@ -26,9 +26,11 @@ def replay(recording: Recording, layout: Layout, database: Path) -> None:
     with steps.failing_as("The database"):
         engine = _open(recording, database)
     with engine:
-        with steps.failing_as("The lake"), steps.session(engine, layout) as connection:
+        with steps.failing_as("The lake"), _session(engine, layout) as connection:
             changed = _mount(connection, recording)
-        _run_all(recording.steps, engine, layout, changed)
+            if connection.execute(_IS_SMALL).fetchall() == [(True,)]:
+                connection.execute("set threads = 1")
+        Schedule(lambda: _session(engine, layout), changed).run(recording.steps)
         with steps.failing_as("The database"):
             engine.execute("force checkpoint warehouse")
 
@@ -60,27 +62,7 @@ def _mount(connection: Connection, recording: Recording) -> set[str]:
     return changed
 
 
-def _run_all(recorded: list[Step], engine: Connection, layout: Layout, changed: set[str]) -> None:
-    """Adds to `changed` each relation whose rows may differ from what they were."""
-
-    def run_after(step: Step, inputs: list[Future[None]]) -> None:
-        for running in inputs:
-            running.result()
-        is_due = steps.is_fed(step["sql"], changed) or any(name in changed for name in step["inputs"])
-        if is_due and steps.run(step, engine, layout, changed):
-            changed.add(step["relation"])
-
-    started: dict[str, Future[None]] = {}
-    pool = ThreadPoolExecutor(_STEPS_AT_ONCE)
-    try:
-        for step in recorded:
-            inputs = [started[name] for name in step["inputs"] if name in started]
-            if step["kind"] == "incremental":
-                # These are the large ones. Here they take turns with the memory, and Ctrl-C can stop them.
-                run_after(step, inputs)
-            else:
-                started[step["relation"]] = pool.submit(run_after, step, inputs)
-        for running in started.values():
-            running.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _session(engine: Connection, layout: Layout) -> Connection:
+    return engine.cursor().execute(
+        f"use warehouse; set enable_progress_bar = false; set variable {LAKE_VARIABLE} = {literal(layout.lake)}"
+    )

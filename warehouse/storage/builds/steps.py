@@ -9,20 +9,19 @@ from typing import Any
 from warehouse.errors import WarehouseError
 from warehouse.storage.builds.dbt import build_failure
 from warehouse.storage.builds.recording import Step
-from warehouse.storage.layout import LAKE_VARIABLE, Layout
-from warehouse.storage.sql import Connection, literal, plain_errors
+from warehouse.storage.sql import Connection, plain_errors
 
 DIGEST = "sum(hash(hash(whole_row))::hugeint)"
 # What the macro `store_sql` leaves: the lake table that it depends on, its query, and the empty store's answer.
 _STORE_SQL = re.compile(r"/\*store_sql (\w+): (.*?) \*/.*?/\*end\*/", re.DOTALL)
 
 
-def run(step: Step, engine: Connection, layout: Layout, changed: Container[str]) -> bool:
+def run(step: Step, connection: Connection, changed: Container[str]) -> bool:
     """Returns False if the step's rows are known to be as they were."""
     if step["kind"] == "view" and not is_fed(step["sql"], changed):
         return True
     n_failures = 0
-    with failing_as(step["name"]), session(engine, layout) as connection:
+    with failing_as(step["name"]):
         if step["kind"] == "view":
             execute(connection, step["sql"])
         elif step["kind"] == "test":
@@ -58,12 +57,8 @@ def _fill(connection: Connection, step: Step) -> None:
         if starts:
             connection.execute(f"set variable first_part = {first}; set variable last_part = {end - 1}")
         execute(connection, f"begin; {step['sql']}\n; commit")
-
-
-def session(engine: Connection, layout: Layout) -> Connection:
-    return engine.cursor().execute(
-        f"use warehouse; set enable_progress_bar = false; set variable {LAKE_VARIABLE} = {literal(layout.lake)}"
-    )
+    if starts:
+        connection.execute("reset variable first_part; reset variable last_part")
 
 
 @contextmanager
