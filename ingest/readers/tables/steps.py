@@ -88,7 +88,8 @@ def _column_steps(table: Table, name: str) -> Steps:
         # An axis such as a sparsity: its values are numbered in rising order, and land as a metric too.
         places = np.full(len(table), NO_STEP)
         places[is_finite] = np.unique(numbers[is_finite], return_inverse=True)[1]
-        cause = f"column {name!r} holds fractions, so its values were numbered from 0 to give the steps"
+        held = "fractions" if (numbers[is_finite] % 1).any() else "numbers too large to be steps"
+        cause = f"column {name!r} holds {held}, so its values were numbered from 0 to give the steps"
         table.report(cause, remedy=f"To plot against its own values, give --x {name}.")
         return Steps(places, is_readable, name, is_numbered=True)
     if len(odd):

@@ -62,6 +62,12 @@ def test_a_list_of_gpus_is_text(tmp_path):
     assert curves(landed) == {"gap": [(None, 0.1)], "accuracy": [(None, 0.5)]}
 
 
+def test_a_step_column_of_huge_numbers_is_not_said_to_hold_fractions(tmp_path):
+    landed = land(tmp_path, "step,loss\n1e20,0.5\n2e20,0.25\n")
+    assert landed.points("loss") == [(0, 0.5), (1, 0.25)]
+    assert "holds numbers too large to be steps" in landed.issues[0]["cause"]
+
+
 def test_a_step_column_of_fractions_loses_no_row(tmp_path):
     landed = land(tmp_path, "step,acc\n0,9\n0.5,7\n0.3,8\n0.95,1\n")
     assert curves(landed) == {
