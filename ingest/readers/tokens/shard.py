@@ -20,15 +20,14 @@ _TOKENS_PER_GROUP = 1 << 19
 # DuckDB 1.5 reads BYTE_STREAM_SPLIT only for floats. Statistics of `load_id` let a query skip whole files.
 _ENCODING: dict[str, Any] = {
     "compression_level": 1,
-    # These come in long runs, which a dictionary stores as one value and a count.
-    "use_dictionary": ["load_id", "fragment_number", "role"],
+    # zstd packs the columns that repeat or count up much sooner than Parquet's own encodings do, and nearly as well.
+    "use_dictionary": False,
     "write_statistics": ["load_id"],
     "write_batch_size": 1 << 14,
     # In a long page zstd sees each byte plane of the floats on its own, which saves a tenth.
     "max_rows_per_page": _TOKENS_PER_GROUP,
     "data_page_size": 4 * _TOKENS_PER_GROUP,
     "column_encoding": {
-        "column_index": "DELTA_BINARY_PACKED",
         "token_id": "DELTA_BINARY_PACKED",
         "trainer_logprob": "BYTE_STREAM_SPLIT",
         "sampler_logprob": "BYTE_STREAM_SPLIT",
