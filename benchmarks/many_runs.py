@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from measure import WAREHOUSE, measure, parser_with_release, print_table
 import warehouse
 
 STEPS, METRICS, SEEDS = 1000, 50, 5
+ROUNDS = 9
 GIB = 1 << 30
 KEYS = ["reward", "loss", "entropy", "kl", "grad_norm", "learning_rate", "response_length", "step_time"]
 KEYS += [f"stats/metric_{number}" for number in range(METRICS - len(KEYS))]
@@ -56,9 +58,12 @@ def seconds(command: list[str]) -> float:
     return time.perf_counter() - started
 
 
-def median_seconds(*commands: list[str], times: int = 9) -> list[float]:
+def median_seconds(*commands: list[str], before_round: Callable[[int], None] = lambda _: None) -> list[float]:
     """The commands take turns, so that a busy moment costs them all alike."""
-    rounds = [[seconds(command) for command in commands] for _ in range(times)]
+    rounds = []
+    for number in range(ROUNDS):
+        before_round(number)
+        rounds.append([seconds(command) for command in commands])
     return [statistics.median(column) for column in zip(*rounds, strict=True)]
 
 
@@ -82,9 +87,9 @@ def benchmark(folder: Path, n_runs: int, release: str | None) -> dict[str, float
 
     by_release = [release, "ingest", str(logs), "--store", str(folder / "release")] if release else None
     release_first = measure(by_release).seconds if by_release else math.nan
-    write_run(logs, n_runs)
-    one_more = measure(ingest)
-    release_one_more = measure(by_release).seconds if by_release else math.nan
+    one_more, *release_one_more = median_seconds(
+        *filter(None, [ingest, by_release]), before_round=lambda number: write_run(logs, n_runs + number)
+    )
     incremental = checksums(store)
     measure([WAREHOUSE, "build", "--full", "--store", str(store)])
     differing = [mart for mart, checksum in checksums(store).items() if checksum != incremental[mart]]
@@ -96,9 +101,9 @@ def benchmark(folder: Path, n_runs: int, release: str | None) -> dict[str, float
         "peak": first.peak_bytes / GIB,
         "answer": answer,
         "nothing_new": nothing_new,
-        "one_more": one_more.seconds,
+        "one_more": one_more,
         "release_first": release_first,
-        "release_one_more": release_one_more,
+        "release_one_more": release_one_more[0] if by_release else math.nan,
     }
 
 
