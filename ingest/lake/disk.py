@@ -1,6 +1,7 @@
 """Writes that outlive a crash or a power cut, and checksums that show when they did not."""
 
 import os
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +26,14 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     finally:
         draft.unlink(missing_ok=True)
     flush_folder(path.parent)
+
+
+def start_flushing(path: Path) -> None:
+    """Have the system write a new file to disk meanwhile, so that `flush_to_disk` has little to wait for."""
+    if sys.platform == "linux":
+        with suppress(OSError), path.open("rb", buffering=0) as file:
+            # This advice starts the write, and leaves in memory the pages that are being written.
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def flush_to_disk(root: Path, files: Iterable[str]) -> None:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from warehouse.ingest.errors import write_failure
-from warehouse.ingest.lake.disk import checksum
+from warehouse.ingest.lake.disk import checksum, start_flushing
 from warehouse.ingest.lake.manifest import LakeFile
 
 READ_ONLY = 0o444
@@ -46,6 +46,7 @@ class LakeFiles:
             with self._writing():
                 writer.close()
                 self._ended.append({"table": table, "path": path, "size": file.stat().st_size, "hash": checksum(file)})
+            start_flushing(file)
             # Even a read-only DuckDB connection can COPY over a file; permissions stop it, where there are any.
             with suppress(OSError):
                 os.chmod(file, READ_ONLY)
