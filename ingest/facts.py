@@ -1,9 +1,10 @@
 """Collects what a reader states about one source, and turns it into the lake's tables."""
 
 from collections import defaultdict
-from math import isfinite
+from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from warehouse.ingest import limits
@@ -11,17 +12,16 @@ from warehouse.ingest.lake import printed
 from warehouse.ingest.lake.configs import flatten
 from warehouse.ingest.lake.files import LakeFiles
 from warehouse.ingest.lake.manifest import POINTS_PER_FILE
-from warehouse.ingest.lake.points import SeriesPoints, key_code, write_points
-from warehouse.ingest.lake.schema import TABLES
+from warehouse.ingest.lake.points import LoadPoints, key_code, write_points
+from warehouse.ingest.lake.schema import TABLES, Columns, Row, are_sure_to_fit, columns_of, from_columns, from_rows
 from warehouse.ingest.lake.secrets import redact
-from warehouse.ingest.lake.series import Series, extent
+from warehouse.ingest.lake.series import Block, extent
 from warehouse.ingest.log import Log
 
 # A source with more points than this writes them itself.
 _MOST_HANDED_BACK = 500_000
 _ROWS_PER_BATCH = 1024
 _STATED_BY_LOGS = TABLES["logs"].names[2:]
-ROW_TYPES = {name: pa.struct(schema) for name, schema in TABLES.items()}
 
 
 class Facts:
@@ -35,9 +35,7 @@ class Facts:
         has_text: Whether such text landed. None for a source that holds none.
         is_preview: Only names are wanted (a dry run), so a reader may skip bulk data.
         load: What the reader has to add to the source's line in the manifest.
-        points, rows: After `finish`, those that are left for the caller to write.
-        is_checked: Set by a reader whose every row is sure to fit its table. The caller can then convert the rows of
-            many small sources at once, which is several times as fast.
+        points, columns: After `finish`, those that are left for the caller to write.
     """
 
     def __init__(self, load_id: int, files: LakeFiles, keeps_text: bool = True, is_preview: bool = False) -> None:
@@ -47,10 +45,10 @@ class Facts:
         self.load: dict[str, Any] = {}
         self.has_text: bool | None = None
         self.logs: list[Log] = []
-        self.points: list[SeriesPoints] = []
+        self.points: list[LoadPoints] = []
         self.n_issues = 0
-        self.is_checked = False
-        self.rows: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
+        self.columns: dict[str, Columns] = {}
+        self._rows: defaultdict[str, list[Row]] = defaultdict(list)
         self._tables: defaultdict[str, list[pa.Table]] = defaultdict(list)
 
     def add_log(self, log: Log) -> Log:
@@ -60,9 +58,10 @@ class Facts:
     def add_row(self, table: str, **row: Any) -> None:
         """A row for one of the lake's small tables. The columns that it leaves out are null."""
         row["load_id"] = self.load_id
-        self.rows[table].append(row)
-        if len(self.rows[table]) == _ROWS_PER_BATCH:
-            self._pack_rows(table)
+        self._rows[table].append(row)
+        if len(self._rows[table]) == _ROWS_PER_BATCH:
+            # In Arrow they take a tenth of the memory.
+            self._tables[table].append(from_rows(table, self._rows.pop(table)))
 
     def add_table(self, name: str, table: pa.Table) -> None:
         """Rows for one of the lake's small tables, with every column of its schema."""
@@ -79,24 +78,26 @@ class Facts:
 
     @property
     def n_bulk_rows(self) -> int:
-        held = *(series.values for series in self.points), *self._tables.get("bundled_tokens", ())
-        return self.files.n_rows + sum(map(len, held))
+        n_points = sum(each.values.size for each in self.points)
+        return self.files.n_rows + n_points + sum(map(len, self._tables.get("bundled_tokens", ())))
 
-    def finish(self, *, writes_points: bool = False) -> dict[str, pa.Table]:
-        """Returns the small tables. With `writes_points`, nothing else is left to the caller."""
+    def finish(self, *, writes_points: bool = False, leaves_columns: bool = False) -> dict[str, pa.Table]:
+        """Returns the small tables.
+
+        Args:
+            leaves_columns: Whether some may stay in `columns`. Those of many sources are converted at once far sooner.
+        """
         if (unlisted := self.n_issues - limits.ISSUES_PER_SOURCE) > 0:
             self.add_row("issues", cause=f"{unlisted:,} more problems in this file are not listed")
         for number, log in enumerate(self.logs):
             self._add_log_rows(number, log)
         self._add_series(writes_points)
-        if writes_points or self.n_issues or not self.is_checked or self.rows.keys() & self._tables.keys():
-            for name in list(self.rows):
-                self._pack_rows(name)
+        self.columns |= {name: columns_of(name, rows) for name, rows in self._rows.items()}
+        for name, columns in list(self.columns.items()):
+            is_few = name not in self._tables and len(columns["load_id"]) < _ROWS_PER_BATCH
+            if not (leaves_columns and is_few and are_sure_to_fit(name, columns)):
+                self._tables[name].append(from_columns(name, self.columns.pop(name)))
         return {name: pa.concat_tables(parts) if parts[1:] else parts[0] for name, parts in self._tables.items()}
-
-    def _pack_rows(self, table: str) -> None:
-        """In Arrow they take a tenth of the memory."""
-        self._tables[table].append(to_table(self.rows.pop(table), ROW_TYPES[table]))
 
     def _add_log_rows(self, number: int, log: Log) -> None:
         self.add_row("logs", log_number=number, **{name: getattr(log, name) for name in _STATED_BY_LOGS})
@@ -113,56 +114,41 @@ class Facts:
             self.add_row("stages", log_number=number, **stage)
 
     def _add_series(self, writes_points: bool) -> None:
-        n_series = n_held = 0
+        described: defaultdict[str, list[Any]] = defaultdict(list)
+        n_held = 0
         for log_number, log in enumerate(self.logs):
-            for series in log.points.series(log.is_append_order):
-                self._describe(series, n_series, log_number, log)
-                arrays = series.lines, series.steps, series.values
-                self.points.append(SeriesPoints(self.load_id, n_series, key_code(series.key), *arrays))
-                n_series, n_held = n_series + 1, n_held + len(series.lines)
-                if n_held >= POINTS_PER_FILE:
+            whole = log.points.series(log.is_append_order)
+            blocks = [part for block in whole for part in block.in_parts(POINTS_PER_FILE // len(block.lines) or 1)]
+            # A log's series are numbered in order of key.
+            keys = [key for block in blocks for key in block.keys]
+            ranks = np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+            numbers = iter((ranks + len(described["key"])).tolist())
+            for block in blocks:
+                own = list(islice(numbers, len(block.keys))), list(map(key_code, block.keys))
+                points = LoadPoints(self.load_id, *own, block.lines, block.steps, np.array(block.values, np.float64))
+                for name, cells in _series_columns(block, points, log_number, log).items():
+                    described[name] += cells
+                self.points.append(points)
+                if (n_held := n_held + points.values.size) >= POINTS_PER_FILE:
                     write_points(self.files, self.points)
                     self.points, n_held, writes_points = [], 0, True
+        if described["key"]:
+            self.columns["series"] = dict(described)
         if writes_points or n_held > _MOST_HANDED_BACK:
             write_points(self.files, self.points)
             self.points = []
 
-    def _describe(self, series: Series, series_number: int, log_number: int, log: Log) -> None:
-        # `argmax` is several times as quick as `max` on a short series. It finds any NaN.
-        values = series.values
-        least, most = values.item(values.argmin()), values.item(values.argmax())
-        self.add_row(
-            "series",
-            series_number=series_number,
-            log_number=log_number,
-            key=series.key,
-            key_code=key_code(series.key),
-            stretch=series.stretch,
-            clock=series.clock,
-            field=log.fields.get(series.key),
-            higher_is_better=log.higher_is_better.get(series.key),
-            first_value=values.item(0),
-            last_value=values.item(-1),
-            max_value=most if isfinite(least) and isfinite(most) else None,
-            **extent(series.lines, series.steps),
-        )
 
-
-def to_table(rows: list[dict[str, Any]], row_type: pa.StructType) -> pa.Table:
-    return pa.Table.from_batches([pa.RecordBatch.from_struct_array(to_array(rows, row_type))])
-
-
-def to_array(cells: Any, kind: pa.DataType) -> pa.Array:
-    try:
-        return pa.array(cells, kind)
-    except UnicodeEncodeError:
-        return pa.array(_encodable(cells), kind)
-
-
-def _encodable(cell: Any) -> Any:
-    """JSON can spell half a surrogate pair, which UTF-8 cannot."""
-    if isinstance(cell, dict):
-        return {name: _encodable(item) for name, item in cell.items()}
-    if isinstance(cell, list | tuple):
-        return list(map(_encodable, cell))
-    return cell.encode(errors="replace").decode() if isinstance(cell, str) else cell
+def _series_columns(block: Block, points: LoadPoints, log_number: int, log: Log) -> dict[str, list[Any]]:
+    shared = {"load_id": points.load_id, "log_number": log_number, "stretch": block.stretch, "clock": block.clock}
+    values = points.values
+    return {name: [cell] * len(values) for name, cell in (shared | extent(block.lines, block.steps)).items()} | {
+        "series_number": points.series_numbers,
+        "key": list(block.keys),
+        "key_code": points.key_codes,
+        "field": list(map(log.fields.get, block.keys)),
+        "higher_is_better": list(map(log.higher_is_better.get, block.keys)),
+        "first_value": values[:, 0].tolist(),
+        "last_value": values[:, -1].tolist(),
+        "max_value": np.where(np.isfinite(values).all(axis=1), values.max(axis=1), np.array(None)).tolist(),
+    }

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from warehouse.ingest.lake.configs import flatten
@@ -104,9 +105,9 @@ class Log:
         """
         self.points.add_row(line, step, values)
 
-    def add_column(self, key: str, lines: ArrayLike, steps: ArrayLike | None, values: ArrayLike) -> None:
+    def add_column(self, key: str, lines: ArrayLike, steps: ArrayLike, values: ArrayLike) -> None:
         """Many values of one key at once: the fast way, where the parser gives arrays."""
-        self.points.add_column(key, lines, steps, values)
+        self.points.add_columns([key], lines, steps, [np.asarray(values)])
 
     def add_config(self, config: Mapping[Any, Any], line: int | None = None) -> None:
         """Flatten a nested config. A key that is given again takes the later value."""

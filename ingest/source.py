@@ -20,7 +20,7 @@ from warehouse.ingest.files.opening import access_to
 from warehouse.ingest.files.remote import is_url
 from warehouse.ingest.files.streams import DecompressingStream, HashingStream, compression_of, numbered_lines
 
-HEAD_BYTES, _BUFFER_BYTES = 256 * 1024, 64 * 1024
+HEAD_BYTES = 256 * 1024
 HOLE = "this line has NUL bytes, as a crash leaves in place of lost text"
 # The encodings that need no setting, the likeliest first. Text in the wide ones has NUL bytes.
 _NARROW, _WIDE = ["utf_8", "cp1252"], ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be"]
@@ -125,15 +125,15 @@ class Source:
         """`head` as text, whose last line may be cut; empty for a binary file."""
         return self.head.decode(self.encoding, "replace") if self.encoding else ""
 
-    def open(self, buffer_bytes: int = _BUFFER_BYTES) -> IO[bytes]:
+    def open(self, buffer_bytes: int = HEAD_BYTES) -> IO[bytes]:
         """The content from its start, decompressed. It cannot seek, and a further call ends the last stream."""
         stream = self.open_with_hole(buffer_bytes)
-        if stream.peek().startswith(_TRUNCATED):
+        if (stream.peek() if self.compression else self._start).startswith(_TRUNCATED):
             while (ahead := stream.peek()).startswith(b"\0"):
                 stream.read(len(ahead) - len(ahead.lstrip(b"\0")))
         return stream
 
-    def open_with_hole(self, buffer_bytes: int = _BUFFER_BYTES) -> io.BufferedReader:
+    def open_with_hole(self, buffer_bytes: int = HEAD_BYTES) -> io.BufferedReader:
         """The same, with any NULs that it starts with."""
         if self._hashing:
             self._hashing.release()

@@ -9,23 +9,19 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xxhash
 
-from warehouse.ingest.facts import ROW_TYPES, to_table
 from warehouse.ingest.files.remote import is_url
 from warehouse.ingest.jobs.history import growing_keys, growth_marks
 from warehouse.ingest.jobs.job import Job, Landing
 from warehouse.ingest.lake.manifest import Load
-from warehouse.ingest.lake.points import SeriesPoints
+from warehouse.ingest.lake.points import LoadPoints
 from warehouse.ingest.lake.reading import Reading, is_sound
-from warehouse.ingest.lake.schema import TABLES
+from warehouse.ingest.lake.schema import TABLES, Row, from_rows
 from warehouse.ingest.lake.series import extent
 from warehouse.ingest.source import HEAD_BYTES, Source
-
-Row = dict[str, Any]
 
 # A smaller file is read whole as quickly. New lines are held in memory.
 _LEAST_BYTES, _MOST_NEW_BYTES = 4 * HEAD_BYTES, 64 * HEAD_BYTES
@@ -47,9 +43,9 @@ def land_new_lines(job: Job, source: Source, land: Callable[[Job], Landing]) -> 
     series, seam = _rows(old, "series"), parts[0].count(b"\n") + 1
     if not _is_read_alike(old, new) or not (added := _continue(series, _rows(new, "series"), excerpt.points, seam)):
         return None
-    tables = {"series": to_table([row | {"load_id": earlier["load_id"]} for row in series], ROW_TYPES["series"])}
+    tables = {"series": from_rows("series", [row | {"load_id": earlier["load_id"]} for row in series])}
     load: Load = {**earlier, "size": size, "stamp": job.stamp, "hash": digest, "replaces": []}
-    load["rows"] += sum(len(each.values) for each in added)
+    load["rows"] += sum(each.values.size for each in added)
     load["files"] = [file for file in earlier["files"] if file["table"] != "series"]
     load["growing"] = growth_marks(earlier, source, growing_keys(old, Reading(job.lake, load, tables)))
     load.setdefault("size_read_whole", earlier["size"])
@@ -96,7 +92,7 @@ def _is_read_alike(old: Reading, new: Reading) -> bool:
     )
 
 
-def _continue(old: list[Row], new: list[Row], points: list[SeriesPoints], seam: int) -> list[SeriesPoints] | None:
+def _continue(old: list[Row], new: list[Row], points: list[LoadPoints], seam: int) -> list[LoadPoints] | None:
     """Extends the `old` series by the excerpt's points after the line `seam`, and returns those points.
 
     None unless the seam has the points that had landed last, and every later one carries a series on to a later step.
@@ -108,20 +104,22 @@ def _continue(old: list[Row], new: list[Row], points: list[SeriesPoints], seam: 
     landed = {
         name: (row["last_step"], row["last_value"]) for name, row in latest.items() if row["last_line"] == last_line
     }
-    added = []
+    added, names = [], {row["series_number"]: _name(row) for row in new}
     for each in points:
-        name, is_new = _name(new[each.series_number]), each.lines > seam
-        for point in zip(*(column[each.lines == seam].tolist() for column in (each.steps, each.values)), strict=True):
-            # As text, one NaN equals another.
-            if repr(point) != repr(landed.pop(name, None)):
-                return None
-        if is_new.any():
-            lines, steps, values = each.lines[is_new] + last_line - seam, each.steps[is_new], each.values[is_new]
-            row = latest.pop(name, None)
-            if row is None or row["last_step"] is None or steps[0] <= row["last_step"]:
-                return None
-            added.append(each._replace(series_number=row["series_number"], lines=lines, steps=steps, values=values))
-            row |= _extended(row, added[-1])
+        is_seam, is_new = each.lines == seam, each.lines > seam
+        lines, steps = each.lines[is_new] + last_line - seam, each.steps[is_new]
+        for name, values in zip(map(names.__getitem__, each.series_numbers), each.values, strict=True):
+            for point in zip(each.steps[is_seam].tolist(), values[is_seam].tolist(), strict=True):
+                # As text, one NaN equals another.
+                if repr(point) != repr(landed.pop(name, None)):
+                    return None
+            if len(lines):
+                row = latest.pop(name, None)
+                if row is None or row["last_step"] is None or steps[0] <= row["last_step"]:
+                    return None
+                own = [row["series_number"]], [row["key_code"]]
+                added.append(LoadPoints(each.load_id, *own, lines, steps, values[None, is_new]))
+                row |= _extended(row, added[-1])
     return None if landed else added
 
 
@@ -129,8 +127,8 @@ def _name(series: Row) -> tuple[int, str, str | None]:
     return series["log_number"], series["key"], series["field"]
 
 
-def _extended(series: Row, points: SeriesPoints) -> Row:
-    more, values = extent(points.lines, points.steps), points.values
+def _extended(series: Row, points: LoadPoints) -> Row:
+    more, values = extent(points.lines, points.steps), points.values[0]
     is_finite = series["max_value"] is not None and np.isfinite(values).all()
     return {name: series[name] + more[name] for name in ("n_points", "n_steps", "n_repeated_steps")} | {
         "last_line": more["last_line"],

@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from itertools import chain
 
 from warehouse.ingest.jobs.job import Landing
 from warehouse.ingest.lake.disk import flush_to_disk
@@ -27,7 +28,7 @@ class Committer:
             load["replaces"] = [*load["replaces"], unread["load_id"]]
         # In this order, a crash between the manifest's lines leaves a log there twice, and never loses it.
         self._pending += [landing, *(self._without(*part) for part in landing.replaces_logs.items())]
-        self._n_rows += sum(len(series.values) for series in landing.points) + sum(map(len, landing.tables.values()))
+        self._n_rows += sum(each.values.size for each in landing.points) + sum(map(len, landing.tables.values()))
         if time.monotonic() >= self._due or self._n_rows >= POINTS_PER_FILE:
             self.commit()
 
@@ -44,7 +45,7 @@ class Committer:
             loads = [landing.load for landing in pending]
             stale: dict[str, LakeFile] = {}
             for landing, load in zip(pending, loads, strict=True):
-                names = [*landing.tables, *landing.rows, *(["points"] if landing.points else [])]
+                names = [*landing.tables, *landing.columns, *(["points"] if landing.points else [])]
                 # A load that keeps its id may have been given other files since its job began.
                 files = known.get(load["load_id"], load)["files"]
                 if load["load_id"] in known and "series" in names:
@@ -70,27 +71,27 @@ class Committer:
         self._manifest.rewrite(with_copies(self._manifest.lake, self._manifest.after(loads), stale.values()))
 
     def _write_bundles(self, landings: list[Landing]) -> dict[str, LakeFile]:
-        tables = defaultdict(list)
-        rows: defaultdict[str, list[dict[str, object]]] = defaultdict(list)
+        tables, columns = defaultdict(list), defaultdict(list)
         for landing in landings:
             for name, table in landing.tables.items():
                 tables[name].append(table)
-            for name, some in landing.rows.items():
-                rows[name] += some
-        if not tables and not rows:
+            for name, some in landing.columns.items():
+                columns[name].append(some)
+        if not tables and not columns:
             return {}
         import pyarrow as pa
 
-        from warehouse.ingest.facts import ROW_TYPES, to_table
         from warehouse.ingest.lake.files import LakeFiles
         from warehouse.ingest.lake.points import write_points
+        from warehouse.ingest.lake.schema import from_columns
 
         files = LakeFiles(self._manifest.lake)
-        for name, some in rows.items():
-            tables[name].append(to_table(some, ROW_TYPES[name]))
+        for name, each in columns.items():
+            joined = {column: list(chain.from_iterable(some[column] for some in each)) for column in each[0]}
+            tables[name].append(from_columns(name, joined))
         for name, parts in tables.items():
             files.write(name, pa.concat_tables(parts).combine_chunks())
-        write_points(files, (series for landing in landings for series in landing.points))
+        write_points(files, (each for landing in landings for each in landing.points))
         return {file["table"]: file for file in files.close()}
 
 

@@ -10,7 +10,7 @@ from warehouse.ingest.lake.manifest import Load
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from warehouse.ingest.lake.points import SeriesPoints
+    from warehouse.ingest.lake.points import LoadPoints
 
 # Raise this when readers change what they land. The next ingest then reads again all that older ones read or skipped.
 READERS_VERSION = 4
@@ -106,15 +106,15 @@ class Landing:
         tables: Its small tables, with the lake's schemas, which the caller has yet to write.
         changes: What has happened to the source. None of them, if it was not read.
         replaces_logs: By load id, the numbers of the logs that it replaces in loads whose other logs stay.
-        points, rows: Those that the caller has yet to write.
+        points, columns: Those that the caller has yet to write.
     """
 
     load: Load
     tables: "dict[str, pa.Table]" = field(default_factory=dict)
     changes: tuple[ChangeKind, ...] = ()
     replaces_logs: dict[int, list[int]] = field(default_factory=dict)
-    points: "list[SeriesPoints]" = field(default_factory=list)
-    rows: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    points: "list[LoadPoints]" = field(default_factory=list)
+    columns: dict[str, dict[str, list[Any]]] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A small table travels in Arrow's own format ten times as fast as in pickle's."""

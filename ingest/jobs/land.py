@@ -92,7 +92,8 @@ def _read(job: Job, source: Source, reader: Reader, files: LakeFiles) -> Landing
     if source.damage:
         facts.issue(f"the archive is cut or damaged, and only its start was read ({source.damage})")
     # Points that are to be compared with earlier ones are read back from the lake, as those are.
-    tables = facts.finish(writes_points=job.earlier is not None)
+    is_plain = not (job.earlier or job.read_like or facts.n_issues or files.n_rows)
+    tables = facts.finish(writes_points=job.earlier is not None, leaves_columns=is_plain)
     digest, _, size = (None, None, source.size) if job.is_preview else source.digest()
     load = job.load(format=reader.format, hash=digest, size=size, is_append_only=reader.is_append_only)
     load.update(facts.load)  # type: ignore[typeddict-item]
@@ -100,7 +101,8 @@ def _read(job: Job, source: Source, reader: Reader, files: LakeFiles) -> Landing
         load["depth"] = source.layout["depth"]
     if "reading" in load and (trainers := source.shared(built_in.layout_for)):
         load["built_in"] = trainers
-    load["rows"] = facts.n_bulk_rows or sum(len(rows) for name, rows in tables.items() if name not in NOT_COUNTED)
+    small = (rows["load_id"] for name, rows in (tables | facts.columns).items() if name not in NOT_COUNTED)
+    load["rows"] = facts.n_bulk_rows or sum(map(len, small))
     load["files"], load["n_issues"] = files.close(), facts.n_issues
     if facts.has_text is not None:
         load["has_text"] = facts.has_text
@@ -109,7 +111,7 @@ def _read(job: Job, source: Source, reader: Reader, files: LakeFiles) -> Landing
     if source.content_hash:
         load["content_hash"] = source.content_hash
     if not job.earlier:
-        return Landing(load, tables, ("new",), points=facts.points, rows=facts.rows)
+        return Landing(load, tables, ("new",), points=facts.points, columns=facts.columns)
     reading, known = Reading(job.lake, load, tables), _change_in_bytes(job, source)
     if job.is_watched:
         keys = set() if known == "read_again" else growing_keys(Reading(job.lake, job.earlier), reading)

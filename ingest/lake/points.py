@@ -4,8 +4,9 @@ Most questions are about a few metrics of many runs. They read these files in pl
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow as pa
 import xxhash
 from numpy.typing import NDArray
 
+from warehouse.ingest.lake.clocks import Ints
 from warehouse.ingest.lake.disk import flush_to_disk
 from warehouse.ingest.lake.files import LakeFiles
 from warehouse.ingest.lake.manifest import POINTS_PER_FILE, LakeFile, Load, Manifest, files_of
@@ -30,38 +32,50 @@ _SMALL_POINTS, _MOST_SMALL_FILES = POINTS_PER_FILE // 2, 16
 _SCHEMA = pa.schema(field.with_nullable(field.name == "step") for field in TABLES["points"])
 
 
-class SeriesPoints(NamedTuple):
+class LoadPoints(NamedTuple):
+    """Some series of one load that share their lines and steps. `values` has a row for each."""
+
     load_id: int
-    series_number: int
-    key_code: int
-    lines: NDArray[np.int64]
-    steps: NDArray[np.int64]
+    series_numbers: list[int]
+    key_codes: list[int]
+    lines: Ints
+    steps: Ints
     values: NDArray[np.float64]
 
 
+# One series: its key's code, its load, its number, and its lines, steps and values.
+_Series = tuple[int, int, int, Ints, Ints, NDArray[np.float64]]
+
+
+@lru_cache(maxsize=4096)
 def key_code(key: str) -> int:
     """Two keys that happen to share a code are read together. That costs time, and changes no answer."""
     return xxhash.xxh32_intdigest(key.encode(errors="replace")) >> 1
 
 
-def write_points(files: LakeFiles, series: Iterable[SeriesPoints]) -> None:
+def write_points(files: LakeFiles, points: Iterable[LoadPoints]) -> None:
     """Adds one file."""
-    group: list[SeriesPoints] = []
-    n_points = 0
-    for _, of_key in groupby(sorted(series, key=lambda each: each.key_code), lambda each: each.key_code):
-        for each in of_key:
-            group.append(each)
-            n_points += len(each.values)
-        if n_points >= _LEAST_PER_GROUP:
-            files.write("points", as_table(group), _FOLDER)
-            group, n_points = [], 0
-    if group:
-        files.write("points", as_table(group), _FOLDER)
+    for rows in in_row_groups(points):
+        files.write("points", rows, _FOLDER)
     files.end("points", _FOLDER)
 
 
-def as_table(series: Sequence[SeriesPoints]) -> pa.Table:
-    load_ids, numbers, codes, lines, steps, values = zip(*series, strict=True)
+def in_row_groups(points: Iterable[LoadPoints]) -> Iterator[pa.Table]:
+    by_code: defaultdict[int, list[_Series]] = defaultdict(list)
+    for load_id, numbers, codes, lines, steps, values in points:
+        for number, code, own in zip(numbers, codes, values, strict=True):
+            by_code[code].append((code, load_id, number, lines, steps, own))
+    group, n_points = list[_Series](), 0
+    for code in sorted(by_code):
+        group += by_code[code]
+        n_points += sum(len(series[-1]) for series in by_code.pop(code))
+        if n_points >= _LEAST_PER_GROUP or not by_code:
+            yield _as_table(group)
+            group, n_points = [], 0
+
+
+def _as_table(series: list[_Series]) -> pa.Table:
+    codes, load_ids, numbers, lines, steps, values = zip(*series, strict=True)
     sizes, all_steps = list(map(len, values)), np.concatenate(steps, dtype=np.int64)
     columns = [
         _column(np.repeat(np.array(load_ids, np.int64), sizes)),
@@ -116,11 +130,13 @@ def _to_merge(manifest: Manifest) -> list[dict[str, LakeFile]]:
     return list(groups.values())
 
 
-def _series_in(manifest: Manifest, file: LakeFile) -> Iterator[SeriesPoints]:
+def _series_in(manifest: Manifest, file: LakeFile) -> Iterator[LoadPoints]:
     for rows in row_groups(manifest.lake / file["path"]):
         ids, numbers, lines, values, codes = (rows[name].to_numpy() for name in _SCHEMA.names if name != "step")
         steps = rows["step"].fill_null(NO_STEP).to_numpy()
         starts = np.flatnonzero((ids[1:] != ids[:-1]) | (numbers[1:] != numbers[:-1])) + 1
         for start, end in pairwise([0, *starts.tolist(), len(rows)]):
             own = slice(start, end)
-            yield SeriesPoints(int(ids[start]), numbers[start], codes[start], lines[own], steps[own], values[own])
+            yield LoadPoints(
+                int(ids[start]), [numbers[start]], [codes[start]], lines[own], steps[own], values[None, own]
+            )

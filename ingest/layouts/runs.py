@@ -120,20 +120,14 @@ class Runs:
         firsts = grouping.first_rows(series)
         paths = [list({text: None for labels in self.prefixes if (text := labels.at(row))}) for row in firsts]
         lines = table.lines if order is None else order
-        is_whole = self.gives_points.all()
-        # Columns with the same rows share one copy of their lines and steps, which keeps a large table's memory down.
-        last_rows, parts = None, []
-        for field, key, (rows, values) in self._columns():
-            if not is_whole:
-                rows, values = rows[self.gives_points[rows]], values[self.gives_points[rows]]
-            if last_rows is None or not (rows is last_rows or np.array_equal(rows, last_rows)):
-                last_rows, parts = rows, list(_by_series(rows, series, lines, self.steps.values))
-            for number, places, own_lines, own_steps in parts:
-                name = self._metric_name(field, key, paths[number])
-                log = logs[self.groups[firsts[number]]]
-                log.add_column(name, own_lines, own_steps, values[places])
-                if (other := log.fields.setdefault(name, field)) != field:
-                    self.share_a_key |= {field, other}
+        for rows, fields, keys, values in self._blocks():
+            for number, places, own_lines, own_steps in _by_series(rows, series, lines, self.steps.values):
+                path, log = paths[number], logs[self.groups[firsts[number]]]
+                names = [self._metric_name(*each, path) for each in zip(fields, keys, strict=True)] if path else keys
+                log.points.add_columns(names, own_lines, own_steps, [each[places] for each in values])
+                for name, field in zip(names, fields, strict=True):
+                    if (other := log.fields.setdefault(name, field)) != field:
+                        self.share_a_key |= {field, other}
         for name in self._without_role():
             table.report_if_nearly_numbers(name)
         self._check(is_log=any(log.is_append_order for log in logs.values()))
@@ -158,7 +152,7 @@ class Runs:
 
     def _metric_name(self, field: str, key: str, prefixes: list[str]) -> str:
         """In a long table, the name of the field of values says nothing."""
-        if not field or not prefixes:
+        if not field:
             return key
         is_long_form = self.fields["metric"] and field in (self.fields["value"] or [VALUE])
         return "/".join(prefixes if is_long_form else [*prefixes, key])
@@ -281,6 +275,21 @@ class Runs:
     @cached_property
     def _planned(self) -> list[Labels]:
         return list(map(self.table.labels, self.fields["planned"]))
+
+    def _blocks(self) -> list[tuple[Ints, list[str], list[str], list[NDArray[np.float64]]]]:
+        """Neighbouring columns that give points on the same rows: those rows, and their fields, keys and values."""
+        blocks: list[tuple[Ints, list[str], list[str], list[NDArray[np.float64]]]] = []
+        is_whole = self.gives_points.all()
+        for field, key, (rows, values) in self._columns():
+            if not is_whole:
+                rows, values = rows[self.gives_points[rows]], values[self.gives_points[rows]]
+            if not blocks or not (rows is blocks[-1][0] or np.array_equal(rows, blocks[-1][0])):
+                blocks.append((rows, [], [], []))
+            _, fields, keys, columns = blocks[-1]
+            fields.append(field)
+            keys.append(key)
+            columns.append(values)
+        return blocks
 
     def _columns(self) -> Iterator[tuple[str, str, Cells]]:
         """Each field with its key and its cells. A clock comes with no field, and takes no prefix."""

@@ -238,9 +238,10 @@ class Table:
         if as_numbers and not self._lists_whole_numbers(column):
             values = self._as_numbers(column, is_whole=False)
             texts = [number_text(v) if isinstance(v, float) else t for t, v in zip(texts, values, strict=True)]
-        distinct, places = grouping.distinct(column.typed.values)
+        rows, numbers = column.typed
+        distinct, places = grouping.distinct(numbers) if len(rows) else (numbers, rows)
         codes = np.full(len(self), -1)
-        codes[column.text.rows], codes[column.typed.rows] = column.text.values, places + len(texts)
+        codes[column.text.rows], codes[rows] = column.text.values, places + len(texts)
         labels = Labels(self.inherited(codes, -1), _NumberTexts(distinct))
         return relabelled(labels, [*texts, *labels.texts]) if texts else labels
 

@@ -101,11 +101,11 @@ class _GrowingCells:
     def add(self, rows: Ints, values: NDArray[Any]) -> None:
         if not len(rows):
             return
-        if self._rows is None and (rows[0], rows[-1]) != (self._count, self._count + len(rows) - 1):
+        if self._rows is None and (rows.item(0), rows.item(-1)) != (self._count, self._count + len(rows) - 1):
             self._rows = bytearray(np.arange(self._count, dtype=np.int64).data)
         if self._rows is not None:
             self._rows += np.ascontiguousarray(rows, np.int64).data
-        self._values += np.ascontiguousarray(values, self._dtype).data
+        self._values += np.asarray(values, self._dtype).tobytes()
         self._count += len(rows)
 
     def finish(self, every_row: Ints) -> Cells:
@@ -133,12 +133,12 @@ class FrameBuilder:
     def __init__(self, is_label: Callable[[str], bool], wrapper: str | None = None) -> None:
         self.frame = Frame()
         self.is_label, self._wrapper = is_label, wrapper
-        self._lines = array("q")
+        self.lines = array("q")
         self._parts: dict[str, tuple[_GrowingCells, _GrowingCells, dict[str, int]]] = {}
 
     def new_rows(self, lines: Sequence[int] | Ints) -> Ints:
-        self._lines.frombytes(np.asarray(lines, np.int64).tobytes())
-        return np.arange(len(self._lines) - len(lines), len(self._lines))
+        self.lines.frombytes(np.asarray(lines, np.int64).tobytes())
+        return np.arange(len(self.lines) - len(lines), len(self.lines))
 
     def expect(self, names: Iterable[str]) -> None:
         """Gives columns their places before any of their cells come."""
@@ -167,10 +167,6 @@ class FrameBuilder:
         rows = self.new_rows(lines)
         for name, texts in zip(names, zip(*cells, strict=False), strict=False):
             self.add_texts(name, rows, texts)
-
-    def new_row(self, line: int) -> int:
-        self._lines.append(line)
-        return len(self._lines) - 1
 
     def add_records(self, records: Iterable[tuple[int, dict[str, Any]]], prefix: str = "", depth: int = 0) -> None:
         """Objects with their rows, which are turned into columns a shape at a time: a log has few shapes of row."""
@@ -209,8 +205,8 @@ class FrameBuilder:
         return None
 
     def finish(self) -> Frame:
-        self.frame.lines = np.frombuffer(self._lines, np.int64)
-        every_row = np.arange(len(self._lines))
+        self.frame.lines = np.frombuffer(self.lines, np.int64)
+        every_row = np.arange(len(self.lines))
         for name in list(self._parts):
             typed, text, known = self._parts.pop(name)
             cells, texts = _tidied(text.finish(every_row), known)

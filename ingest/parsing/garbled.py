@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from warehouse.ingest.facts import Facts
 from warehouse.ingest.source import Source
@@ -11,9 +12,9 @@ _NOT_WESTERN = re.compile(r"[^\x00-\x7f]{2}(?![a-z])")
 
 
 def report_garbled_names(source: Source, facts: Facts) -> None:
-    names = [name for name in _names(facts) if not name.isascii()]
-    if not names or source.is_folder or not source.encoding:
+    if source.is_folder or not source.encoding:
         return
+    names = filterfalse(str.isascii, _names(facts))
     is_guess = source.encoding == "cp1252" and not source.stated_encoding
     if garbled := next((name for name in names if "\ufffd" in name or (is_guess and _NOT_WESTERN.search(name))), None):
         facts.issue(

@@ -25,7 +25,8 @@ def add_items(items: Numbered, builder: FrameBuilder) -> None:
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         for line, item in items:
             if type(item) is dict:
-                yield builder.new_row(line), item
+                builder.lines.append(line)
+                yield len(builder.lines) - 1, item
             else:
                 builder.frame.lose("this row is not a JSON object", line)
 

@@ -49,7 +49,9 @@ def take_lines(lines: Lines, shape: Shape, builder: FrameBuilder) -> Lines:
     pack = struct.Struct(f"{len(numeric)}d").pack
     others = [(name, path, attrgetter(path), list[Any]()) for name, path, kind in leaves if kind is not _NUMBER]
     builder.expect(name for name, _, _ in leaves)
-    rows, packed, n_nan = [], [], 0
+    # A line that is yielded may become any number of rows, which lie between the stretches of those taken here.
+    packed, all_lines, n_nan = [], builder.lines, 0
+    rows, start = list[int](), len(all_lines)
     for line, text in lines:
         # Searching for NaN takes long, so only the line after a misfit or a NaN is searched beforehand.
         n_nan = n_nan and text.count(b"NaN")
@@ -59,14 +61,16 @@ def take_lines(lines: Lines, shape: Shape, builder: FrameBuilder) -> Lines:
             if n_nan and numbers.count(_NAN_BYTES) != n_nan:
                 raise ValueError("a NaN is in a text")
         except (ValueError, RecursionError):
-            n_nan = 1
+            rows += range(start, len(all_lines))
             yield line, text
+            n_nan, start = 1, len(all_lines)
             continue
-        rows.append(builder.new_row(line))
+        all_lines.append(line)
         packed.append(numbers.replace(_NAN_BYTES, _REAL_NAN) if n_nan else numbers)
         for _, _, get, cells in others:
             cells.append(get(record))
-    taken, columns = np.array(rows, np.int64), np.frombuffer(b"".join(packed)).reshape(-1, len(numeric)).T
+    taken = np.append(np.array(rows, np.int64), np.arange(start, len(all_lines)))
+    columns = np.frombuffer(b"".join(packed)).reshape(-1, len(numeric)).T
     for name, values in zip((name for name, _, kind in leaves if kind is _NUMBER), columns, strict=True):
         builder.add_numbers(name, taken, values)
     for name, path, _, cells in others:

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from warehouse.ingest.facts import ROW_TYPES, to_table
 from warehouse.ingest.files.walk import walk
 from warehouse.ingest.jobs.job import Job
 from warehouse.ingest.jobs.land import land
-from warehouse.ingest.lake.points import as_table
+from warehouse.ingest.lake.points import in_row_groups
+from warehouse.ingest.lake.schema import from_columns
 from warehouse.ingest.lake.secrets import without_secrets
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -67,9 +67,9 @@ class Landed:
         entry = next(entry for entry in walk([str(path)]).entries if entry.path == str(Path(path).resolve()))
         with tempfile.TemporaryDirectory() as lake:
             landing = land(Job(entry, Path(lake), 1, entry.stamp, **job))
-            self.tables = {name: without_secrets(rows) for name, rows in landing.tables.items()}
-            self.tables |= {name: to_table(rows, ROW_TYPES[name]) for name, rows in landing.rows.items()}
-            self.tables |= {"points": as_table(landing.points)} if landing.points else {}
+            tables = landing.tables | {name: from_columns(name, each) for name, each in landing.columns.items()}
+            self.tables = {name: without_secrets(rows) for name, rows in tables.items()}
+            self.tables |= {"points": pa.concat_tables(in_row_groups(landing.points))} if landing.points else {}
             for file in landing.load["files"]:
                 rows = pq.ParquetFile(Path(lake, file["path"])).read()
                 self.tables[file["table"]] = pa.concat_tables(filter(None, [self.tables.get(file["table"]), rows]))

@@ -26,7 +26,8 @@ _LONGEST_TASK_LIST = 60
 
 def recognises(source: Source) -> bool:
     head = source.head_text
-    return head.lstrip().startswith("{") and '"config_general"' in head and '"results"' in head
+    is_document = head.lstrip().startswith("{") and not source.name.endswith(".jsonl")
+    return is_document and '"config_general"' in head and '"results"' in head
 
 
 def read(source: Source, facts: Facts) -> None:

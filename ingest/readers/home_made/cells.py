@@ -5,6 +5,7 @@ column at a time. A column whose every number became a point is not kept twice: 
 """
 
 import json
+import operator
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -17,9 +18,9 @@ import pyarrow as pa
 from warehouse.ingest import limits
 from warehouse.ingest.columns import plain
 from warehouse.ingest.errors import UnreadableError
-from warehouse.ingest.facts import ROW_TYPES, Facts, to_table
+from warehouse.ingest.facts import Facts
 from warehouse.ingest.lake.reading import Reading
-from warehouse.ingest.lake.schema import TABLES
+from warehouse.ingest.lake.schema import TABLES, columns_of, from_rows
 from warehouse.ingest.lake.secrets import REDACTED, is_secret, redact, without_secrets
 from warehouse.ingest.layouts import words
 from warehouse.ingest.layouts.content import Content
@@ -36,7 +37,7 @@ Cell = dict[str, Any]
 Items = list[tuple[int, Any]]
 
 _SCHEMA = TABLES["cells"]
-_MOST_BUNDLED_BYTES = 256 * 1024
+_MOST_UNPACKED_BYTES, _MOST_BUNDLED_BYTES = 16 * 1024, 256 * 1024
 _FRAME_SETTINGS = ("lost_lines", "decimal_mark", "stated_mark", "delimiter")
 # The fields that say what the field `value` beside them is.
 _VALUE_NAMES = ("key", "name", "param", "parameter", "setting")
@@ -62,10 +63,14 @@ def land(content: Content, facts: Facts, runs: Runs | None = None) -> None:
         for number, (line, item) in enumerate([(0, header), *items])
         for leaf in _leaves(item, prose)
     ]
-    numbers = _numbers(content.table, _held_by_points(runs, content)) if is_flat else ()
-    cells = to_table([*leaves, *({"load_id": facts.load_id, **cell} for cell in numbers)], ROW_TYPES["cells"])
-    if is_flat:
-        cells = pa.concat_tables([cells, *_text_columns(content.table, facts.load_id, prose)]).combine_chunks()
+    numbers = list(_numbers(content.table, _held_by_points(runs, content), facts.load_id)) if is_flat else []
+    texts = list(_text_columns(content.table, facts.load_id, prose)) if is_flat else []
+    size = 8 * sum(len(cell["rows"]) + len(cell.get("numbers", ())) for cell in numbers) if is_flat else content.size
+    if not texts and size <= _MOST_UNPACKED_BYTES:
+        lists = ({key: cell[key].tolist() for key in cell.keys() & {"rows", "numbers"}} for cell in numbers)
+        facts.columns["cells"] = columns_of("cells", [*leaves, *map(operator.or_, numbers, lists)])
+        return
+    cells = pa.concat_tables([from_rows("cells", [*leaves, *numbers]), *texts]).combine_chunks()
     if cells.get_total_buffer_size() <= _MOST_BUNDLED_BYTES:
         facts.add_table("cells", cells)
     else:
@@ -105,7 +110,7 @@ def _whole_text(lines: Items) -> str:
     text = "".join("\n" * (number - last - 1) + line for last, (number, line) in zip(numbers, lines, strict=False))
     text = redact(text)
     settings = list({(key, value) for key, _, value in _PRINTED_SETTING.findall(text)})
-    pairs = to_table([{"key": key, "value": value} for key, value in settings], ROW_TYPES["cells"])
+    pairs = from_rows("cells", [{"key": key, "value": value} for key, value in settings])
     cleaned = without_secrets(pairs.select(["key", "value"]))["value"].to_pylist()
     if not (secret := {setting for setting, value in zip(settings, cleaned, strict=True) if value == REDACTED}):
         return text
@@ -199,12 +204,13 @@ def _held_by_points(runs: Runs | None, content: Content) -> set[str]:
     return {name for name in runs.measures if not columns[name].texts and name not in runs.share_a_key}
 
 
-def _numbers(table: Table, left_out: set[str]) -> Iterator[Cell]:
+def _numbers(table: Table, left_out: set[str], load_id: int) -> Iterator[Cell]:
     """First the columns' names with the rows' lines. Then the numbers of each column, whose place is its `item`."""
-    yield {"item": -1, "place": list(table.frame.columns), "rows": _stretches(table.lines, [len(table)])[0]}
-    for item, (name, column) in enumerate(table.frame.columns.items()):
-        if name not in left_out and (size := len(column.typed.rows)):
-            yield {"item": item, "rows": _stretches(column.typed.rows, [size])[0], "numbers": column.typed.values}
+    lines = _stretches(table.lines, [len(table)])[0]
+    yield {"load_id": load_id, "item": -1, "place": list(table.frame.columns), "rows": lines}
+    for item, (name, (_, (rows, values), *_)) in enumerate(table.frame.columns.items()):
+        if name not in left_out and len(rows):
+            yield {"load_id": load_id, "item": item, "rows": _stretches(rows, [len(rows)])[0], "numbers": values}
 
 
 def _text_columns(table: Table, load_id: int, prose: tuple[str, ...]) -> Iterator[pa.Table]:

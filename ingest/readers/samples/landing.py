@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from warehouse.ingest import limits
 from warehouse.ingest.errors import UnreadableError
-from warehouse.ingest.facts import Facts, to_array
-from warehouse.ingest.lake.schema import TABLES
+from warehouse.ingest.facts import Facts
+from warehouse.ingest.lake.schema import from_columns
 from warehouse.ingest.log import Log
 from warehouse.ingest.readers.samples.fields import is_advantage, says_right
 from warehouse.ingest.readers.samples.sample import Part, Sample
@@ -146,6 +146,4 @@ def _described(part: Part, sample_set: SampleSet, writer: Writer) -> dict[str, A
 
 
 def _table(name: str, constants: dict[str, int], columns: dict[str, Any]) -> pa.Table:
-    columns = {key: [value] * len(columns["step"]) for key, value in constants.items()} | columns
-    arrays = [to_array(columns[field.name], field.type) for field in TABLES[name]]
-    return pa.table(arrays, schema=TABLES[name])
+    return from_columns(name, {key: [value] * len(columns["step"]) for key, value in constants.items()} | columns)

@@ -62,7 +62,6 @@ class Shard:
         self._writer.end_step()
         if not has_slice:
             raise UnreadableError(f"none of its lines can be read ({self._first_problem or 'it has none'})")
-        self._facts.is_checked = not self._facts.files.n_rows
         self._log.first_step, self._log.last_step = min(self._writer.steps), max(self._writer.steps)
 
     def reject(self, cause: str, line: int, stated: Record) -> None:

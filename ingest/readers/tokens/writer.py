@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import xxhash
 
-from warehouse.ingest.facts import Facts, to_array
+from warehouse.ingest.facts import Facts
 from warehouse.ingest.lake.encodings import TOKENS_PER_GROUP
-from warehouse.ingest.lake.schema import TABLES
+from warehouse.ingest.lake.schema import TABLES, to_array
 from warehouse.ingest.lake.secrets import redact
 from warehouse.ingest.readers.tokens.arrays import Array
 

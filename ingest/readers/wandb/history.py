@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warehouse.ingest import columns, limits
-from warehouse.ingest.lake.series import Points, Series
+from warehouse.ingest.lake.series import Points
 from warehouse.ingest.log import RUNTIME, TIMESTAMP, Log
 from warehouse.ingest.readers.wandb.values import is_metric, numbers
 from warehouse.ingest.words import is_training, seed_rows
@@ -49,7 +49,10 @@ class History:
     def add_to(self, log: Log, *, is_resumed: bool = False) -> None:
         if not self._lines:
             return
-        lines, logged = np.array(self._lines), {key: _in_order(own) for key, own in self._points.by_key().items()}
+        lines, logged = np.array(self._lines), dict[str, _Column]()
+        for block in self._points.blocks():
+            keys, rows, _, own, *_ = block.at(np.argsort(block.lines, kind="stable"))
+            logged |= {key: _Column(rows, values) for key, values in zip(keys, own, strict=True)}
         self.keys.update(logged)
         steps = _Steps(logged, np.array(self._wandb_steps), self._axes)
         if steps.counts_log_calls:
@@ -151,11 +154,6 @@ def _shared_metrics() -> set[str]:
 
 def _is_shared_metric(key: str) -> bool:
     return key.rpartition("/")[2] in _shared_metrics()
-
-
-def _in_order(points: Series) -> _Column:
-    order = np.argsort(points.lines, kind="stable") if (np.diff(points.lines) < 0).any() else slice(None)
-    return _Column(points.lines[order], points.values[order])
 
 
 def _is_step(values: Floats) -> NDArray[np.bool_]:
