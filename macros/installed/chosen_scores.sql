@@ -34,11 +34,11 @@ from of_split semi join wanted using (project, task, score);
 -- Readings as in `seed_readings`, of each task's score, with the run's row of `task_scores` where it is read. With
 -- `versus`, each arm also gets that arm's runs, and with `earlier_step` its own again. Both are marked `is_baseline`.
 create or replace macro _question_readings(runs_table, in_task, in_score, at_step, versus, earlier_step) as table
-with scores as materialized (
+with scores as (
     select *, _task_metric(task, score) as metric from _chosen_scores(runs_table, in_task, in_score, 'eval')
 ),
 
-series as materialized (
+series as (
     select
         run_id, metric, metric as shown_metric, 1 as metric_place, min(step) as first_step, max(step) as last_step,
         count(*) as n_points, 0 as n_non_finite, null::bigint as first_non_finite_step,
@@ -48,9 +48,9 @@ series as materialized (
     group by project, arm, run_id, metric
 ),
 
-members as materialized (from _members_of(runs_table, 'series', versus, at_step, 'step')),
+members as (from _members_of(runs_table, 'series', versus, at_step, 'step')),
 
-logged as materialized (
+logged as (
     select cohort_id, member_id, is_fixed, coalesce(step::double, 'infinity') as x, mean as value
     from members
     inner join series using (run_id, metric)
@@ -65,7 +65,7 @@ curves as (
         on logged.cohort_id = anywhere.cohort_id and is_fixed and at_step not in ('final', 'last')
 ),
 
-later as materialized (
+later as (
     select valued.* replace (case when is_fixed then first_step else own_step end as own_step), first_step
     from _read_members('members', 'curves', at_step, 'step', false, null) as valued
     left join series using (run_id, metric)

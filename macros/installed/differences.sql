@@ -3,7 +3,7 @@
 
 -- A reference is read once, and then stands as the baseline of each arm that logged the metric.
 create or replace macro _against_reference(reading_table) as table
-with both_kinds as materialized (from query_table(reading_table))
+with both_kinds as (from query_table(reading_table))
 
 from both_kinds where not is_reference
 union all
@@ -35,17 +35,18 @@ select
     )
 from matched;
 
--- One row per project, arm and metric. `own` and `base` are the sides' rows of `summarise_readings`.
+-- One row per project, arm and metric. `own` and `base` are the sides, as `summarise_readings` gives them.
 create or replace macro _differences(compared_table, side_table, is_paired) as table
-with sides as materialized (
+with sides as (
     select
-        summary.*, n_questions, score_variance, length,
+        project, arm, metric, is_baseline, step, x, chosen, n_seeds, mean, seeds, finite, higher_is_better, scored_with,
+        notes, group_notes, run_notes, n_questions, score_variance, length,
         case when not is_one_score then std when n_seeds > 1 then 0 end as spread,
         -- A reference with one score varies only by the luck of its questions, if their number is known.
         is_reference and coalesce(spread, 0) = 0 as is_fixed,
         case when is_fixed then coalesce(sqrt(score_variance), 0) else spread / sqrt(n_seeds) end as error,
         case when is_fixed then greatest(n_questions, 2) else n_seeds end - 1 as error_df
-    from summarise_readings(compared_table) as summary
+    from summarise_readings(compared_table)
     left join (
         select project, arm, metric, is_baseline, is_one_score, n_questions, score_variance, length
         from query_table(side_table)

@@ -10,7 +10,7 @@ numbered as (
     from query_table(case when last_points > 1 then 'windowed' else point_table end)
 ),
 
-goals as materialized (
+goals as (
     select member_id, run_id, _direction_sign(direction, higher_is_better, metric) as sign
     from query_table(member_table)
     where goal is not null and stored_metric is not null

@@ -9,7 +9,7 @@ with wanted as (
     where metric in ('reward', 'rewards')
 ),
 
-points as materialized (from _member_points('wanted') where step is not null and isfinite(value)),
+points as (from _member_points('wanted') where step is not null and isfinite(value)),
 
 ends as (select run_id, stored_metric, arg_max(value, step) as last_value from points group by all),
 
@@ -54,7 +54,7 @@ with wanted as (
     qualify metric != 'reward_std' or not bool_or(metric = 'zero_std_fraction') over (partition by run_id)
 ),
 
-points as materialized (
+points as (
     select *, case when stored_metric = 'reward_std' then value <= 0 else value >= 0.9 end as is_bad
     from _member_points('wanted')
     where step is not null and isfinite(value)

@@ -57,7 +57,7 @@ create or replace macro _noise_at(levels, ns, reach) as list_transform(
 
 -- Neighbours further off are tried too, since a curve that wanders slowly looks smooth from close by.
 create or replace macro _curve_noise(watched_curves, curve_blocks) as table
-with listed as materialized (
+with listed as (
     select
         curve,
         list_grade_up(list(block)) as ordering,
@@ -136,7 +136,7 @@ create or replace macro _counting_noise(scores, typical) as (
 -- For each curve: its best stretch, and the worst stretch after that one that runs to the end. Both are chosen with
 -- a margin for noise, so a long stretch is preferred to a lucky value.
 create or replace macro _best_and_end(curve_blocks, curve_noise) as table
-with summed as materialized (
+with summed as (
     select
         *,
         row_number() over so_far as place,
@@ -149,7 +149,7 @@ with summed as materialized (
     window so_far as (partition by curve order by block rows unbounded preceding)
 ),
 
-stretches as not materialized (
+stretches as (
     select
         opening.curve,
         opening.from_step as first_step,
@@ -202,7 +202,7 @@ measured as (
     inner join query_table(watched_curves) using (curve)
 ),
 
-large as materialized (
+large as (
     select * from measured
     where change >= least(alarm_at, 2) and latest_level - best.level > shift / 2
 ),
@@ -214,7 +214,7 @@ tops as (
     group by curve
 ),
 
-shifts as materialized (
+shifts as (
     select large.*
     from large
     left join tops using (curve)

@@ -12,7 +12,7 @@ with with_units as (
     left join metric_scales as scales on wanted.run_id = scales.run_id and wanted.stored_metric = scales.metric
 ),
 
-keyed as materialized (
+keyed as (
     select wanted.*, curves.run_key, curves.metric_key
     from with_units as wanted
     inner join "{{ target.database }}".intermediate.int_curves as curves

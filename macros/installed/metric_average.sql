@@ -3,7 +3,7 @@
 
 -- One row per project, from a table of readings: the `parts` that count once each, and why they give no mean, if so.
 create or replace macro _averaged_metrics(reading_table) as table
-with results as materialized (
+with results as (
     select
         project, metric,
         min(higher_is_better) as higher_is_better,
@@ -84,11 +84,11 @@ qualify role = 'result' or not bool_or(role = 'result') over (partition by patte
 -- Gives a table of readings back with an average for each `name` in `part_table`. A logged metric of that name makes
 -- way. Metrics that have one `counts_as` weigh as much together as any other does alone.
 create or replace macro _with_averages(reading_table, part_table, at_step) as table
-with given as materialized (from query_table(reading_table)),
+with given as (from query_table(reading_table)),
 
-wanted as materialized (from query_table(part_table)),
+wanted as (from query_table(part_table)),
 
-asked as materialized (
+asked as (
     select given.*, name, name_place, counts_as
     from given
     inner join (
@@ -102,9 +102,9 @@ asked as materialized (
 -- Each average is judged as if it were a project of its own.
 apart as (select * replace ({'project': project, 'name': name} as project) from asked),
 
-projects as materialized (select unnest(project), * exclude (project) from _averaged_metrics('apart')),
+projects as (select unnest(project), * exclude (project) from _averaged_metrics('apart')),
 
-marked as materialized (
+marked as (
     select
         asked.*,
         case when at_step = 'all' and not is_reference then coalesce(x, step) end as slot,

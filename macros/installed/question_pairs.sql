@@ -62,7 +62,7 @@ from gathered;
 
 -- Adds the text to a table of the keys of `samples`. The files are found first, so that no other is read.
 create or replace macro _with_text(key_table) as table
-with located as materialized (
+with located as (
     select wanted.*, sets.load_id, sets.log_number, sets.set_number, wanted.sample_index - sets.first_index as own_index
     from query_table(key_table) as wanted
     inner join "{{ target.database }}".intermediate.int_sample_sets as sets

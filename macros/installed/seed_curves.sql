@@ -92,7 +92,7 @@ from trails;
 -- Each seed at `extra_x` and at every x that its cohort logged, between its own first and last points only. With
 -- `at_ends`, only at the cohort's lowest and highest end.
 create or replace macro _curves_interpolated(curves, extra_x, at_ends) as table
-with points as materialized (from query_table(curves)),
+with points as (from query_table(curves)),
 
 segments as (
     select

@@ -25,7 +25,7 @@ group by side_id;
 -- Reads each member's curve. A run gets one note, whose code is the worst that it tells of, and `group_notes` are
 -- about its side as a whole.
 create or replace macro _read_members(member_table, curves, at_step, x_axis, interpolating, direction) as table
-with picked as materialized (from _picked_points(curves, member_table, at_step, x_axis, direction)),
+with picked as (from _picked_points(curves, member_table, at_step, x_axis, direction)),
 
 spans as (
     select side_id, slot, min(x) as first_x, max(x) as last_x

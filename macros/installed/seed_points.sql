@@ -124,7 +124,7 @@ read_at_end as (
         and (at_step = 'last' or (at_step = 'final' and final_step is null))
 ),
 
-ends as materialized (from _last_points('read_at_end')),
+ends as (from _last_points('read_at_end')),
 
 read_in_full as (from read_members anti join ends using (member_id)),
 

@@ -11,7 +11,7 @@ with everyone as (from _members_of(runs_table, series_table, versus, at_step, x_
 
 placed as (from everyone inner join (select run_id, selected_x from query_table(runs_table)) using (run_id)),
 
-members as materialized (from query_table(case when is_selected then 'placed' else 'everyone' end)),
+members as (from query_table(case when is_selected then 'placed' else 'everyone' end)),
 
 shaped as (
     from _shaped_curves(
@@ -19,7 +19,7 @@ shaped as (
     )
 ),
 
-stretches as materialized (from _stretches('shaped', 'members')),
+stretches as (from _stretches('shaped', 'members')),
 
 one_step_each as (
     select cohort_id, unnest(member_ids) as member_id, stretch[1].x as x, unnest(stretch[1].scores) as value
@@ -94,9 +94,9 @@ with_parts as (
     anti join named_series using (run_id, metric)
 ),
 
-series as materialized (from query_table(case when metric_groups is null then 'shown_series' else 'with_parts' end)),
+series as (from query_table(case when metric_groups is null then 'shown_series' else 'with_parts' end)),
 
-candidates as materialized (
+candidates as (
     from _grouped_runs(
         in_project, in_arm, case when best_of is null then by_keys else list_concat(by_keys::varchar[], best_of) end,
         versus, in_runs, reference_arm

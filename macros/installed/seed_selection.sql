@@ -38,7 +38,7 @@ where (
 create or replace macro _merits(
     runs_table, series_table, reported_table, at_step, at_peak, last_points, smoothing, x_axis, interpolating, direction
 ) as table
-with rivals as materialized (
+with rivals as (
     -- --direction is about the reported metrics. It tells of this one only if it is among them, or is unknown.
     select
         *,
@@ -53,7 +53,7 @@ with rivals as materialized (
     where is_read
 ),
 
-rival_curves as materialized (
+rival_curves as (
     from _shaped_curves(
         'rivals', case when at_peak then 'all' else at_step end, last_points, smoothing, x_axis, interpolating
     )
@@ -91,7 +91,7 @@ create or replace macro _selected_runs(
 ) as table
 with named_series as (from _chosen_series([selecting])),
 
-judged_series as materialized (
+judged_series as (
     from query_table(case when selecting is null then reported_table else 'named_series' end)
 ),
 
@@ -110,7 +110,7 @@ judged_by as (
     semi join query_table(candidate_table) using (run_id)
 ),
 
-merits as materialized (
+merits as (
     from _merits(
         candidate_table, 'judged_series', reported_table, replace(at_step, 'all', 'final'),
         _selects_step(selecting, replace(at_step, 'all', 'final')), last_points, smoothing, x_axis, interpolating,

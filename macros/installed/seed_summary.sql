@@ -29,7 +29,7 @@ from (
 );
 
 create or replace macro summarise_readings(reading_table) as table
-with gathered as materialized (
+with gathered as (
     select
         project, arm, metric, step, x, is_baseline, is_reference,
         _mixes_scales(case when isfinite(value) then peak end, suspect_ratio) as mixes_scales,

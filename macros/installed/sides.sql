@@ -46,7 +46,7 @@ where given.stored_metric is not null;
 create or replace macro _sides(
     reading_table, point_table, question_table, last_points, x_axis := 'step', selected_until := null
 ) as table
-with given as materialized (
+with given as (
     select
         *,
         case

@@ -42,7 +42,7 @@ create or replace macro _past_quartile(n_extra, n_trimmed, ranked, counts) as li
 create or replace macro _bootstrap(task_table, n_resamples, target_score) as table
 with scored as (from query_table(task_table) where n_scores > 0),
 
-draws as materialized (
+draws as (
     select
         task_number, n_scores, resample,
         list_transform(range(n_scores), lambda place: len(list_filter(places, lambda drawn: drawn = place + 1))::double)
@@ -51,7 +51,7 @@ draws as materialized (
 ),
 
 -- A few scores can be drawn in only a few ways. The task's mean is worked out once for each.
-ways as materialized (
+ways as (
     select *, row_number() over (partition by task_number, n_scores order by counts) as way
     from (select distinct task_number, n_scores, counts from draws)
 ),
@@ -61,7 +61,7 @@ task_ways as (
 ),
 
 -- An arm's scores end to end. Arms of one shape share their draws.
-pools as materialized (
+pools as (
     select
         project,
         arm,
@@ -77,7 +77,7 @@ pools as materialized (
     group by project, arm
 ),
 
-prepared as materialized (
+prepared as (
     select
         project, arm, shape, task_means, n_trimmed, low, high,
         len(pool) - 2 * n_trimmed as n_kept,
@@ -105,7 +105,7 @@ shape_tasks as (
     inner join task_ways using (task_number, n_scores)
 ),
 
-pool_draws as materialized (
+pool_draws as (
     select
         shape, resample,
         flatten(list_select(list(counts), list_grade_up(list(task_number)))) as counts,
@@ -246,7 +246,7 @@ left join _task_notes(reading_table, last_points) using (project, arm);
 -- The share of each task's scores above each threshold, averaged over tasks, with the bounds of a stratified bootstrap.
 -- Of n draws from n scores, of which k are above, each is above with chance k / n: only those counts need be drawn.
 create or replace macro _profiles(task_table, threshold_table, n_resamples) as table
-with counts as materialized (
+with counts as (
     select
         project, arm, threshold, task_number, n_scores,
         len(list_filter(scores, lambda score: score > threshold)) as n_above
@@ -256,7 +256,7 @@ with counts as materialized (
 ),
 
 -- Decimals give the same sum in any order.
-drawn as materialized (
+drawn as (
     select
         task_number, n_scores, n_above, resample,
         (len(list_filter(places, lambda place: place <= n_above)) / n_scores)::decimal(18, 15) as share
@@ -266,7 +266,7 @@ drawn as materialized (
 ),
 
 -- Many arms and thresholds have the same counts, and so the same band.
-tallies as materialized (
+tallies as (
     select
         project, arm, threshold,
         list({ 'task_number': task_number, 'n_scores': n_scores, 'n_above': n_above } order by task_number) as tally,
@@ -275,7 +275,7 @@ tallies as materialized (
     group by project, arm, threshold
 ),
 
-kinds as materialized (select tally, row_number() over () as kind from (select distinct tally from tallies)),
+kinds as (select tally, row_number() over () as kind from (select distinct tally from tallies)),
 
 bands as (
     select kind, quantile_cont(share, [0.025, 0.975]) as bounds

@@ -73,19 +73,28 @@ end;
 -- has rows of `_sides`. Holm's family is a project's tests. Those of one `evidence`, as of a score that is logged under
 -- two names, are one test.
 create or replace macro _verdicts(test_table, side_table, at_step) as table
--- Unnesting the call itself would plan it once for each of its fields.
-with tests as materialized (select *, t_test(gap, std_error, df) as outcome from query_table(test_table)),
-
-families as (
-    select project, list(p_value) as family, count(p_value) as n_tests
-    from (select distinct project, arm, evidence, wants_higher, outcome.p_value from tests)
-    group by project
+with outcomes as (
+    select
+        project, arm, metric,
+        case when row_number() over (partition by project, arm, evidence, wants_higher, outcome.p_value) = 1
+            then outcome.p_value
+        end as counted_p,
+        outcome
+    from (select *, t_test(gap, std_error, df) as outcome from query_table(test_table))
 ),
 
-tested as materialized (
+families as (
+    select
+        project, arm, metric, outcome,
+        list(counted_p) over (partition by project) as family,
+        count(counted_p) over (partition by project) as n_tests
+    from outcomes
+),
+
+tested as (
     select * exclude (std_error, df, outcome, family), unnest(outcome), holm(outcome.p_value, family) as p_holm
-    from tests
-    inner join families using (project)
+    from query_table(test_table)
+    inner join families using (project, arm, metric)
 ),
 
 scales as (

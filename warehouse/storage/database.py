@@ -60,6 +60,8 @@ def session_sql(folders: StoreFolders, build: Path) -> list[str]:
     return [
         "set autoinstall_known_extensions = false",
         "set global timezone = 'UTC'",
+        # It takes a seventh of the time of a question about a small store, and speeds up none.
+        "set disabled_optimizers = 'projection_pullup'",
         f"set temp_directory = {literal(spill)}",
         _lake_sql(folders),
         f"attach {literal(build)} as warehouse (read_only)",
