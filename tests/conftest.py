@@ -10,6 +10,7 @@ import pytest
 
 import warehouse
 from handmade import publish
+from harness import land
 from helpers import DATA, require_data
 from warehouse import demo
 from warehouse.operations.ingest import ingest
@@ -29,6 +30,7 @@ for name, value in {
     os.environ[name] = value
 os.environ.pop("WAREHOUSE_STORE", None)
 gc.set_threshold(50_000)  # as the command line does
+os.fsync = lambda _: None  # No test cuts the power, and the tests would wait for the disk for seconds.
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -42,7 +44,7 @@ def built_store(tmp_path_factory):
     """`built_store(name, populate)` gives a `Store`.
 
     `populate(logs, folders)` writes files under `logs`, all of which are then ingested. For flags, it can call
-    `ingest(folders, paths, build=False, ...)` itself. The logs stay at `store.path.parent / "logs"`.
+    `land(folders.root, path, ...)` itself. The logs stay at `store.path.parent / "logs"`.
     """
     base = tmp_path_factory.getbasetemp()
     base = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
@@ -55,7 +57,7 @@ def built_store(tmp_path_factory):
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not store.folders.database.exists():
                 populate(folder / "logs", store.folders)
-                ingest(store.folders, [folder / "logs"])
+                ingest(store.folders, [folder / "logs"], workers=1)
         kept_open.enter_context(one_build(store.folders))
         return store
 
@@ -65,7 +67,7 @@ def built_store(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def demo_store(built_store):
-    return built_store("demo", lambda _, folders: ingest(folders, [demo.prepare(folders)], build=False))
+    return built_store("demo", lambda _, folders: land(folders.root, demo.prepare(folders)))
 
 
 @pytest.fixture(scope="session")
@@ -75,8 +77,8 @@ def real_store(built_store):
 
     def populate(_, folders):
         ppg = DATA / "public" / "studies" / "ppg"
-        ingest(folders, [ppg], pattern="{arm}-run{seed}/progress-{task}.csv", build=False)
-        ingest(folders, [DATA / "public", DATA / "samples" / "files"], build=False)
+        land(folders.root, ppg, pattern="{arm}-run{seed}/progress-{task}.csv")
+        land(folders.root, DATA / "public", DATA / "samples" / "files")
 
     return built_store("real", populate)
 

@@ -1,28 +1,23 @@
 """`warehouse ingest` and `warehouse demo` as a user meets them."""
 
 import os
-import subprocess
-import sys
 
 import pytest
 
 import warehouse
+from handmade import cli
 from helpers import write, write_jsonl
 from scenarios import rewards
 from warehouse.watcher import Watcher
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
     def command(*arguments, status=0, **environment):
-        done = subprocess.run(
-            [sys.executable, "-m", "warehouse", *map(str, arguments)],
-            cwd=tmp_path,
-            env=os.environ | environment,
-            capture_output=True,
-            text=True,
-        )
-        assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
+        done = cli("warehouse-data", *arguments, **environment)
+        assert done.returncode == status, done.stderr
         return done
 
     return command

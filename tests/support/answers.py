@@ -6,18 +6,15 @@ seeds' last steps. `runs`, if given, is the number of runs. The arms must lie in
 
 import math
 from collections import defaultdict
+from functools import cache
 
 
-def arms_found(store, word, project=None, step="last"):
-    """(project, metric, arm, n, mean) for each metric whose name has the word. `project` is a name or a list."""
-    wanted = [project] if isinstance(project, str) else project
-    flags = {"project": wanted[0]} if wanted and len(wanted) == 1 else {}
-    rows = store.query("seed_avg", metric=f"*{word}*", step=step, **flags).to_pylist()
-    return [
-        (row["project"], row["metric"], row["arm"], row["n_seeds"], row["mean"])
-        for row in rows
-        if row["mean"] is not None and (wanted is None or row["project"] in wanted)
-    ]
+@cache
+def _means(store, build, word, step):
+    """Asked once for all the studies of a build, since planning takes most of the time."""
+    rows = store.query("seed_avg", metric=f"*{word}*", step=step).to_pylist()
+    columns = ("project", "metric", "arm", "n_seeds", "mean")
+    return [tuple(map(row.get, columns)) for row in rows if row["mean"] is not None]
 
 
 def _has_every_arm(rows, arms):
@@ -39,7 +36,8 @@ def check(store, answer, under=None, step="last"):
         {"folder": f"{under}/" if under else ""},
     ).to_pylist()
     assert runs, "no run was found"
-    rows = arms_found(store, answer["metric"], sorted({run["project"] for run in runs}), step)
+    means = _means(store, store.folders.database.resolve(), answer["metric"], step)
+    rows = [row for row in means if row[0] in {run["project"] for run in runs}]
     tables = defaultdict(list)
     for row in rows:
         tables[None if answer.get("any_project") else row[0], row[1]].append(row)

@@ -55,12 +55,13 @@ def command(store, *arguments):
     return [sys.executable, "-m", "warehouse", "--store", str(store), *map(str, arguments)]
 
 
-def cli(store, *arguments):
+def cli(store, *arguments, **environment):
     """Run a command in this process, which is far quicker than starting one."""
     out, err, status = io.TextIOWrapper(io.BytesIO(), encoding="utf-8"), io.StringIO(), 0
     with (
         mock.patch.object(sys, "argv", ["warehouse", *command(store, *arguments)[3:]]),
-        mock.patch.dict("os.environ", COLUMNS="80"),
+        mock.patch.dict("os.environ", {"COLUMNS": "80"} | environment),
+        mock.patch.object(sys, "meta_path", list(sys.meta_path)),
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),
     ):

@@ -38,7 +38,8 @@ def limit_file_size():
 
 
 def land(store, *paths, **options):
-    return warehouse.open(store).ingest(*paths, build=False, **options)
+    """In this process, since a fork of one so large costs more than most tests."""
+    return warehouse.open(store).ingest(*paths, build=False, **{"workers": 1} | options)
 
 
 @contextmanager

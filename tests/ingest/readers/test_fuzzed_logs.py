@@ -179,6 +179,7 @@ def test_console_noise_does_not_cost_a_sound_line(data):
     assert read("console", "train.log", b"step:1 sound:0.5\n" + data) >= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "start", ["", "step:1 ", "Epoch 1 ", "step:1 - ", "{'loss': ", "final ", "{'data': {'", "a=1 "]
 )

@@ -19,7 +19,7 @@ ROWS = [
 PARAMS = {"lr": 1e-6, "bf16": True, "trainer/name": "007", "resume": None, "hf_token": "hunter2"}
 
 
-@pytest.fixture(scope="module", params=["mlruns", "mlflow.db"])
+@pytest.fixture(scope="module", params=["mlruns", pytest.param("mlflow.db", marks=pytest.mark.slow)])
 def store(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("mlflow") / request.param
     client = mlflow_client(path)

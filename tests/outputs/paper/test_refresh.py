@@ -18,6 +18,7 @@ def write_run(logs, arm, seed, end):
     write_table(logs / arm / f"seed{seed}" / "progress.csv", [{"step": 1, "reward": 0.1}, {"step": 2, "reward": end}])
 
 
+@pytest.mark.slow
 def test_a_paper_follows_the_logs(tmp_path):
     store, logs, paper = tmp_path / "store", tmp_path / "logs", tmp_path / "logs" / "paper"
     for arm, seed, end in [("ppo", 1, 0.2), ("ppo", 2, 0.4), ("grpo", 1, 0.6), ("grpo", 2, 0.8)]:

@@ -12,31 +12,34 @@ from warehouse.outputs.provenance.record import Recorder
 from warehouse.outputs.report.choices import default_baseline, drawn_metrics
 
 
-def test_the_page_has_its_sections_and_keeps_names_as_text(altered, tmp_path):
+def test_the_page_has_its_sections_and_keeps_names_as_text(altered, demo_store, tmp_path):
     store = altered(f"update runs set arm = '{HOSTILE[1]}' where arm = 'dapo'")
     path = tmp_path / "report.html"
-    done = cli(store, "report", "--metric", "reward", "-o", path)
+    done = cli(store, "report", "--metric", "reward", "--percent", "--digits", 1, "-o", path)
     assert "The baseline is grpo" in done.stderr
     page = path.read_text()
     sections = ["Means", "Curves", "Verdicts", "Questions", "Coverage", "Health", "Config differences", "Tokens"]
     assert re.findall("<h2>(.*?)</h2>", page) == sections
-    assert "&lt;/script&gt; is better than grpo on reward." in page
+    assert "&lt;/script&gt; is better than grpo on reward (%)." in page
     assert "<script>window.hacked" not in page and str(tmp_path) not in page
     (project,) = json.loads(re.search('type="application/json">(.*?)</script>', page)[1])["projects"]
     assert HOSTILE[1] in project["arms"]
     assert any(diff for *_, diff in project["rollouts"][0]["tokens"])
-
-
-def test_percent_and_digits_reach_questions_and_spare_a_small_metric(demo_store, tmp_path):
-    def text(section, **flags):
-        demo_store.report(tmp_path / "r.html", baseline="grpo", digits=1, **flags)
-        part = re.search(f"<h2>{section}(.*?)</section>", (tmp_path / "r.html").read_text(), re.DOTALL)[1]
-        return " ".join(re.sub("<.*?>", " ", part).split())
-
+    assert "did not look for a collapse" not in page
     row = demo_store.query("compare_questions", baseline="grpo").to_pylist()[0]
-    assert f"{100 * row['diff']:.1f} {100 * row['ci_low']:.1f}" in text("Questions", metric="reward", percent=True)
-    means = text("Means", metric=["reward", "loss"])
+    assert f"{100 * row['diff']:.1f} {100 * row['ci_low']:.1f}" in section_text(page, "Questions")
+
+
+def section_text(page, section):
+    return " ".join(re.sub("<.*?>", " ", re.search(f"<h2>{section}(.*?)</section>", page, re.DOTALL)[1]).split())
+
+
+def test_digits_spare_a_small_metric_and_scores_past_the_limit_of_health_are_named(demo_store, tmp_path, monkeypatch):
+    monkeypatch.setattr("warehouse.outputs.report.choices.MOST_SCORE_POINTS", 0)
+    written = demo_store.report(tmp_path / "r.html", baseline="grpo", arm="no_kl", digits=1, metric=["reward", "loss"])
+    means, health = (section_text(written.path.read_text(), name) for name in ("Means", "Health"))
     assert "grpo 0.6 ± 0.0 n = 4 0.0283 ± 0.0045" in means and "grpo loss 120 4 0.0283" in means
+    assert "did not look for a collapse in" in health and "reward_collapse" in health
 
 
 def test_questions_and_configs_do_not_depend_on_what_is_judged(altered, tmp_path, monkeypatch):
@@ -66,7 +69,7 @@ def test_a_build_that_is_published_meanwhile_is_not_mixed_in(altered, tmp_path, 
 
     monkeypatch.setattr(Recorder, "ask", publish_and_ask)
     monkeypatch.chdir(tmp_path)
-    assert cli(store, *arguments, "--metric", "reward").returncode == 0
+    assert cli(store, *arguments, "--metric", "reward", "--arm", "dapo").returncode == 0
     assert "dapo" in (tmp_path / arguments[-1]).read_text()
     assert "dapo" not in cli(store, "query", "runs").stdout
 
@@ -160,10 +163,3 @@ def test_arm_keeps_the_baseline_and_the_page_can_be_checked(study, tmp_path):
     page = path.read_text()
     assert "arm3 is worse than arm5 on all 3 metrics judged." in page and "n = 2 vs 2" in page
     assert "arm6" not in page and study.check(path)
-
-
-def test_scores_past_the_limit_of_health_are_named(demo_store, tmp_path, monkeypatch):
-    assert "did not look for a collapse" not in demo_store.report(tmp_path / "all.html").path.read_text()
-    monkeypatch.setattr("warehouse.outputs.report.choices.MOST_SCORE_POINTS", 0)
-    text = demo_store.report(tmp_path / "few.html").path.read_text()
-    assert "did not look for a collapse in" in text and "reward_collapse" in text

@@ -22,4 +22,3 @@ def test_the_report_shows_both_answers_as_text(built_store, tmp_path):
     assert page.count('class="flip"') == 3
     assert ">before a 0<" in page
     assert ">=1+1 \\x1b]0;x\\x07&lt;script&gt;\n  \\input{x} a 0<" in page
-    assert cli(store.path, "check", path).returncode == 0

@@ -216,21 +216,20 @@ def test_the_view_settles_scales_too(study):
     assert study.sql(sql)["mean"].to_pylist() == [approx(0.62), None]
 
 
-@pytest.mark.parametrize(
-    ("project", "mean", "note"),
-    [
+def test_an_average_takes_like_metrics_once_each(ask):
+    averages = {
+        row["project"]: row for row in ask("seed_avg", metric="*/*", average=True) if row["metric"] == "average"
+    }
+    overall = {row["project"]: row for row in ask("aggregate", metric="*/*") if row["statistic"] == "mean"}
+    for project, mean, note in [
         ("tasks", None, "[units]"),
         ("both_ways", None, "higher is better in some"),
         ("summed_up", 0.3, "leaves out overall/acc"),
         ("nested", 0.5, "leaves out g/x/acc, g/y/acc"),
         ("groups", 0.6, "leaves out inner/acc, x/acc, y/acc and 1 more"),
-    ],
-)
-def test_an_average_takes_like_metrics_once_each(ask, project, mean, note):
-    average = ask("seed_avg", "metric", project=project, metric="*/*", average=True)["average"]
-    overall = ask("aggregate", "statistic", project=project, metric="*/*")["mean"]
-    assert (average["mean"], overall["value"]) == (approx(mean), approx(mean))
-    assert note in average["note"] and note in overall["note"]
+    ]:
+        assert (averages[project]["mean"], overall[project]["value"]) == (approx(mean), approx(mean)), project
+        assert note in averages[project]["note"] and note in overall[project]["note"]
 
 
 def test_raw_scores_have_an_optimality_gap_only_from_a_target(ask):

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import cache
 
 import duckdb
 import numpy as np
@@ -16,8 +17,14 @@ from warehouse.errors import WarehouseError
 from warehouse.outputs.plot.arrange import forest_panels
 
 
-def compare(ask, project, key="arm", **flags):
-    return ask("compare", key, project=project, baseline="base", **{"metric": "reward"} | flags)
+@cache
+def in_every_project(ask, **flags):
+    """Planning takes most of a question's time, so the projects share one."""
+    return ask("compare", baseline="base", **{"metric": "reward"} | flags)
+
+
+def compare(ask, project, **flags):
+    return {row["arm"]: row for row in in_every_project(ask, **flags) if row["project"] == project}
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +33,7 @@ def verdicts(ask):
 
 
 def test_welch_is_inconclusive_where_pairing_is_not(ask):
-    welch, paired = (compare(ask, "six_seeds", paired=paired)["new"] for paired in (False, True))
+    welch, paired = compare(ask, "six_seeds")["new"], compare(ask, "six_seeds", paired=True)["new"]
     names = ("diff", "ci_low", "ci_high", "p_value")
     assert [welch[name] for name in names] == approx([0.02, -0.00544, 0.04544, 0.11026], abs=1e-5)
     assert [paired[name] for name in names] == approx([0.02, 0.01061, 0.02939, 0.002765], abs=1e-5)
@@ -77,7 +84,7 @@ def test_rows_with_no_test_say_why(ask, verdicts):
 
 
 def test_direction_is_known_or_given_and_never_guessed(ask):
-    rows = compare(ask, "directions", "metric", metric="*")
+    rows = ask("compare", "metric", project="directions", metric="*", baseline="base")
     assert (rows["loss"]["verdict"], rows["loss"]["prob_improvement"]) == ("better", 1)
     assert (rows["entropy"]["verdict"], rows["entropy"]["prob_improvement"]) == ("differs", None)
     assert rows["loss"]["p_holm"] == approx(2 * rows["loss"]["p_value"])
@@ -212,27 +219,23 @@ def test_the_diamond_study(ask_real):
     assert (rows["iqm"]["ci_low"], rows["iqm"]["ci_high"]) == approx((0.578, 0.708), abs=0.006)
 
 
-def power(*flags, cwd=None):
-    command = [sys.executable, "-X", "importtime", "-m", "warehouse", "power", "--format", "json", *map(str, flags)]
-    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)
-
-
 def test_power_needs_no_store_and_no_dbt(tmp_path):
-    done = power("--delta", 0.02, "--sd", 0.02, cwd=tmp_path)
+    words = "-X importtime -m warehouse power --format json --delta 0.02 --sd 0.02"
+    done = subprocess.run([sys.executable, *words.split()], capture_output=True, text=True, cwd=tmp_path)
     assert json.loads(done.stdout)[0]["seeds_per_arm"] == 17
     assert " dbt" not in done.stderr and not list(tmp_path.iterdir())
 
 
 def test_power_from_a_metric_pools_the_arms(cases):
     pooled = ((0.00175 + 0.00215) / 10) ** 0.5
-    done = power("--delta", pooled, "--metric", "reward", "--project", "six_seeds", "--store", cases.path)
-    (row,) = json.loads(done.stdout)
+    flags = ("--delta", pooled, "--metric", "reward", "--project", "six_seeds", "--format", "json")
+    (row,) = json.loads(cli(cases.path, "power", *flags).stdout)
     assert (row["sd"], row["df"], row["seeds_per_arm"]) == approx((pooled, 10, 17))
 
 
-def test_power_without_spread_or_sense(ask):
+def test_power_without_spread_or_sense(ask, cases):
     (row,) = ask("power", metric="reward", project="still", delta=0.1)
     assert row["seeds_per_arm"] is None and "zero variance" in row["note"]
     with pytest.raises(WarehouseError, match="--power must be"):
         ask("power", metric="reward", delta=0.1, power=80)
-    assert power("--delta", 1, "--sd", 0).returncode == 2
+    assert cli(cases.path, "power", "--delta", 1, "--sd", 0).returncode == 2
