@@ -25,6 +25,7 @@ MARTS = """
     create table run_metrics as
         select run_id, 'reward' as metric, 'train/reward' as logged_as, ['train/reward', 'r[0]'] as logged_keys
         from runs;
+    create table metric_roles as select 'reward' as metric;
     create table run_config as select run_id, 'actor.optim.lr' as key, '1e-6' as value from runs;
     create table run_aliases (run_id varchar, former_id varchar);
     create view metrics as

@@ -14,6 +14,7 @@ _METRICS = """
     union select logged_as from run_metrics
     union select unnest(logged_keys) from run_metrics
 """
+_PLAIN_METRICS = "from unnest(?) as _(name) semi join metric_roles on metric = name or metric glob name"
 _SETTINGS = "select key from run_config union select 'method' union select column_name from (describe runs)"
 # Each type's noun, its names, and the query that shows them.
 _KNOWN = {
@@ -85,7 +86,9 @@ def check_names(connection: Connection, parameters: Sequence[Parameter], values:
         elif parameter.type == "arm" and parameter.is_list:
             checked.bound[name] = list(dict.fromkeys(arm for each in given for arm in _arms(connection, each)))
         else:
-            names = [_check(connection, parameter.type, each) for each in given]
+            # The shared names alone settle nearly every request, and are far fewer than all the spellings.
+            plain = connection.execute(_PLAIN_METRICS, [given]).fetchall() if parameter.type == "metric" else []
+            names = [each if (each,) in plain else _check(connection, parameter.type, each) for each in given]
             checked.asked[name] = checked.bound[name] = names if parameter.is_list else names[0]
     for parameter in parameters:
         if parameter.name == names_a_group:
@@ -143,9 +146,6 @@ def _arms(connection: Connection, typed: str) -> list[str]:
 
 def _check(connection: Connection, kind: str, name: str) -> str:
     """The name, or for the start of a run's id the whole id."""
-    # The shared names alone settle nearly every request, and are far fewer than all the spellings.
-    if kind == "metric" and _matching(connection, "select metric from run_metrics", kind, name):
-        return name
     noun, known, listing = _KNOWN[kind]
     found = _matching(connection, known, kind, name)
     if not found and kind == "metric" and (why := connection.execute(_WHY_NOT_DERIVED, [name]).fetchone()):

@@ -97,8 +97,8 @@ def test_asked_metrics_are_drawn_whatever_their_size():
     logged = [{"metric": name, "n_points": n, "n_runs": 1} for name, n in {"odd": 40, "big": 50, "kl": 40}.items()]
     unknown = {"headline_rank": None, "description": None, "is_timer": False}
     catalog = {"odd": unknown, "big": unknown, "kl": unknown | {"description": "KL."}}
-    assert drawn_metrics(logged, catalog, ["big"], 100) == ["big", "kl"]
-    assert drawn_metrics(logged, catalog, ["big"], 10) == ["big"]
+    assert drawn_metrics(logged, catalog, ["big"], 100) == {"big": 50, "kl": 40}
+    assert drawn_metrics(logged, catalog, ["big"], 10) == {"big": 50}
 
 
 def test_bad_requests_write_nothing(demo_store, monkeypatch, tmp_path):

@@ -41,7 +41,8 @@ _STYLE: dict[Any, Any] = {
     "grid.linewidth": 0.5,
     "figure.constrained_layout.hspace": 0.07,
     "figure.constrained_layout.wspace": 0.05,
-    "agg.path.chunksize": 10_000,
+    # A noisy curve is drawn four times as fast in short pieces.
+    "agg.path.chunksize": 200,
     # Conferences refuse Type 3 fonts.
     "pdf.fonttype": 42,
     # The same numbers make the same file.

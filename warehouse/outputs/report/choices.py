@@ -67,20 +67,19 @@ def judged_metrics(logged: list[Row], catalog: Mapping[str, Row]) -> list[str]:
     return (names or [each["metric"] for each in known[:1]])[:_MOST_JUDGED]
 
 
-def drawn_metrics(logged: list[Row], catalog: Mapping[str, Row], first: Sequence[str], most_points: int) -> list[str]:
-    """All of `first`, then headline metrics, shared names and the rest, while there is room."""
+def drawn_metrics(logged: list[Row], catalog: Mapping[str, Row], first: Sequence[str], most_points: int) -> dict[str, int]:
+    """All of `first`, then headline metrics, shared names and the rest while there is room, each with its points."""
 
     def importance(row: Row) -> tuple[bool, bool, bool, int]:
         known = catalog[row["metric"]]
         return known["headline_rank"] is None, known["description"] is None, known["is_timer"], -row["n_runs"]
 
-    names = list(first)
-    room = most_points - sum(row["n_points"] for row in logged if row["metric"] in first)
-    for row in sorted(logged, key=importance):
-        if row["metric"] not in names and len(names) < _MOST_DRAWN and row["n_points"] <= room:
-            names.append(row["metric"])
-            room -= row["n_points"]
-    return names
+    sizes = {row["metric"]: row["n_points"] for row in sorted(logged, key=importance)}
+    drawn = {name: sizes.get(name, 0) for name in first}
+    for name, n_points in sizes.items():
+        if len(drawn) < _MOST_DRAWN and sum(drawn.values()) + n_points <= most_points:
+            drawn[name] = n_points
+    return drawn
 
 
 def unread_scores(logged: list[Row], catalog: Mapping[str, Row], asked: Sequence[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from typing import Any
 
 from warehouse.errors import WarehouseError
@@ -27,7 +27,7 @@ from warehouse.storage.sql import Connection
 Options = Mapping[str, Any]  # a value for each of the report's flags
 # Of all projects together. Metrics beyond this are left out whole, and the page says how many.
 _MOST_POINTS = 1_500_000
-_MOST_RUNS_AT_ONCE = 30
+_POINTS_AT_ONCE = 300_000
 _N_ROLLOUTS = 5
 # Gains, and as many losses, of each arm and task; and of those, the most in a project, if each has one.
 _N_FLIPS, _MOST_FLIPS = 3, 30
@@ -151,7 +151,7 @@ def _draw(
     project: Project,
     here: Row,
     options: Options,
-    metrics: list[str],
+    metrics: dict[str, int],
     runs: list[Row],
     diverged: list[Row],
 ) -> None:
@@ -161,23 +161,21 @@ def _draw(
         project.margins = axes.margins(connection, max(row["n_seeds"] for row in project.coverage))
         own_clock = [{"metric": name} for name in axes.on_own_clock(connection, run_ids)]
     unmovable = distinct(recorder.style.named(own_clock), "metric")
-    judged, others = project.judged, metrics[len(project.judged) :]
-    # One metric at a time, so that only its rows are in memory, unless all of them are small or are to be averaged.
-    is_small = project.n_runs <= _MOST_RUNS_AT_ONCE
-    batches = [judged] if is_small or options["average"] else [[name] for name in judged]
-    batches += [others] if is_small else [[name] for name in others]
-    for batch in filter(None, batches):
-        is_judged = batch[0] in judged
-        asked = parameters | {"metric": batch, "average": is_judged and options["average"]}
-        style = recorder.style if is_judged else replace(recorder.style, percent=False)
-        shown = style.shown(recorder.ask("seed_avg", asked), options)
-        for rows in grouped(shown, lambda row: row["metric"]).values():
-            summary = Summary.chosen(options, min(most_curves(rows), len(project.first_arms)))
-            digits = digits_for(rows, options["digits"]) if is_judged else None
-            drawing = {"hasOwnClock": rows[0]["metric"].removesuffix(" (%)") in unmovable}
-            # The page has a switch for the seeds, so it holds them all.
-            for panel in seed_panels(rows, diverged, asked, replace(summary, has_seeds=True)):
-                project.charts.append(chart_data(panel, summary, digits) | drawing)
+    # Few questions, since each must be planned, and not too many rows in memory. An average needs a question of its own.
+    averaged = project.judged if options["average"] else []
+    totals = dict(zip(metrics, accumulate(metrics.values()), strict=True))
+    for batch in grouped(metrics, lambda name: -1 if name in averaged else totals[name] // _POINTS_AT_ONCE).values():
+        asked = parameters | {"metric": batch, "average": batch[0] in averaged}
+        curves = recorder.ask("seed_avg", asked)
+        for is_judged, own in grouped(curves, lambda row: asked["average"] or row["metric"] in project.judged).items():
+            style = recorder.style if is_judged else replace(recorder.style, percent=False)
+            for rows in grouped(style.shown(own, options), lambda row: row["metric"]).values():
+                summary = Summary.chosen(options, min(most_curves(rows), len(project.first_arms)))
+                digits = digits_for(rows, options["digits"]) if is_judged else None
+                drawing = {"hasOwnClock": rows[0]["metric"].removesuffix(" (%)") in unmovable}
+                # The page has a switch for the seeds, so it holds them all.
+                for panel in seed_panels(rows, diverged, asked, replace(summary, has_seeds=True)):
+                    project.charts.append(chart_data(panel, summary, digits) | drawing)
     project.n_metrics_drawn = len(metrics)
 
 
