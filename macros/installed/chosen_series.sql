@@ -46,9 +46,11 @@ renamed as (
 ),
 
 named as (
-    select distinct on (run_id, shown_metric) * exclude (pattern)
+    select * exclude (pattern)
     from renamed
-    order by run_id, shown_metric, metric != shown_metric, metric, is_exact desc, metric_place
+    qualify row_number() over (
+        partition by run_id, shown_metric order by metric != shown_metric, metric, is_exact desc, metric_place
+    ) = 1
 )
 
 from query_table(case when metric_names is null then 'by_default' else 'named' end);

@@ -65,10 +65,11 @@ pools as (
     select
         project,
         arm,
-        list(n_scores order by task_number) as shape,
-        flatten(list(scores order by task_number)) as pool,
-        flatten(list(repeat([n_scores], n_scores) order by task_number)) as task_sizes,
-        flatten(list(means order by task_number)) as task_means
+        list_grade_up(list(task_number)) as in_order,
+        list_select(list(n_scores), in_order) as shape,
+        flatten(list_select(list(scores), in_order)) as pool,
+        flatten(list_transform(shape, lambda size: repeat([size], size))) as task_sizes,
+        flatten(list_select(list(means), in_order)) as task_means
     from (
         select *, list_transform(every_way, lambda counts: list_inner_product(counts, scores) / n_scores) as means
         from scored
@@ -81,12 +82,14 @@ prepared as (
     select
         project, arm, shape, task_means, n_trimmed, low, high,
         len(pool) - 2 * n_trimmed as n_kept,
-        list_transform(pool, lambda score, place: score / task_sizes[place] / len(shape)) as mean_shares,
+        repeat([1 / len(shape)], len(shape)) as task_shares,
         list_transform(pool, lambda score, place: greatest(target_score - score, 0) / task_sizes[place] / len(shape))
             as gap_shares,
         list_transform(pool, lambda score: least(greatest(score, low), high)) as moved_in,
-        list_transform(list_grade_up(rising), lambda rank: (rank <= n_trimmed)::double) as is_low,
-        list_transform(list_grade_up(falling), lambda rank: (rank <= n_trimmed)::double) as is_high,
+        -- One inner product counts the draws beyond both quartiles: the low ones in units, and the high in millions.
+        list_transform(
+            list_grade_up(rising), lambda rank: (rank <= n_trimmed)::double + 1e6 * (rank > len(pool) - n_trimmed)::double
+        ) as is_beyond,
         list_transform(rising, lambda place: { 'place': place, 'distance': abs(pool[place] - low) }) as from_below,
         list_transform(falling, lambda place: { 'place': place, 'distance': abs(pool[place] - high) }) as from_above
     from (
@@ -116,24 +119,30 @@ pool_draws as (
     group by shape, resample
 ),
 
-resampled as (
+drawn as (
     select
-        project, arm, resample,
-        list_inner_product(counts, is_low)::bigint - n_trimmed as n_extra_low,
-        list_inner_product(counts, is_high)::bigint - n_trimmed as n_extra_high,
-        [
-            list_inner_product(counts, mean_shares),
-            list_median(list_transform(mean_places, lambda place: task_means[place])),
-            (
-                list_inner_product(counts, moved_in) - n_trimmed * (low + high)
-                - _past_quartile(n_extra_low, n_trimmed, from_below, counts)
-                + _past_quartile(n_extra_high, n_trimmed, from_above, counts)
-            ) / n_kept,
-            list_inner_product(counts, gap_shares)
-        ] as estimates
+        *,
+        list_inner_product(counts, is_beyond)::bigint as n_beyond,
+        list_transform(mean_places, lambda place: task_means[place]) as means
     from prepared
     -- With `=` this would be a hash join, which copies the lists for each resample.
     inner join pool_draws on xor(hash(prepared.shape), hash(pool_draws.shape)) = 0
+),
+
+resampled as (
+    select
+        project, arm, resample,
+        [
+            list_inner_product(means, task_shares),
+            list_median(means),
+            (
+                list_inner_product(counts, moved_in) - n_trimmed * (low + high)
+                - _past_quartile(n_beyond % 1000000 - n_trimmed, n_trimmed, from_below, counts)
+                + _past_quartile(n_beyond // 1000000 - n_trimmed, n_trimmed, from_above, counts)
+            ) / n_kept,
+            list_inner_product(counts, gap_shares)
+        ] as estimates
+    from drawn
 )
 
 select

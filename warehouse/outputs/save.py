@@ -47,7 +47,7 @@ def save(result: Result, output: Path | None, format_name: str | None, flags: Ma
             recording = Recording(result, {**flags, "format": format_name}, style, output)
         means: list[Row] = []
         if _can_lack_arms(result, format_name):
-            result.watch(means.extend, BATCH_ROWS)
+            result.watch(means.extend, BATCH_ROWS - 1)  # a full batch is seldom the last
         with replacing(output, result.folders) if output else to_stdout() as file:
             if format_name in _MARKUP:
                 _write_markup(result, format_name, style, file, recording)
