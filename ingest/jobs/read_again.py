@@ -80,6 +80,8 @@ def _land(content: Content, proposal: Proposal | None, stated: Layout, load: Loa
     else:
         land_content(content, Choice(proposal) if proposal else propose_alone(content, stated), stated, facts)
     tables = with_corrections(facts.finish(), facts.load_id, list(earlier_corrections(Reading(facts.files.lake, load))))
+    if "family" in facts.load["reading"].keys() & load["reading"].keys():
+        facts.load["reading"]["family"] = load["reading"]["family"]  # Cells hold nested keys in another form.
     new = load.copy()
     new.setdefault("first_load_id", load["load_id"])
     new.update(facts.load)  # type: ignore[typeddict-item]
