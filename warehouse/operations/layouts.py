@@ -22,10 +22,12 @@ from warehouse.text import count
 _LOGS = """
     select
         logs.path, logs.reading, naming.layout, naming.holes, naming.side,
-        runs.project, runs.arm, runs.seed, runs.run_id, coalesce(idle.keys, [])
+        runs.project, runs.arm, runs.seed, runs.run_id, coalesce(idle.keys, []),
+        naming.seed != links.seed or (naming.arm != links.arm and naming.arm_from = 'the path')
     from intermediate.int_naming as naming
     inner join intermediate.int_logs as logs using (log_id)
     left join intermediate.int_log_runs using (log_id)
+    left join (select log_id, arm, seed from intermediate.int_log_links) as links using (log_id)
     left join runs using (run_id)
     left join (
         select run_id, list(key) as keys
@@ -43,7 +45,7 @@ _WHERE = ("path", "name", "under")
 class _Log(NamedTuple):
     """`reading`, `layout` and `holes` are JSON. `side` is why it is no run, if it is none.
 
-    `idle_keys` are the keys of its config that do not part arms.
+    `idle_keys` are the keys of its config that do not part arms. `is_led` is whether another log overruled its path.
     """
 
     path: str
@@ -56,10 +58,12 @@ class _Log(NamedTuple):
     seed: int | None
     run_id: str | None
     idle_keys: list[str]
+    is_led: bool | None
 
     @property
     def where(self) -> str:
-        return json.dumps({key: value for key, value in json.loads(self.layout).items() if key in _WHERE})
+        layout = {"path": [literal(self.path)]} if self.is_led else json.loads(self.layout)
+        return json.dumps({key: value for key, value in layout.items() if key in _WHERE})
 
     @property
     def contents(self) -> Layout:

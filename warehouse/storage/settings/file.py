@@ -11,7 +11,7 @@ from typing import Any
 from warehouse.errors import WarehouseError
 from warehouse.ingest.lake.disk import write_atomically
 from warehouse.ingest.layouts import layout as layouts
-from warehouse.ingest.layouts.layout import Layout
+from warehouse.ingest.layouts.layout import FIELD_ROLES, Layout
 from warehouse.ingest.near import suggestion
 from warehouse.storage.settings.patterns import label_rank, path_regex, pattern_layout
 
@@ -191,10 +191,11 @@ def _checked(value: Any, shape: Any, where: str) -> Any:
             key: _checked(item, _shape_of(key, shape, where), f"{where}.{key}".lstrip("."))
             for key, item in value.items()
         }
+    is_blank = value == "" and where.removeprefix("layout.") not in FIELD_ROLES  # A column may have no name.
     if isinstance(shape, tuple):
         if value not in shape:
             raise WarehouseError(f"`{where}` must be {' or '.join(map(repr, shape))}, not {value!r}")
-    elif type(value) is not shape or value == "" or (shape is int and abs(value) >= 2**63):
+    elif type(value) is not shape or is_blank or (shape is int and abs(value) >= 2**63):
         raise WarehouseError(
             f"`{where}` must be {'a whole number' if shape is int else 'text in quotes'}, not {value!r}"
         )
