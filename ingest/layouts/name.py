@@ -14,15 +14,15 @@ from warehouse.ingest.spellings import REPEAT, SEED
 
 # What `int_logs` puts for a slash in a run's name, so that the name is one part of a path.
 SLASH_IN_NAME = "\N{DIVISION SLASH}"
-_MONTH = "[01][0-9]|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
-DATE = rf"20[0-9]{{2}}[-_.]?(?:{_MONTH})[-_.]?[0-3][0-9]"
+_MONTH_NAMES = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
+DATE = rf"20[0-9]{{2}}[-_.]?(?:[01][0-9]|{_MONTH_NAMES})[-_.]?[0-3][0-9]"
 _WITHOUT_YEAR = r"[01][0-9][0-3][0-9][-_][0-2][0-9][0-5][0-9][0-5][0-9]"
 _CLOCK = r"[0-2][0-9][-_:.]?[0-5][0-9](?:[-_:.]?[0-5][0-9])?(?:\.[0-9]{3,9}|__[0-9]{3})?Z?"
 _FIELDS = re.compile(
     r"(?<![A-Za-z0-9.])(?<![0-9]e-)"
     rf"(?:(?P<time>{DATE}[-_T ]{{0,2}}{_CLOCK}|[A-Z][a-z]{{2}}[0-9]{{2}}_{_CLOCK}.*|{_WITHOUT_YEAR}"
     rf"|1[0-9]{{9}}(?:\.[0-9]+)?)"
-    rf"|(?P<date>{DATE}|[0-2][0-9]-[0-5][0-9]-[0-5][0-9])"
+    rf"|(?P<date>{DATE}|[0-2][0-9]-[0-5][0-9]-[0-5][0-9]|(?i:{_MONTH_NAMES})[0-3][0-9])"
     r"|(?P<hash>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{7,})"
     r"|(?P<number>[0-9]{1,4}|[0-9]{2,4}000)"
     r"|(?P<id>(?:job|slurm|run|version|id)[-_=]?[0-9]+|[0-9]{5,})"
@@ -34,7 +34,7 @@ ATTEMPT = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"(?<![0-9])[0-9]{1,18}(?![0-9A-Za-z])")
-_MARKER = re.compile(r"(?:random_seed__|random_state[-_=]?)$|(?:[A-Z]?[a-z]+|[A-Z]+)[-_=#: ]{0,2}$")
+_MARKER = re.compile(r"(?:random_seed__|random_state[-_=]?)$|(?:(?![a-z]+seed)[A-Z]?[a-z]+|[A-Z]+)[-_=#: ]{0,2}$")
 _STEP = re.compile(
     r"(?<![a-z])(?:(?:checkpoint|ckpt|global_step|step)[-_=]?|(?P<loose>(?:epoch|iter(?:ation)?)[-_=]?|model[-_](?=0)))"
     r"(?P<number>[0-9]{1,15})(?![0-9a-z])",
@@ -83,6 +83,12 @@ class Name:
         hole = f"{literal(self.text[start : number.start])}{{seed}}{literal(self.text[number.end : end])}"
         self.mark(Span(start, end, "seed", hole))
 
+    def mark_word(self, word: str) -> None:
+        """Marks it as plain, where it stands between separators and is not all that the name says."""
+        found = re.search(rf"(?<![^-_. ]){re.escape(word)}(?![^-_. ])", self.text)
+        if found and word and word != self.rest and self.is_free(*found.span()):
+            self.mark(Span(*found.span(), "plain", literal(word)))
+
     def text_of(self, span: Span) -> str:
         return self.text[span.start : span.end]
 
@@ -128,10 +134,10 @@ def _template(text: str, spans: tuple[Span, ...], hole: str | None, has_step: bo
     pieces = _pieces(text, spans)
 
     def stars(span: Span) -> str:
-        """Stars that no hole beside them can eat into: one for each field, or a fixed width between two holes."""
+        """Stars that no hole beside them can eat into: one for each field, or a fixed width against a hole."""
         if not pieces or any(other.kind == "seed" and pieces[-1][1] <= other.start < span.start for other in spans):
             return "*"
-        is_between = pieces[0][0] < span.start < pieces[-1][1]
+        is_between = pieces[0][0] < span.start <= pieces[-1][1]
         return re.sub(r"[^-_]" if is_between else r"[^-_]+", "?" if is_between else "*", text[span.start : span.end])
 
     stand_ins = [(start, end, hole) for start, end in pieces if hole]

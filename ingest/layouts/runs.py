@@ -46,6 +46,8 @@ class Runs:
         self.table, self._stated = table, stated or {}
         self.fields = fields = {role: fields_for(role, layout, table.names) for role in FIELD_ROLES}
         self.names = {role: self._names(role, layout) for role in NAMING_ROLES if fields[role]}
+        if "model" in self.names and "run" in self.names and table.parents is None:
+            self.names["run"] = _filled(self.names["run"], self.names["model"])  # the base model has no adapter
         self.config = {
             config_key(name): table.labels(name, as_numbers=True)
             for name in fields["config"]
@@ -337,6 +339,11 @@ def whole_seed(text: str) -> int | None:
     if worded := _WORDED_SEED.fullmatch(text):
         return int(worded[1] or worded[2] or worded[3])
     return whole_number(text)
+
+
+def _filled(labels: Labels, others: Labels) -> Labels:
+    codes = np.where((labels.codes < 0) & (others.codes >= 0), others.codes + len(labels.texts), labels.codes)
+    return labels if (codes == labels.codes).all() else Labels(codes, [*labels.texts, *others.texts])
 
 
 def _on_every_row(labels: dict[str, Labels]) -> dict[str, Labels]:

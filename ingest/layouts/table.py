@@ -260,7 +260,7 @@ class Table:
         return Table(frame, None if self.parents is None else self.parents[:n_rows])
 
     def records(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Each row's line and cells."""
+        """The line and the cells of each of the lowest rows, with the cells of those above it."""
         rows: list[dict[str, Any]] = [{} for _ in range(len(self))]
         for name, column in self.frame.columns.items():
             for row, code in zip(column.text.rows.tolist(), column.text.values.tolist(), strict=True):
@@ -268,7 +268,11 @@ class Table:
             numbers = self.numbers(name) if self.holds_only_numbers(name) and not self._has_ids(name) else column.typed
             for row, value in zip(numbers.rows.tolist(), numbers.values.tolist(), strict=True):
                 rows[row][name] = int(value) if value.is_integer() and abs(value) < 2**53 else value
-        return zip(self.lines.tolist(), rows, strict=True)
+        parents = [] if self.parents is None else list(enumerate(self.parents.tolist()))
+        for row, parent in parents:
+            rows[row] = rows[parent] | rows[row]
+        above = {parent for row, parent in parents if parent != row}
+        return ((line, rows[row]) for row, line in enumerate(self.lines.tolist()) if row not in above)
 
     def _has_ids(self, name: str) -> bool:
         """An id or an answer such as `007` stays text."""

@@ -54,6 +54,7 @@ class Walk:
         # A hole must not take the list of seeds beside the arms for one more of them.
         leads = (template(names[0], "key") for names in layout.get("zip", []))
         self._closed += [lead for lead in leads if not lead.holes and "*" not in lead.text]
+        self._cut_short = {text.partition("[/")[0] for text in layout.get("rows", []) if "[/" in text}
         self._arrays: dict[int, dict[str, list[Any]]] = {}
         self._zipped: set[str] = set()
         # For an array in a row: the one that it is not as long as, that one's length, and whether `zip` spells it out.
@@ -99,10 +100,11 @@ class Walk:
             return True
         is_any_place = isinstance(value, list) and all(cursor.left[0].text == "*" for cursor in going)
         at_any_place = self._advanced(going, 0) if is_any_place else []
+        # Beside objects, a bare number is a field. It is a row only where the rest of a route may be left out.
+        cut_short = [cursor for cursor in going if cursor.text in self._cut_short and len(cursor.left) == 1]
         for key, child in _entries(value):
-            # Beside objects, a bare number is a field, and no row.
-            is_open = going and (isinstance(child, dict | list) or not has_objects)
-            below = at_any_place or (self._advanced(going, key) if is_open else [])
+            is_beside_objects = has_objects and not isinstance(child, dict | list)
+            below = at_any_place or self._advanced(cut_short if is_beside_objects else going, key)
             child_line = lines[key] if lines else line
             if not (below and self._visit(child, below, place, child_line)):
                 own[str(key)] = child

@@ -40,7 +40,7 @@ def means(name: str, *meanings: str) -> bool:
     return any(
         names.match(plain(name[:300]))
         if (names := _whole_names(meaning))
-        else not set(words_of(name)).isdisjoint(listed(meaning))
+        else not {*words_of(name), "".join(words_of(name))}.isdisjoint(listed(meaning))
         for meaning in meanings
     )
 

@@ -81,6 +81,7 @@
 {#
     For curves that several values compete for: one candidate for each piece and step. Repeats inside a piece are
     averaged if they are a timer's, a micro-batch's or an evaluation's; otherwise the last one is the candidate.
+    The files that one list of examples was split into count by their numbers of questions.
 #}
 {% macro candidate_points() -%}
     select
@@ -89,7 +90,7 @@
         step,
         piece_rank,
         case
-            when any_value(averages_repeats) and min(value) != max(value) then avg(value)
+            when any_value(averages_repeats) and min(value) != max(value) then weighted_avg(value, coalesce(n_questions, 1))
             else arg_max(value, line)
         end as value,
         case when any_value(averages_repeats) then count(*) else 1 end as n_logged,
@@ -97,7 +98,12 @@
             case when arg_max(value, line) = max(value) then min(value) else max(value) end
         end as differing_repeat,
         max(line) as line
-    from ({{ points_of('is_contested') }})
+    from ({{ points_of('is_contested') }}) as points
+    left join (
+        select load_id as set_load_id, step as set_step, unnest(aggregate_keys) as set_key, max(n_questions) as n_questions
+        from {{ source('lake', 'sample_sets') }}
+        group by load_id, step, aggregate_keys
+    ) on is_repeat and load_id = set_load_id and key = set_key and coalesce(step = set_step, true)
     where not {{ is_superseded() }}
     group by run_key, metric_key, step, piece_rank
 {%- endmacro %}

@@ -1,7 +1,7 @@
 """Names every landed log, for the model `int_naming`: proposes layouts for the paths, and applies yours before them.
 
 The passes run in this order, each marking the tree of paths further: `seeds`, `noise`, `plain_words`, `levels` with
-`stated`. Then `names` runs the layouts, `study` sets summaries aside, and `runs` checks the result.
+`stated`. Then `names` runs the layouts, `study` sets summaries aside, and `runs` and `tasks` check the result.
 """
 
 import re
@@ -17,8 +17,9 @@ from warehouse.ingest.layouts.naming.names import PATH, Named
 from warehouse.ingest.layouts.naming.place import Place
 from warehouse.ingest.layouts.naming.plain_words import mark_plain_folders, mark_plain_words
 from warehouse.ingest.layouts.naming.rules import Rule, stated_of_all
-from warehouse.ingest.layouts.naming.runs import settle_seeds, take_tasks
+from warehouse.ingest.layouts.naming.runs import settle_seeds
 from warehouse.ingest.layouts.naming.study import set_aside
+from warehouse.ingest.layouts.naming.tasks import take_conditions, take_tasks
 from warehouse.ingest.layouts.naming.tree import Tree
 from warehouse.ingest.spellings import SEED
 
@@ -40,6 +41,7 @@ def name_logs(request: str) -> str:
     _keep_pattern_folders(named)
     settle_seeds(named)
     set_aside(named)
+    take_conditions(named)
     with_tasks = take_tasks(named)
     stated_folders = Tree((log.stated_path, log) for log in logs if log.stated_path).leaves
     rows = [row_of(each, stated_folders.get(each.log), each in with_tasks) for each in named]

@@ -27,7 +27,7 @@ def row_of(each: Named, stated_folder: Node | None, has_found_task: bool) -> dic
         "is_self_named": place.stated is not None
         or sources["arm"] == ITSELF
         or (place.is_unnamed and bool(log.settings)),
-        **each.stated.claims(log),
+        **each.stated.claims(log, each.conditions),
         "is_in_own_folder": place.own is not None,
         "folder": folder,
         "folder_project": _last_name(place.uppers) if place.own else None,

@@ -51,11 +51,14 @@ class Doubt(TypedDict):
 
 def layout_of(each: Named) -> Layout:
     """What was stated or proposed for its path, with what was for its contents."""
-    contents = dict((each.log.reading or {}).get("layout", {}))
+    contents = dict(each.log.layout)
     if "trainer" in contents:
         contents = {}  # a built-in layout needs no saving
     if each.place.arms and not each.log.is_table_row:
         contents.pop("arm", None)
+    if each.conditions:
+        contents["config"] = [name for name in contents["config"] if name not in each.conditions]
+        contents["task"] = [*each.conditions, *contents.get("task", [])]
     if contents.get("kind") == "runs":
         del contents["kind"]
     if each.side and each.log.kind != "config":

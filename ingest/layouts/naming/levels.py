@@ -32,6 +32,7 @@ def propose_levels(places: list[Place]) -> None:
         for twins in _twins(cousins):
             _weigh_two_levels(twins)
     _join_nested(places)
+    _join_further_scores(places)
     _take_projects(places)
 
 
@@ -72,7 +73,9 @@ def _take_unseeded_siblings(places: list[Place]) -> None:
     """`base/gsm8k.json` beside `ppo_seed1/gsm8k.json` is a run of `base`, since it holds what that run holds."""
 
     def tail(place: Place, top: Node) -> tuple[str, ...]:
-        return tuple(node.name.rest for node in place.chain[top.depth + 1 :] if node.is_name)
+        return tuple(
+            node.name.rest.removeprefix(top.name.rest) for node in place.chain[top.depth + 1 :] if node.is_name
+        )
 
     seeded = (place for place in places if place.seed and place.arms and place.arms[-1].depth <= place.seed.depth)
     tails = {(place.arms[-1].parent, tail(place, place.seed)) for place in seeded if place.seed}
@@ -166,11 +169,13 @@ def _lift_constant(places: list[Place], height: int) -> bool:
 
 
 def _pass_over_echoes(cousins: Cousins) -> bool:
-    """`ppo/ppo_s0` beside `sac/sac_s0`: a folder that only repeats its arms' names is no project."""
+    """`ppo/ppo_s0` beside `sac/sac_s0`: a folder that only repeats its arms' names is no project. Nor is `gpu0`."""
 
     def is_echo(upper: Node) -> bool:
         name, arms = _letters(upper.name.rest), {_letters(place.arm): place.seed for place in cousins[upper]}
         seeded = [arm for arm, seed in arms.items() if seed]
+        if words.only(re.sub(r"\d", "", upper.name.rest), "launch"):
+            return bool(seeded)
         if len(seeded) == 1:
             parts = words.words_of(upper.name.rest)
             return name in seeded[0] or 2 * sum(part in seeded[0] for part in parts) > len(parts)
@@ -236,6 +241,24 @@ def _join_nested(places: list[Place]) -> None:
         if is_alike and lowers.isdisjoint(place.arm for place in outer):
             for place in inner:
                 place.arms = [upper, *place.arms]
+
+
+def _join_further_scores(places: list[Place]) -> None:
+    """`judge/wins.csv` and `gsm8k/ppo_seed1.json` are no studies if they only score the runs around them."""
+
+    def runs(same: list[Place]) -> set[tuple[str, int | None]]:
+        return {(place.stated or place.arm, place.seed_value) for place in same if place.seed_value is not None}
+
+    by_upper = grouped((place for place in places if place.log.keys), lambda place: place.upper)
+    for upper, inner in list(by_upper.items()) if len(by_upper) > 1 else ():
+        if not upper or not all(place.log.is_home_made and place.log.first_step is None for place in inner):
+            continue
+        outer = by_upper.get(next(reversed(inner[0].names_above(upper)), None), [])
+        is_task = words.only(upper.name.rest, "task_name") and all(place.arms for place in inner)
+        is_new = {key for each in inner for key in each.log.keys}.isdisjoint(k for each in outer for k in each.log.keys)
+        if len(runs(inner)) > 1 and runs(inner) <= runs(outer) and (is_task or is_new):
+            for place in (place for place in places if place.upper is upper):
+                (place.tasks if is_task else place.passed).append(upper)
 
 
 def _take_projects(places: list[Place]) -> None:

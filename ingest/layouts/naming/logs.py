@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from warehouse.ingest.layouts.layout import HOME_MADE
+from warehouse.ingest.layouts.layout import HOME_MADE, Layout
 
 K = TypeVar("K", bound=Hashable)
 
@@ -36,6 +36,7 @@ class LandedLog:
     seed: int | None = None
     config_seed: int | None = None
     settings: str | None = None
+    row_settings: dict[str, str] = field(default_factory=dict)
     wandb_id: str | None = None
     stated_path: str | None = None
     evaluated_model: str | None = None
@@ -60,6 +61,11 @@ class LandedLog:
     @property
     def family(self) -> str | None:
         return (self.reading or {}).get("family")
+
+    @property
+    def layout(self) -> Layout:
+        """What its file's contents were read by."""
+        return (self.reading or {}).get("layout", {})
 
     @cached_property
     def some_keys(self) -> list[str]:

@@ -32,6 +32,7 @@ class Named:
     sources: Where the project, the arm and the seed come from.
     home: What tells this run from another of its name, where no seed does.
     side: Why it is no run, if it is none.
+    conditions: The fields of its row that were landed as config, and turned out to be tasks.
     """
 
     def __init__(self, place: Place, name_place: Place | None, stated: Stated, apart: Node | None) -> None:
@@ -39,6 +40,7 @@ class Named:
         self.apart = apart
         self.sources: dict[str, str] = {}
         self.side: str | None = None
+        self.conditions: list[str] = []
         yours = stated.holes
         self.proposed = proposed = place.holes()
         self.project, self.arm, self.seed = self._project(proposed), self._arm(proposed), self._seed(proposed)

@@ -86,7 +86,9 @@ def _mark_numbers_of_jobs(siblings: list[Node]) -> None:
 
 def _judge(nodes: list[Node], are_several_kinds: bool) -> None:
     """Siblings differ only in times, ids and numbers. Those are noise if no seed then counts twice."""
-    if all(node.is_wordless and len(node.stated_seeds) == 1 and node.settings for node in nodes):
+    do_configs_differ = sum(len(node.settings) for node in nodes) == len(set().union(*(n.settings for n in nodes)))
+    are_days = do_configs_differ and all(node.name.fields()[0].kind == "date" for node in nodes)
+    if all(node.is_wordless and node.settings and (are_days or len(node.stated_seeds) == 1) for node in nodes):
         _mark({node: node.name.fields() for node in nodes})
         return
     runs = {node: _runs_below(node) for node in nodes}

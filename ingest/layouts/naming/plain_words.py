@@ -23,6 +23,7 @@ def mark_plain_words(tree: Tree) -> None:
     folders = [node for node in (tree.root, *tree.nodes) if node.children]
     for folder in folders:
         siblings = list(folder.children.values())
+        _mark_stated_tasks(siblings)
         _mark_tasks_after_seeds(siblings)
         _mark_affixes(siblings)
         _mark_like_endings(siblings)
@@ -43,7 +44,10 @@ def mark_plain_words(tree: Tree) -> None:
                 node.is_name = holds_seeds or bool(node.seed and (not node.is_file or rest in rivals))
             elif node.is_name and node.is_file and not node.seed:
                 # A file's name says nothing if each folder has that file, or if a trainer wrote the folder.
-                node.is_name = not is_trainers and (rest in rivals or _kind_of_file(node) not in recurring)
+                is_baseline = words.means(rest, "arm_name") and bool(folder.seeds_below)
+                node.is_name = not is_trainers and (
+                    rest in rivals or is_baseline or _kind_of_file(node) not in recurring
+                )
             elif node.is_name and node.is_wordless and not node.seed:
                 node.is_name = n_wordless > 1
 
@@ -77,8 +81,17 @@ def _rivals(nodes: list[Node], by_seed: bool = False) -> set[str]:
     return clashing(entries) if len(nodes) > 1 else set()
 
 
+def _mark_stated_tasks(siblings: list[Node]) -> None:
+    """Where `ppo_maze_seed1.json` says that its task is `maze`, that word is no part of the arm."""
+    for node in (node for node in siblings if node.is_file and node.logs[0].first_step is None):
+        log = node.logs[0]
+        tasks = {key.partition("/")[0] for key in log.keys} if "task" in log.layout else set()
+        if len(tasks) == 1:
+            node.name.mark_word(tasks.pop())
+
+
 def _mark_tasks_after_seeds(siblings: list[Node]) -> None:
-    """Beside `ppo_seed1_gsm8k.json`, `ppo_seed1_riddles.json` is of another task, and no other arm."""
+    """`ppo_seed1_riddles.json` is of a task if another such ending is a known task's, or every arm has scores on it."""
     ends = {node: node.name.pieces()[-1] for node in siblings if node.is_file and node.seed and node.name.rest}
     if not all(node.seed and start >= node.seed.end for node, (start, _) in ends.items()):
         return
@@ -86,9 +99,21 @@ def _mark_tasks_after_seeds(siblings: list[Node]) -> None:
     tasks = {text for text in texts.values() if words.only(text, "task_name")}
     tasks -= {text for text in tasks if words.only(text, "container", "held_out", "generic")}
     others = {text for text in texts.values() if text not in tasks}
-    if tasks and not any(words.means(text, "arm_name", "size") or text.endswith(tuple(tasks)) for text in others):
+    if (tasks or _are_crossed(texts)) and not any(
+        words.means(text, "arm_name", "size") or text.endswith(tuple(tasks)) for text in others
+    ):
         for node, (_, end) in ends.items():
             node.name.mark(Span(end - len(texts[node]), end, "plain", literal(texts[node])))
+
+
+def _are_crossed(endings: dict[Node, str]) -> bool:
+    """Whether several arms each have final scores under the same several endings."""
+    by_arm = grouped(endings, lambda node: node.name.rest.removesuffix(endings[node]))
+    sets = [{endings[node] for node in same} for same in by_arm.values()]
+    are_scores = all(log.first_step is None for node in endings for log in node.logs)
+    are_arms = len(by_arm) > 1 and not any(words.means(arm, "model_name", "task_name") for arm in by_arm)
+    are_words = not any(re.search(r"\d", text) or words.means(text, "model_name") for text in endings.values())
+    return are_scores and are_arms and are_words and all(each == sets[0] and len(each) > 1 for each in sets)
 
 
 def _mark_affixes(siblings: list[Node]) -> None:

@@ -54,7 +54,7 @@ class Stated:
         """What is stated to tell its run from the others of its arm."""
         return self.holes.get("run") or (log.name if self.gives("run") and self.gives("arm") else None)
 
-    def claims(self, log: LandedLog) -> dict[str, object]:
+    def claims(self, log: LandedLog, conditions: list[str]) -> dict[str, object]:
         """What the models must not guess again: which config keys part arms, and what tells runs apart."""
         implied = [key for role, key in _KEYS_OF_ROLES.items() if self.gives(role)]
         names_arms = any(self.gives(role) or role in self.contents.get("holes", {}) for role in ("arm", "config"))
@@ -63,7 +63,7 @@ class Stated:
         )
         return {
             "stated_config": list(map(_plain_key, [*self.contents.get("config", []), *implied])),
-            "ignored_config": list(map(_plain_key, self.contents.get("ignore", []))),
+            "ignored_config": list(map(_plain_key, [*self.contents.get("ignore", []), *conditions])),
             # A trainer's own config is no part of what a layout describes.
             "has_stated_arm": names_arms and log.is_home_made and log.format != "console" and bool(log.reading),
             "has_stated_run": "run" in self.holes or self.gives("run") or has_pairs,

@@ -37,7 +37,9 @@ class _Slot:
 
 
 def mark_seeds(nodes: list[Node]) -> None:
-    numbers = ((node, number) for node in nodes for number in numbers_in(node.name.text))
+    for node in nodes:
+        _mark_listed_seeds(node)
+    numbers = ((node, number) for node in nodes if not node.name.spans for number in numbers_in(node.name.text))
     slots = [_Slot(members) for members in grouped(numbers, lambda each: _slot_key(*each)).values()]
     best: dict[Node, tuple[Basis, Number]] = {}
     varying = {member for slot in slots if len(slot.values) > 1 for member in slot.members}
@@ -71,13 +73,25 @@ def mark_seeds(nodes: list[Node]) -> None:
     _doubt_counts(slots)
 
 
+def _mark_listed_seeds(node: Node) -> None:
+    """`ppo_seed1_2_3.json` only lists the seeds that it holds."""
+    if node.is_file and len(node.logs) > 1:
+        listed = numbers_in(node.name.text)[-len(node.stated_seeds) :]
+        if len(listed) > 1 and {number.value for number in listed} == node.stated_seeds:
+            node.name.mark(Span(listed[0].start - len(listed[0].seed_word), listed[-1].end, "noise"))
+
+
 def _mark_repeats(slots: list[_Slot]) -> None:
-    """Beside a seed, `fold2` and `eval_seed3` are measurements of that run. Folds of just one seed are runs."""
+    """Beside a seed, `fold2` and `eval_seed3` are measurements of that run. Folds of just one seed are runs.
+
+    So is `shard1` of a list of examples, with or without a seed.
+    """
     for slot in (slot for slot in slots if len(slot.values) > 1):
         for node, number in slot.members:
-            word, is_fold = number.seed_word, number.seed_word.lower().startswith("fold")
+            is_shard = words.means(number.marker, "shard") and slot.values[0] < 2 and node.holds_only_examples
+            word, is_fold = number.marker, number.seed_word.lower().startswith("fold")
             is_repeat = number != node.seed and (is_fold or _is_of_evaluation(node, number))
-            if is_repeat and all(leaf.seed_node for leaf in node.leaves()):
+            if is_shard or (is_repeat and all(leaf.seed_node for leaf in node.leaves())):
                 are_runs = is_fold and node.parent and not node.parent.seed_node and len(node.parent.seeds_below) == 1
                 hole = "{seed}" if are_runs else "{repeat}"
                 node.name.mark(Span(number.start - len(word), number.end, "noise", literal(word) + hole))
@@ -100,15 +114,20 @@ def _doubt_counts(slots: list[_Slot]) -> None:
 
 
 def _mark_echoes(nodes: list[Node]) -> None:
-    """In `seed1/ppo_1.json`, a number that follows the seed from folder to folder is that seed again."""
-    below = ((node, top) for node in nodes if (top := node.seed_node) and top is not node and top.seed)
-    numbers = [(node, top, number) for node, top in below for number in numbers_in(node.name.text)]
+    """In `seed1/ppo_1.json` and `ppo_seed1_vs_sft_seed1`, a number that follows the seed is that seed again."""
+    numbers = [
+        (node, top, number)
+        for node in nodes
+        if (top := node.seed_node)
+        for number in numbers_in(node.name.text)
+        if top is not node or (number != node.seed and number.says == "seed")
+    ]
     for same in grouped(numbers, lambda each: (each[1].parent, each[0].depth, each[2].marker)).values():
         pairs = {(top.seed and top.seed.value, number.value) for _, top, number in same}
         if all(seed == value for seed, value in pairs) and (len(pairs) > 1 or same[0][2].says == "seed"):
-            for node, _, number in same:
-                word = number.seed_word
-                node.name.mark(Span(number.start - len(word), number.end, "noise", f"{literal(word)}*"))
+            for node, top, number in same:
+                word, digits = number.seed_word, "?" * (number.end - number.start) if top is node else "*"
+                node.name.mark(Span(number.start - len(word), number.end, "noise", literal(word) + digits))
 
 
 def _basis(node: Node, number: Number, slot: _Slot, nearby: Counter[tuple[int, ...]]) -> Basis | None:
@@ -144,9 +163,10 @@ def _extends_another_name(node: Node, number: Number) -> bool:
 
 
 def _count(values: list[int], nearby: Counter[tuple[int, ...]]) -> bool:
-    """Whether several arms count from 0 or 1, and these are among their numbers."""
+    """Whether several arms count from 0 or 1, or one does beside one with seeds, and these are among their numbers."""
     counts = [each for each in nearby if count_from_one(each)]
-    return sum(map(nearby.__getitem__, counts)) > 1 and set(values) <= set(chain.from_iterable(counts))
+    n_arms = sum(nearby[each] for each in nearby if each in counts or look_like_seeds(each))
+    return n_arms > 1 and set(values) <= set(chain.from_iterable(counts))
 
 
 def _is_too_high(node: Node, basis: Basis, varies_nearby: bool) -> bool:

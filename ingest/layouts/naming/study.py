@@ -1,5 +1,6 @@
 """Chooses the study among the families of a folder. Summaries, copies and side tables land, but give no arms."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from statistics import fmean
@@ -29,7 +30,7 @@ class _Study:
         self.runs: set[Run] = set()
         self.arms: dict[Arm, set[int | None]] = {}
         # Most folders hold one family, and then nothing asks what its runs hold.
-        self._unlearnt: list[list[Named]] = []
+        self._unlearnt: list[tuple[list[Named], bool]] = []
         # A folder with seeds in its paths is a study of its own, whatever lies around it.
         own = {each.place.projects[-1]: set[str]() for each in logs if each.place.seed and each.place.projects}
         self._keys_inside: defaultdict[Node, set[str]] = defaultdict(set, own)
@@ -42,23 +43,23 @@ class _Study:
             self.runs |= (runs := {each.run for each in same})
             if len(runs) > 1 or arm in self.arms:
                 self.arms.setdefault(arm, set()).update(each.seed for each in same)
-                self._unlearnt.append(same)
+            self._unlearnt.append((same, arm in self.arms))
 
     def _catch_up(self) -> None:
         while self._unlearnt:
-            self._learn(self._unlearnt.pop())
+            self._learn(*self._unlearnt.pop())
 
-    def _learn(self, logs: list[Named]) -> None:
+    def _learn(self, logs: list[Named], has_seeds: bool) -> None:
         by_key: defaultdict[tuple[str | None, str], list[float]] = defaultdict(list)
         for each in logs:
             for key, value in zip(each.log.keys, each.log.last_values, strict=True):
                 by_key[each.task, key] += [] if value is None else [value]
             for text in _telling(each.log.last_values):
-                self._holders[text].add((_top(each), each.arm, each.seed))
+                self._holders[text].add((_top(each), each.arm, _seed(each)))
         for text in _telling(fmean(values) for values in by_key.values() if len(values) > 1):
             self._holders[text].add((_top(logs[0]), logs[0].arm, None))
         keys = _keys(logs)
-        for top in set(map(_top, logs)):
+        for top in set(map(_top, logs)) if has_seeds else ():
             self._keys_inside[top] |= keys
             for folder in top.chain[-1 - _FOLDERS_ABOVE : -1]:
                 self._keys_below[folder] |= keys
@@ -68,8 +69,8 @@ class _Study:
 
     def is_averaged_by(self, each: Named) -> bool:
         """Whether it is such as `ppo_mean` beside the seeds of `ppo`. `ppo_mean_seed1` is an arm's run."""
-        arm, _, last_word = each.arm.rpartition("_")
-        return each.seed is None and (each.project, arm) in self.arms and words.only(last_word, "mean", "statistic")
+        found = re.fullmatch(r"(.+?)[_ (]+([A-Za-z]+)\)?", each.arm) if each.seed is None else None
+        return bool(found and (each.project, found[1]) in self.arms and words.only(found[2], "mean", "statistic"))
 
     def keys_around(self, each: Named) -> set[str]:
         """The metrics of the seeded runs whose folder it lies in, or that lie below it or beside `analysis/`."""
@@ -116,7 +117,8 @@ def set_aside(logs: list[Named]) -> None:
         if side := seeded and _judge_seeded(seeded, study, joins_runs=any(each.run in study.runs for each in family)):
             for each in new:
                 each.side = side
-        lone, with_seeds = new.difference(seeded), {each.log.path for each in seeded}
+        lone = new.difference(seeded)
+        with_seeds = {each.log.path for each in family if n_seeds[_arm(each)] > 1 and each not in lone}
         # Where each run's own file is called a summary, that word says nothing against one with no seed.
         are_all_summaries = bool(seeded) and all(words.means(path.rpartition("/")[2], "summary") for path in with_seeds)
         study.accept(each for each in family if not each.side and each not in lone)
@@ -126,7 +128,7 @@ def set_aside(logs: list[Named]) -> None:
             arm = same[0].arm
             is_like_the_runs = are_all_summaries and arm != same[0].project and not words.means(arm, "summary")
             is_baseline = (same[0].log.path in with_seeds or is_like_the_runs) and not study.has_arm_of(same)
-            side = None if is_baseline else _judge_lone(same, study)
+            side = _judge_lone(same, study, is_baseline)
             for each in same:
                 each.side = SUMMARY if study.is_averaged_by(each) else side
         study.accept(each for each in family if not each.side and each in lone)
@@ -147,12 +149,18 @@ def _arm(each: Named) -> Arm:
     return each.project, each.arm
 
 
+def _seed(each: Named) -> int | None:
+    """The models will give it that of the config in its own folder."""
+    stated = each.place.own.stated_seeds if each.place.own and each.seed is None else set()
+    return min(stated) if len(stated) == 1 else each.seed
+
+
 def _has_seed(each: Named) -> bool:
-    return each.seed is not None or bool(each.place.repeat_nodes)
+    return _seed(each) is not None or bool(each.place.repeat_nodes)
 
 
 def _layout(logs: list[Named]) -> Layout:
-    return (logs[0].log.reading or {}).get("layout", {}) if logs[0].log.is_table_row else {}
+    return logs[0].log.layout if logs[0].log.is_table_row else {}
 
 
 def _is_numbered_by_place(logs: list[Named]) -> bool:
@@ -211,13 +219,15 @@ def _judge_seeded(logs: list[Named], study: _Study, joins_runs: bool) -> str | N
     return UNRELATED if has_new_arms and (is_loose or is_nameless) and 2 * len(keys & known) < len(keys) else None
 
 
-def _judge_lone(logs: list[Named], study: _Study) -> str | None:
+def _judge_lone(logs: list[Named], study: _Study, is_among_runs: bool) -> str | None:
     """Of one file whose arms have one run each. It stays if it can be set beside the study, as a baseline can."""
     first, keys = logs[0], _keys(logs)
-    if not (known := study.keys_around(first)):
-        return None
     # A share of a few examples often equals another run's by chance.
-    if first.log.kind == "summary" or (first.log.format != "examples" and study.are_repeated(logs)):
+    is_copy = first.log.format != "examples" and not is_among_runs and study.are_repeated(logs)
+    known = study.keys_around(first)
+    if is_among_runs or not (known or (is_copy and len(logs) > 1)):
+        return None
+    if is_copy or first.log.kind == "summary":
         return SUMMARY
     if all(each.run in study.runs for each in logs) or (first.place.seed and not _is_named_as_summary(first)):
         return None
@@ -235,7 +245,8 @@ def _judge_lone(logs: list[Named], study: _Study) -> str | None:
     is_named_for_study = not set(first.place.arms).isdisjoint(first.place.projects)
     if is_of_an_arm and not (is_one_run and is_alike):
         return SUMMARY
-    if not is_one_curve and (is_named_for_study or _is_named_as_summary(first)):
+    is_analysis = len(_nearest_folders(first)) > 1 and not is_baseline
+    if not is_one_curve and (is_named_for_study or is_analysis or _is_named_as_summary(first)):
         return SUMMARY
     is_training = is_one_curve and first.log.step_basis != "row_order" and (first.log.kind != "console" or keys & known)
     return None if is_alike or is_training else UNRELATED

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 
 from warehouse.ingest import columns
 from warehouse.ingest.layouts import words
@@ -18,8 +19,8 @@ _SMALLEST_GRID = 10
 _AS_METRICS = {"columns": ["{metric}"], "ignore": []}
 _MARKS = "_/-:. "
 _ARM_TEMPLATES = (
-    "{arm}",
-    *(f"{{{a}}}{mark}{{{b}}}" for mark in "_/- " for a, b in (("arm", "metric"), ("metric", "arm"))),
+    ["{arm}"],
+    *([f"{{{a}}}{mark}{{{b}}}"] for mark in "_/- " for a, b in (("arm", "metric"), ("metric", "arm"))),
 )
 
 
@@ -33,7 +34,10 @@ def propose_columns(table: Table, family: Family, layout: Layout) -> tuple[Layou
     free = (name for name in table.names if name not in taken and table.holds_numbers(name))
     names = [name for name in free if not (words.is_known(name) or words.config_key(name) or words.is_setting(name))]
     has_arm = family.has_arm_in_path or has("arm", "arm", "algorithm")
-    if not (family.has_seed_in_path or has("seed", "seed", "trial")):
+    has_seed = family.has_seed_in_path or has("seed", "seed", "trial")
+    if layout.get("kind") == "examples":
+        return _for_seeds(names, has_arm) if has("question", "question") and not has_seed else {}, None
+    if not has_seed:
         return _for_bare_seeds(names) or (_for_seeds(names, has_arm or has("run", "model", "run")), None)
     if has_arm:
         return {}, None
@@ -41,7 +45,9 @@ def propose_columns(table: Table, family: Family, layout: Layout) -> tuple[Layou
     telling = (word for word in words.words_of(family.file_name) if not words.only(word, "container", "generic"))
     if any(map(words.is_score, telling)) and _may_all_be_arms(names):
         return {"columns": ["{arm}"]}, Doubt("its columns were taken for arms", "If they are metrics", _AS_METRICS)
-    if found := _for_arms(tuple(names)):
+    seeds = (table.labels(name) for name in table.names if words.means(name.strip("{}"), "seed"))
+    has_row_for_each_seed = any(len(texts) == (codes >= 0).sum() > 1 for codes, texts in seeds)
+    if found := _for_arms(tuple(names), has_row_for_each_seed and len(family.members) == 1):
         return found
     return {}, None if columns.step_key(table.names) else _doubt_of_arms(tuple(names))
 
@@ -96,26 +102,32 @@ def _seed_template(name: Name, head_hole: str, tail_hole: str) -> str:
 
 
 @lru_cache(maxsize=64)  # Like files have the same columns.
-def _for_arms(names: tuple[str, ...]) -> tuple[Layout, Doubt] | None:
-    """The template that gives the fullest grid of arms by metrics, if it leaves no score over."""
-    text, grid = _fullest_grid(names, _ARM_TEMPLATES, least_named=1 / 3)
+def _for_arms(names: tuple[str, ...], is_whole_study: bool) -> tuple[Layout, Doubt] | None:
+    """The templates that give the fullest grid of arms by metrics, if they leave no score over.
+
+    A table with a row for each seed of a study has arms somewhere, so there they need no known names.
+    """
+    texts, grid = _fullest_grid(names, [*_ARM_TEMPLATES, *_around_scores(names)], least_named=1 / 3)
+    if is_whole_study and not grid:
+        texts, grid = _fullest_grid(names, _around_scores(names), least_named=0)
+        grid = grid if 2 * len(grid) > len(names) else {}
     left = [name for name in names if name not in grid]
     if not grid or any(words.is_score(name) and not words.means(name, "summary", "statistic") for name in left):
         return None
     cause = f"columns were taken for the arms {_first_arms(grid)}"
-    return {"columns": [text], "ignore": left}, Doubt(cause, "If they are metrics", _AS_METRICS)
+    return {"columns": texts, "ignore": left}, Doubt(cause, "If they are metrics", _AS_METRICS)
 
 
 @lru_cache(maxsize=64)
 def _doubt_of_arms(names: tuple[str, ...]) -> Doubt | None:
     """A grid with no word for an arm in it may as well be of tasks, so it is only the runner-up."""
-    text, grid = _fullest_grid(names, _ARM_TEMPLATES[1:], least_named=0)
+    texts, grid = _fullest_grid(names, _ARM_TEMPLATES[1:], least_named=0)
     if not grid and _may_all_be_arms(names):
-        text, grid = "{arm}", dict(zip(names, names, strict=True))
+        texts, grid = ["{arm}"], dict(zip(names, names, strict=True))
     elif 2 * len(grid) <= max(len(names), _SMALLEST_GRID):
         return None
     cause = f"all its columns were taken for metrics, though {_first_arms(grid)} may name arms"
-    return Doubt(cause, "If they do", {"columns": [text]})
+    return Doubt(cause, "If they do", {"columns": texts})
 
 
 def _may_all_be_arms(names: Sequence[str]) -> bool:
@@ -126,16 +138,34 @@ def _first_arms(grid: dict[str, str]) -> str:
     return ", ".join(list(dict.fromkeys(grid.values()))[:3])
 
 
-def _fullest_grid(names: Sequence[str], texts: Sequence[str], least_named: float) -> tuple[str, dict[str, str]]:
-    """A template, and each column's arm by it. `least_named` is the share of arms that need a word such as `ppo`."""
-    grids = {}
-    for text in texts:
+def _around_scores(names: Sequence[str]) -> list[list[str]]:
+    """Templates that spell out the scores which names end in, and others for those which they start with."""
+    found: tuple[dict[str, None], dict[str, None]] = ({}, {})
+    for name in names:
+        cuts = [(name[:place], mark, name[place + 1 :]) for place, mark in enumerate(name) if mark in _MARKS]
+        found[0].update(dict.fromkeys([f"{{arm}}{mark}{literal(end)}" for _, mark, end in cuts if _is_score(end)][:1]))
+        found[1].update(
+            dict.fromkeys([f"{literal(start)}{mark}{{arm}}" for start, mark, _ in cuts[:1] if _is_score(start)])
+        )
+    return list(map(list, found))
+
+
+def _is_score(text: str) -> bool:
+    return words.only(text, "score", "outcome", "held_out") and words.is_score(text)
+
+
+def _fullest_grid(
+    names: Sequence[str], candidates: Sequence[list[str]], least_named: float
+) -> tuple[list[str], dict[str, str]]:
+    """Templates, and each column's arm by them. `least_named` is the share of arms that need a word such as `ppo`."""
+    grids = []
+    for texts in candidates:
         by_metric: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        for name in names:
+        for text, name in product(texts, names):
             match = template(text, "column").match(name)
             if match and not words.means(match.holes["arm"], *_NO_ARM):
-                by_metric[match.holes.get("metric", "")][name] = match.holes["arm"]
+                by_metric[match.holes.get("metric", text)][name] = match.holes["arm"]
         several = (arms for arms in by_metric.values() if len(arms) > 1)
         full = (arms for arms in several if words.share(arms.values(), "arm_name") >= least_named)
-        grids[text] = {name: arm for arms in full for name, arm in arms.items()}
-    return max(grids.items(), key=lambda each: len(each[1]))
+        grids.append((texts, {name: arm for arms in full for name, arm in arms.items()}))
+    return max(grids, key=lambda each: len(each[1]))

@@ -76,7 +76,7 @@ def _shaped(family: Family) -> Draft:
     except Misfit:
         layout, doubt = family.stated, None
         table, files = _end_to_end(family, layout)
-    if not {"columns", "sql"} & layout.keys() and layout.get("kind") != "examples":
+    if not {"columns", "sql"} & layout.keys():
         more, other_doubt = propose_columns(table, family, layout)
         with suppress(Misfit):
             if more:

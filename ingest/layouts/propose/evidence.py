@@ -40,12 +40,10 @@ class Family:
 
     @property
     def has_arm_in_path(self) -> bool:
+        """With no seed there, a folder such as `grpo_study` may as well hold all the arms."""
         names = {member.name for member in self.members}
-        return (
-            "arm" in self.stated.get("holes", {})
-            or len(names) > 1
-            or words.means(min(names).rpartition("/")[2], "arm_name")
-        )
+        own = min(names).rpartition("/")[2] if self.has_seed_in_path else self.file_name
+        return "arm" in self.stated.get("holes", {}) or len(names) > 1 or words.means(own, "arm_name")
 
     @property
     def file_name(self) -> str:

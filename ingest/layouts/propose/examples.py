@@ -36,7 +36,8 @@ def are_examples(rows: Sequence[Record]) -> bool:
     step = columns.step_key(names)
     if step and any(re.fullmatch(r"(?:.*[/_])?(?:loss|grad_norm|learning_rate)", plain(name)) for name in names):
         return False
-    naming = [name for name in names if words.means(name, "arm", "algorithm", "model", "run", "seed", "trial")]
+    roles = ("arm", "algorithm", "model", "run", "seed", "trial")
+    naming = [name for name in names if words.means(words.config_key(name) or name, *roles)]
     tasks = [name for name in names if words.means(name, "task", "task_if_varied")]
     places = {tuple(str(row.get(name)) for name in (step, *naming, *tasks) if name) for row in rows}
     has_row_for_each = bool(step or naming) and len(places) == len(rows)

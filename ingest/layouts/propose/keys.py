@@ -22,7 +22,12 @@ def propose_rows(family: Family, documents: list[Any]) -> tuple[Layout, Doubt | 
     # If some routes have seeds, the others only sum those up.
     seeded = [route for route in routes if route.has_seeds]
     routes = [route for route in seeded if not _sums_up(route)] or seeded or routes
+    are_examples = bool(routes) and all(route.are_examples for route in routes)
+    routes = [route for route in routes if route.are_examples == are_examples]
     arms, are_sure = _arm_levels(routes, family, documents[0])
+    # Where some runs have an arm, so have all: `main/{arm}` beside `ablations/{arm}`.
+    armless = [_above_seeds(route) for route in routes if arms and arms.isdisjoint(route.levels)]
+    arms |= {levels[-1] for levels in armless if levels and _role_by_words(levels[-1]) in (None, "arm")}
     texts = [(_template(route, arms), route) for route in routes]
     has_arms = any("{arm}" in text for text, _ in texts)
     texts = [(text, route) for text, route in texts if _is_needed(text, route, has_arms)]
@@ -35,7 +40,8 @@ def propose_rows(family: Family, documents: list[Any]) -> tuple[Layout, Doubt | 
     if layout["rows"] == ["*"]:
         layout["rows"] = []
     tie = next((route.doubt for _, route in texts if route.doubt), None if are_sure else ("arm", "task"))
-    return {key: values for key, values in layout.items() if values}, tie and _doubt(layout["rows"], *tie)
+    kind = {"kind": "examples"} if are_examples else {}
+    return {key: values for key, values in layout.items() if values} | kind, tie and _doubt(layout["rows"], *tie)
 
 
 def _sums_up(route: Route) -> bool:
@@ -88,7 +94,7 @@ def _role_by_words(level: Level) -> str | None:
 
     if words.means(level.above, "of_arms"):
         return "arm"
-    if most("score") and not any(map(words.is_score, level.fields)):
+    if most("score") and words.share(level.fields, "score") < 0.5:
         return "metric"
     if any(words.means(key, "arm_name") for key in level.keys):
         return "arm"
@@ -113,7 +119,8 @@ def _template(route: Route, arms: set[Level]) -> str:
             len(texts) == 3 and "{" not in texts[0] + texts[1] and not words.means(texts[0], "of_steps", "wrapper")
         )
         texts[naming[-1]] = texts[naming[-1]] if is_prefixed else "{metric}"
-    return "/".join(texts)
+    end = len(texts) - route.n_optional
+    return "/".join(texts[:end]) + (f"[/{'/'.join(texts[end:])}]" if route.n_optional else "")
 
 
 def _hole(level: Level, arms: set[Level]) -> str:

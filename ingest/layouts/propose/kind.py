@@ -62,7 +62,7 @@ def _are_scored(clues: _Clues) -> bool:
     names, path = clues.draft.table.names, clues.first.path
     marks = [name.lower() for name in names if any(word in name.lower() for word in sample_fields("score_word"))]
     marks += [name.lower() for name in names if columns.plain(name) in sample_fields("score")]
-    if any("score" not in name and "reward" not in name for name in marks):
+    if "columns" in clues.draft.layout or any("score" not in name and "reward" not in name for name in marks):
         return True
     if path.split("/")[-2] in ("data", "dataset", "datasets") or words.only(clues.stem, "task_name"):
         return bool(clues.measured) and clues.has_seed
@@ -97,7 +97,8 @@ def _document_has_results(clues: _Clues) -> bool:
     is_placed = (
         clues.has_seed or draft.fields("step", "metric") or words.means(clues.stem, "results", "score", "summary")
     )
-    is_counted = clues.has_seed and any("correct" in words.words_of(name) for name in draft.measures)
+    counted = {word for name in draft.measures for word in words.words_of(name)}
+    is_counted = clues.has_seed and not counted.isdisjoint(sample_fields("verdict"))
     return bool(clues.scores or is_counted or (_has_fractions(draft) and is_placed) or draft.layout.get("examples"))
 
 

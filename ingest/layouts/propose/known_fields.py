@@ -11,6 +11,7 @@ from warehouse.ingest.columns import plain
 from warehouse.ingest.layouts import grouping, words
 from warehouse.ingest.layouts.name import count_from_one, look_like_seeds, read_alone
 from warehouse.ingest.layouts.propose.draft import POINT_ROLES, Draft
+from warehouse.ingest.layouts.propose.evidence import Doubt
 from warehouse.ingest.layouts.propose.examples import sample_fields
 from warehouse.ingest.layouts.steps import holds_steps, is_whole
 from warehouse.ingest.words import is_held_out, is_timer
@@ -130,6 +131,9 @@ def _take_seed(draft: Draft, found: dict[str, str | None]) -> None:
     has_arm = found["arm"] or found["algorithm"] or found["model"] or not draft.is_open("arm")
     if draft.is_examples and not has_arm and draft.varies_in_a_file(seed):
         draft.offer("repeat", seed)
+        if not draft.family.has_seed_in_path and 2 * len(draft.texts(seed)) <= len(draft.table):
+            cause = f"{seed!r} was taken for the sampler's seed, so each file is one run"
+            draft.doubt = Doubt(cause, "If it is the training seed", {"repeat": [], "seed": [seed]})
     elif draft.is_open("seed"):
         draft.take("seed", seed)
     elif found["seed"] and draft.is_steady(seed, draft.groups(["seed"])):

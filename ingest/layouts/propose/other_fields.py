@@ -87,8 +87,9 @@ def _part_rows(draft: Draft, labels: list[str], measured: list[Ints], by_file: b
             return
         useful = list(filter(draft.is_replicated, useful)) or useful
         name = min(useful, key=lambda name: (_rank(draft, name, not left[name]), left[name], len(draft.texts(name))))
-        is_epoch = by_file and not left[name] and columns.step_key([name]) and not _is_counter(draft, name)
-        if is_epoch and (_has_proposed_step(draft) or draft.is_open("step")):
+        is_count = columns.step_key([name]) and draft.table.holds_numbers(name)
+        is_epoch = by_file and not left[name] and is_count and not _is_counter(draft, name)
+        if is_epoch and (_has_proposed_step(draft) or (draft.is_open("step") and _do_most_rows_clash(draft))):
             # The step starts again with each epoch, or is a fraction of one, so only the rows' order counts.
             draft.layout["ignore"] = [*draft.layout.get("ignore", []), *draft.layout.get("step", [])]
             draft.layout["step"] = [POSITION]
@@ -96,6 +97,10 @@ def _part_rows(draft: Draft, labels: list[str], measured: list[Ints], by_file: b
         draft.take(_role_of(draft, name, by_file), name)
         if name in draft.fields("metric"):
             draft.offer("value", next(iter(draft.measures), None))
+
+
+def _do_most_rows_clash(draft: Draft) -> bool:
+    return 2 * grouping.count(draft.groups(POINT_ROLES)) <= len(draft.table)
 
 
 def _has_proposed_step(draft: Draft) -> bool:
@@ -234,13 +239,12 @@ def _take_config(draft: Draft) -> None:
         if len(draft.texts(name)) > 1 and draft.is_steady(name, tasks):
             continue  # It goes with the task, and so parts no arm.
         # `epochs` that differ with the seed say when each run stopped.
-        is_outcome = words.means(name, "of_steps") and not draft.is_steady(name, arms)
+        is_outcome = (is_length := words.means(name, "of_steps")) and not draft.is_steady(name, arms)
+        is_setting = words.is_setting(name) or (is_length and words.is_known(name) and draft.is_open("step"))
         if words.means(section, "of_config"):
             is_whole_section = not any(other.startswith(f"{section}/") for other in unfit)
             draft.take("config", name, f"{section}/**" if is_whole_section else None)
-        elif (is_marked and not words.means(name, "remark")) or (
-            words.is_setting(name) and not (is_plain_log or is_outcome)
-        ):
+        elif (is_marked and not words.means(name, "remark")) or (is_setting and not (is_plain_log or is_outcome)):
             draft.take("config", name)
         elif _is_swept(draft, name, runs, arms):
             is_arm = (

@@ -23,6 +23,8 @@ class Route:
     parts: Each is the text of a template, or a level that has no role yet.
     is_bare: Whether its numbers have no field's name of their own.
     extra: The other keys that its layout needs.
+    n_optional: How many of its last parts an arm with no seeds lacks.
+    are_examples: Whether its rows are single examples.
     doubt: The role that a hole was given on a near tie, and the runner-up.
     """
 
@@ -31,6 +33,8 @@ class Route:
     is_bare: bool = False
     extra: Layout = field(default_factory=dict)
     doubt: tuple[str, str] | None = None
+    n_optional: int = 0
+    are_examples: bool = False
 
     def under(self, part: str | Level, **changes: Any) -> "Route":
         return replace(self, parts=(part, *self.parts), **changes)

@@ -14,7 +14,7 @@ from warehouse.ingest.layouts.name import Name, look_like_seeds, read_alone, rea
 from warehouse.ingest.layouts.propose import values as look
 from warehouse.ingest.layouts.propose.arrays import Arrays
 from warehouse.ingest.layouts.propose.evidence import Family
-from warehouse.ingest.layouts.propose.examples import are_examples
+from warehouse.ingest.layouts.propose.examples import are_examples, sample_fields
 from warehouse.ingest.layouts.propose.route import Known, Level, Route
 from warehouse.ingest.layouts.propose.values import ITEMS_JUDGED, MOST_UNNAMED_SEEDS, VALUES_JUDGED
 from warehouse.ingest.layouts.template import literal, template
@@ -56,6 +56,8 @@ class RouteFinder:
         has_seeds = "{seed}" in text or any(map(look.seed_of, objects))
         below = known._replace(seed=known.seed or has_seeds, step=known.step or "{step}" in text)
         below = below._replace(is_one_of_several=isinstance(part, Level))
+        if text not in ("", "*") and isinstance(values[0], list) and _are_examples(values[0]):
+            return [Route((part, "*"), has_seeds, are_examples=True)]
         routes = self.routes(values, key, below)
         if has_seeds and not known.step and all(map(look.are_numbers, values)) and len(values[0]) > MOST_UNNAMED_SEEDS:
             routes = [Route(("{step}",), is_bare=True)]
@@ -90,6 +92,8 @@ class RouteFinder:
         elif are_side_by_side and not (known.seed or texts) and look.has_scores(rows[0]):
             if not look.share_an_axis(arrays):
                 return [replace(route, doubt=("seed", "step")) for route in self._through("{seed}", rows, "", known)]
+        elif known.seed and not known.step and (axis := look.axis_of(arrays[0])):
+            extra = {"task": [axis]}
         elif known.seed or not texts:
             return [route.under("*") for route in self.routes(rows, "", known) if route.has_seeds]
         routes = self._through(part, rows, "", known._replace(step=known.step or has_step))
@@ -122,7 +126,7 @@ class RouteFinder:
             if is_wrapper and children.keys().isdisjoint(values[0]) and not any(each.has_seeds for each in deeper):
                 deeper = [Route(), *deeper]
             routes += [route.under(look.spelled_out(key)) for route in deeper]
-        return routes + _of_baselines(children, routes)
+        return _with_baselines(children, routes)
 
     def _of_numbered_keys(self, free: Children, above: str, known: Known) -> list[Route]:
         """Keys that hold a seed or a step, such as `seed_1`, `grpo_s2`, `checkpoint-10`, or a bare `42`."""
@@ -181,10 +185,13 @@ class RouteFinder:
         objects = [value for value in values[:ITEMS_JUDGED] if isinstance(value, dict)]
         are_questions = len(keys) > ITEMS_JUDGED and (all(map(is_plain_number, keys)) or are_examples(objects))
         if len(keys) > _MOST_ARMS or are_questions:
-            self.beside["examples" if above else "ignore"].append(f"**/{literal(above)}" if above else "**")
             free.clear()
+            if not above and _are_examples(objects):
+                return [Route(("{question}",), are_examples=True)]
+            self.beside["examples" if above else "ignore"].append(f"**/{literal(above)}" if above else "**")
             return []
-        level = Level(tuple(keys), above, look.shape_of(values[0]))
+        stem = self._family.file_name.partition(".")[0] if known.depth == 1 else ""
+        level = Level(tuple(keys), above or stem, look.shape_of(values[0]))
         routes = self._through(level, values, "" if objects else keys[0], known)
         if f"**/{literal(keys[0])}" in self.beside["examples"]:
             self.beside["examples"] += [f"**/{literal(key)}" for key in keys[1:]]
@@ -198,23 +205,42 @@ class RouteFinder:
         return [route if route.parts[1:] else route.needing(_closing([*others, *sections])) for route in routes]
 
 
-def _of_baselines(children: Children, routes: list[Route]) -> list[Route]:
-    """`"base": {"acc": 0.4}` beside arms that have seeds is one more arm, if they have the same scores."""
-    seeded = {key for route in routes if route.has_seeds and route.parts for key in _keys_at(route.parts[0], children)}
-    scores = look.keys_within([children[key][0] for key in sorted(seeded)])
-    has_arms = any(route.levels or "{arm}" in str(route.parts) for route in routes if route.has_seeds)
+def _with_baselines(children: Children, routes: list[Route]) -> list[Route]:
+    """`"base": {"acc": 0.4}` or `"base": 0.4`, beside arms that have seeds, is one more arm."""
+    with_seeds = [route for route in routes if route.has_seeds and route.parts]
+    if not (seeded := {key for route in with_seeds for key in _keys_at(route.parts[0], children)}):
+        return routes
+    first = {key: values[0] for key, values in children.items() if not isinstance(values[0], str)}
+    theirs = [value for key, value in first.items() if key in seeded]
+    scores, depth = look.keys_within(theirs), look.depth_of(theirs) - 1
+    among_arms = any(isinstance(route.parts[0], Level) for route in with_seeds)
+    arms = {key: value for key, value in first.items() if _may_be_baseline(key, value, scores if among_arms else set())}
+    # Some are laid out as the others are, but stop short of the seeds.
+    if short := [key for key, it in arms.items() if (key in seeded or type(it) is float) and look.depth_of(it) < depth]:
+        routes = [_without_seeds(route, [key for key in first if key not in (*seeded, *short)]) for route in routes]
+    has_arms = any(route.levels or "{arm}" in str(route.parts) for route in with_seeds)
     arm_fields = [] if has_arms else sorted(name for name in scores if words.means(name, "arm", "algorithm"))[:1]
-    others = {key: each[0] for key, each in children.items() if key not in seeded and isinstance(each[0], dict | list)}
-    baselines = [
-        key
-        for key, value in others.items()
-        if words.means(key, "arm_name", "model_name") and not words.means(key, "summary", "contrast", "of_config")
-        if isinstance(value, dict) and any(type(value[name]) is float for name in scores & value.keys())
-    ]
-    spelled_out = {route.parts[0] for route in routes if route.parts}
-    closed = [key for key in children if key not in baselines and (key in others or key in spelled_out)]
-    route = Route(BASELINES, has_seeds=True, extra={"arm": arm_fields}).needing(_closing(closed))
-    return [route] if baselines and (has_arms or arm_fields) else []
+    baselines = [key for key, value in arms.items() if key not in seeded and look.fractions_of(value) & scores]
+    apart = {key for key, value in first.items() if key not in seeded and isinstance(value, dict | list)}
+    apart |= {route.parts[0] for route in routes if route.parts and isinstance(route.parts[0], str)}
+    closing = _closing([key for key in children if key in apart and key not in baselines])
+    route = Route(BASELINES, has_seeds=True, extra={"arm": arm_fields}).needing(closing)
+    return [*routes, route] if baselines and (has_arms or arm_fields) else routes
+
+
+def _may_be_baseline(key: str, value: Any, scores: set[str]) -> bool:
+    """By its name, or because it holds nothing but the scores that the arms beside it have."""
+    is_alike = set() < look.fractions_of(value) <= scores and not words.means(key, "outcome", "generic", "task_name")
+    is_named = words.means(key, "arm_name", "model_name")
+    return (is_named or is_alike) and not words.means(key, "summary", "contrast", "of_config", "setting")
+
+
+def _without_seeds(route: Route, closed: list[str]) -> Route:
+    """With what follows its last level made optional, if that leads to a bare number for each seed."""
+    if not (route.is_bare and route.levels and route.parts[0] == route.levels[0] and "{seed}" in str(route.parts[-1])):
+        return route
+    n_optional = len(route.parts) - 1 - route.parts.index(route.levels[-1])
+    return replace(route, n_optional=n_optional).needing({"value": ["value", "mean"]} | _closing(closed))
 
 
 def _closing(keys: list[str]) -> Layout:
@@ -235,7 +261,8 @@ def _of_arrays_of_arrays(arrays: list[list[Any]], key: str, known: Known) -> lis
     if all(look.are_numbers(item) and len(item) == 2 for item in first) and look.counts_up([x for x, _ in first]):
         return [Route(("*",), is_bare=True, extra={"step": ["0"], "value": ["1"]})]
     is_named = words.means(key, "of_steps", "of_seeds", "score")
-    are_curves = (is_named or (known.is_one_of_several and look.are_like_lists(arrays))) and len(first) < len(first[0])
+    are_curves = is_named or (known.is_one_of_several and look.are_like_lists(arrays))
+    are_curves = are_curves and (len(first) < len(first[0]) or len(first) == (known.seeds or ("", 0))[1])
     return [Route(("{seed}", "{step}"), True, True)] if are_curves and not known.seed else []
 
 
@@ -279,7 +306,15 @@ def _is_section(key: str, value: Any) -> bool:
 
 
 def _lists_examples(key: str, value: Any) -> bool:
-    return isinstance(value, dict | list) and words.means(key, "of_examples")
+    are_marks = isinstance(value, list) and len(value) > MOST_UNNAMED_SEEDS and all(each in (0, 1) for each in value)
+    return (are_marks and key in sample_fields("verdict")) or (
+        isinstance(value, dict | list) and words.means(key, "of_examples")
+    )
+
+
+def _are_examples(items: list[Any]) -> bool:
+    rows = [item for item in items[:ITEMS_JUDGED] if isinstance(item, dict)]
+    return bool(rows) and are_examples(rows)
 
 
 def _delete(children: Children, keys: list[str]) -> None:

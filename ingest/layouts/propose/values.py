@@ -13,6 +13,7 @@ from warehouse.ingest.parsing.numbers import is_plain_number
 # How many of one array's items are looked at, and how many of the values at one place in a family's documents.
 ITEMS_JUDGED, VALUES_JUDGED = 20, 200
 MOST_SEEDS, MOST_UNNAMED_SEEDS = 30, 10
+_LONGEST_NAME = 60
 
 
 def is_number(value: Any) -> bool:
@@ -57,6 +58,29 @@ def keys_within(value: Any) -> set[str]:
     """Those of the first objects at every depth."""
     items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return set(value if isinstance(value, dict) else ()).union(*map(keys_within, islice(items, 3)))
+
+
+def fractions_of(value: Any) -> set[str]:
+    return {key for key, cell in value.items() if type(cell) is float} if isinstance(value, dict) else set()
+
+
+def depth_of(value: Any) -> int:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    return 0 if items is None else 1 + max(map(depth_of, islice(items, ITEMS_JUDGED)), default=0)
+
+
+def axis_of(rows: list[Any]) -> str | None:
+    """The name or the setting that tells a few rows of measurements apart."""
+    if not 1 < len(rows) <= MOST_SEEDS or not all(isinstance(row, dict) for row in rows):
+        return None
+    labels = [
+        key
+        for key, cell in islice(rows[0].items(), 2)
+        if (len(cell) < _LONGEST_NAME if isinstance(cell, str) else words.is_setting(key) or words.only(key, "size"))
+        if not words.means(key, "remark", "score")
+    ]
+    has_results = any(type(cell) is float for key, cell in rows[0].items() if key not in labels)
+    return next((key for key in labels if has_results and len({str(row.get(key)) for row in rows}) == len(rows)), None)
 
 
 def measures_of(value: Record) -> list[str]:

@@ -24,7 +24,8 @@ _MODELS_OWN_KEYS = {"architectures", "model_type", "peft_type", "transformers_ve
 _OUTPUT_KEYS = ("output_dir", "log_path", "log_dir", "save_dir", "run_dir", "out_dir")
 _LOG = re.compile(
     rf".*tfevents.*|trainer_state\.json|{CHECKPOINT_FOLDER.pattern}|(?:train|output|stdout)\w*\.log"
-    r"|(?:\w+_)?(?:results?|metrics|scores)\.json|.*(?:metrics|history|progress|log|logging)\.(?:jsonl|csv|parquet)(?:\.gz|\.zst)?"
+    r"|(?!.*(?:config|args)).*(?:result|metrics|scores|eval|summary|history|progress|log).*"
+    r"\.(?:jsonl?|csv|parquet)(?:\.gz|\.zst)?"
 )
 _PROJECT_FILES = r"pyproject\.toml|setup\.py|\.git"
 

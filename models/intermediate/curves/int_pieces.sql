@@ -113,6 +113,8 @@ select
     is_timer,
     is_evaluation,
     holds_repeats,
+    key,
+    repeat is not null as is_repeat,
     is_set_aside or coalesce(coalesce(last_step, given_step) >= superseded_from_step, false) as has_superseded,
     is_contested,
     -- The other pieces are read where they lie in the lake.

@@ -3,7 +3,8 @@
 with hyperparameters as (
     select
         log_id,
-        md5(string_agg(key || '=' || spelling, chr(10) order by key)) as digest
+        md5(string_agg(key || '=' || spelling, chr(10) order by key)) as digest,
+        json_group_object(key, value) as given
     from {{ ref('int_config_values') }}
     where key_class != 'bookkeeping'
     group by log_id
@@ -34,6 +35,7 @@ described as (
         logs.seed,
         logs.config_seed,
         hyperparameters.digest as settings,
+        case when logs.is_table_row then hyperparameters.given end as row_settings,
         -- What your labels state.
         logs.user_project,
         logs.user_arm,

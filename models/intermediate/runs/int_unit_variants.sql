@@ -18,6 +18,7 @@ starters as (
 ),
 
 -- Any other goes to the one whose config it agrees with most, else to the last one that started before it.
+-- With neither to go by, it is a run of its own.
 fits as (
     select
         links.group_id,
@@ -35,6 +36,6 @@ fits as (
 
 select * from starters
 union all
-select group_id, unit, fingerprint, count(*) over (partition by group_id, unit, fit) > 1 as is_guessed
-from fits
+select group_id, unit, if(is_guessed and started_before is null, 'undecided', fingerprint) as fingerprint, is_guessed
+from (select *, count(*) over (partition by group_id, unit, fit) > 1 as is_guessed from fits)
 qualify row_number() over (partition by group_id, unit order by fit desc, started_before desc, first_log_id asc) = 1

@@ -77,8 +77,8 @@ def test_a_schedule_stays_a_metric_even_across_a_restart(tmp_path):
 
 
 def test_a_text_column_that_tells_rows_apart_is_kept(tmp_path):
-    landed = land(tmp_path, "arm,seed,judge,note,acc\na,1,gpt,x,0.5\na,1,human,y,0.7\n")
-    assert [landed.config(0), landed.config(1)] == [{"judge": "gpt"}, {"judge": "human"}]
+    landed = land(tmp_path, "arm,seed,teacher,note,acc\na,1,gpt,x,0.5\na,1,human,y,0.7\n")
+    assert [landed.config(0), landed.config(1)] == [{"teacher": "gpt"}, {"teacher": "human"}]
     landed = land(tmp_path, "policy,step,reward\np,1,1\np,2,2\nq,1,3\nq,2,4\n")
     assert runs(landed) == [("p", None), ("q", None)]
 

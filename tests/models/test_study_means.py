@@ -1,0 +1,277 @@
+"""Small simulated studies with side files, each with the value that every run has for every metric."""
+
+import json
+import shutil
+import zlib
+
+import pytest
+
+import warehouse
+from helpers import write
+
+GRID = [(arm, seed) for arm in ("amber", "birch") for seed in (42, 43, 44)]
+VALUES = """
+    select regexp_extract(path, '([^/]+)/results/', 1) as study, project, arm, seed, metric, value
+    from runs
+    join (select run_id, min(path) as path from run_sources group by run_id) using (run_id)
+    join metrics using (run_id)
+"""
+
+
+def score(*names):
+    return round(zlib.crc32(repr(names).encode()) / 2**32, 6)
+
+
+def table(header, rows):
+    return "\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n"
+
+
+def lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def each_run(name, content):
+    return {name.format(arm=arm, seed=seed): content(arm, seed) for arm, seed in GRID}
+
+
+def scores(*metrics):
+    return {(arm, seed, metric): score(arm, seed, metric) for arm, seed in GRID for metric in metrics}
+
+
+def answers(arm, seed):
+    """Of 24 questions, the first few are right."""
+    return [{"id": n, "question": f"{n}+1?", "correct": n < n_right(arm, seed)} for n in range(24)]
+
+
+def n_right(arm, seed):
+    return seed - 40 + 10 * (arm == "birch")
+
+
+def accuracy(arm, seed):
+    return {"acc": score(arm, seed, "acc")}
+
+
+def by_arm(content):
+    return {arm: content(arm, [seed for other, seed in GRID if other == arm]) for arm, _ in GRID}
+
+
+RUNS = each_run("{arm}_seed{seed}/eval.json", accuracy)
+RIGHT = {(arm, seed, "accuracy"): n_right(arm, seed) / 24 for arm, seed in GRID}
+BASE = {("base", None, "acc"): 0.125}
+
+# For each: its files, and the value for each arm, seed and metric.
+STUDIES = {
+    "a_condition_in_a_second_table": (
+        RUNS
+        | {"k.csv": table("arm,seed,k,pass", [(*run, k, score(*run, f"k{k}/pass")) for run in GRID for k in (1, 8)])},
+        scores("acc", "k1/pass", "k8/pass"),
+    ),
+    "a_sweep_beside_runs_that_state_no_setting": (
+        RUNS | {"lr.csv": table("arm,seed,lr,f1", [(*run, lr, score(*run, lr)) for run in GRID for lr in (0.1, 0.2)])},
+        scores("acc")
+        | {(f"{arm}[lr={lr}]", seed, "f1"): score(arm, seed, lr) for arm, seed in GRID for lr in (0.1, 0.2)},
+    ),
+    "more_scores_in_a_folder": (
+        RUNS | {"judge/wins.csv": table("method,seed,win_rate", [(*run, score(*run, "win_rate")) for run in GRID])},
+        scores("acc", "win_rate"),
+    ),
+    "a_folder_for_a_task": (
+        RUNS | each_run("gsm8k/{arm}_seed{seed}.json", lambda *run: {"acc": score(*run, "gsm8k/acc")}),
+        scores("acc", "gsm8k/acc"),
+    ),
+    "unknown_tasks_after_the_seed": (
+        {
+            f"{arm}_seed{seed}_{task}.json": {"acc": score(arm, seed, f"{task}/acc")}
+            for arm, seed in GRID
+            for task in ("maze", "poem")
+        },
+        scores("maze/acc", "poem/acc"),
+    ),
+    "a_stated_task_in_the_name": (
+        {
+            f"{arm}_{task}_seed{seed}.json": {"benchmark": task, "acc": score(arm, seed, f"{task}/acc")}
+            for arm, seed in GRID
+            for task in ("maze", "poem")
+        },
+        scores("maze/acc", "poem/acc"),
+    ),
+    "seeds_by_machine": (
+        {f"gpu{seed - 42}/{arm}_seed{seed}.json": accuracy(arm, seed) for arm, seed in GRID},
+        scores("acc"),
+    ),
+    "seeds_by_day": (
+        {f"mar{seed - 30}_{arm}_seed{seed}.json": accuracy(arm, seed) for arm, seed in GRID},
+        scores("acc"),
+    ),
+    "seeds_listed_in_a_name": (
+        {
+            f"{arm}_seed42_43_44.json": rows
+            for arm, rows in by_arm(lambda arm, seeds: [{"seed": seed} | accuracy(arm, seed) for seed in seeds]).items()
+        },
+        scores("acc"),
+    ),
+    "the_seed_twice_in_a_name": (
+        each_run("{arm}_seed{seed}_vs_ref_seed{seed}.json", accuracy),
+        {(f"{arm}_vs_ref", seed, "acc"): score(arm, seed, "acc") for arm, seed in GRID},
+    ),
+    "a_short_try_in_the_table": (
+        {
+            "all.csv": table(
+                "arm,seed,steps,acc", [("amber", 42, 5, 0.125), *((*run, 300, score(*run)) for run in GRID)]
+            )
+        },
+        {("amber[steps=5]", 42, "acc"): 0.125}
+        | {(arm.replace("amber", "amber[steps=300]"), seed, "acc"): score(arm, seed) for arm, seed in GRID},
+    ),
+    "best_and_last_rows": (
+        {
+            "all.csv": table(
+                "arm,seed,checkpoint,acc",
+                [(*run, at, score(*run, f"{at}/acc")) for run in GRID for at in ("last", "best")],
+            )
+        },
+        scores("best/acc", "last/acc"),
+    ),
+    "arms_in_columns": (
+        {
+            "all.csv": table(
+                ",seed,amber_acc,birch_acc",
+                [(n, s, score("amber", s, "acc"), score("birch", s, "acc")) for n, s in enumerate((42, 43, 44))],
+            )
+        },
+        scores("acc"),
+    ),
+    "arms_in_two_groups": (
+        {
+            "all.json": {
+                group: {arm: [{"seed": s} | accuracy(arm, s) for s in (42, 43, 44)] for arm in arms}
+                for group, arms in {"main": ("amber", "birch"), "ablations": ("cedar", "elm")}.items()
+            }
+        },
+        scores("acc")
+        | {(arm, seed, "acc"): score(arm, seed, "acc") for arm in ("cedar", "elm") for seed in (42, 43, 44)},
+    ),
+    "a_baseline_that_is_one_number": (
+        {
+            "all.json": {
+                "acc": {"base": 0.125, "lr": 0.1}
+                | by_arm(lambda arm, seeds: {f"seed{s}": score(arm, s, "acc") for s in seeds})
+            }
+        },
+        scores("acc") | BASE,
+    ),
+    "a_baseline_that_has_only_a_mean": (
+        {
+            "all.json": {"base": {"acc": {"mean": 0.125}, "f1": {"mean": 0.25}}}
+            | by_arm(
+                lambda arm, seeds: {
+                    m: {"mean": 0.5, "per_seed": {s: score(arm, s, m) for s in seeds}} for m in ("acc", "f1")
+                }
+            )
+        },
+        scores("acc", "f1") | BASE | {("base", None, "f1"): 0.25},
+    ),
+    "a_baseline_of_no_known_name": (
+        {
+            "all.json": {"cedar": {"acc": 0.125}}
+            | by_arm(lambda arm, seeds: {"seeds": [{"seed": s} | accuracy(arm, s) for s in seeds]})
+        },
+        scores("acc") | {("cedar", None, "acc"): 0.125},
+    ),
+    "a_baseline_in_a_file_and_in_a_table": (
+        RUNS | {"base.json": {"acc": 0.125}, "z.csv": table("arm,seed,acc", [("untuned", "", 0.125)])},
+        scores("acc") | BASE,
+    ),
+    "a_baseline_with_no_adapter": (
+        {
+            "all.jsonl": lines(
+                [{"model": "base", "adapter": None, "acc": 0.125}]
+                + [{"model": "base", "adapter": f"out/{arm}_s{seed}"} | accuracy(arm, seed) for arm, seed in GRID]
+            )
+        },
+        scores("acc") | BASE,
+    ),
+    "a_sweep_within_each_run": (
+        each_run(
+            "{arm}/seed{seed}.json",
+            lambda *run: {"sweep": [{"alpha": x, "rate": score(*run, f"alpha{x}/rate")} for x in (0, 2)]},
+        ),
+        scores("alpha0/rate", "alpha2/rate"),
+    ),
+    "uneven_shards": (
+        {
+            f"{arm}_seed{seed}/preds_rank{n}.jsonl": lines(answers(arm, seed)[part])
+            for arm, seed in GRID
+            for n, part in enumerate((slice(5), slice(5, None)))
+        },
+        RIGHT,
+    ),
+    "examples_by_run": ({"all.json": {f"{arm}_seed{seed}": answers(arm, seed) for arm, seed in GRID}}, RIGHT),
+    "examples_by_question": (
+        each_run(
+            "{arm}_seed{seed}.json",
+            lambda *run: {f"q{row['id']}": {"pred": "7", "correct": row["correct"]} for row in answers(*run)},
+        ),
+        RIGHT,
+    ),
+    "marks_in_a_list": (
+        each_run("{arm}_seed{seed}.json", lambda *run: {"correct": [int(row["correct"]) for row in answers(*run)]}),
+        RIGHT,
+    ),
+    "a_column_of_marks_for_each_run": (
+        {
+            "all.csv": table(
+                "question_id," + ",".join("{}_seed{}".format(*run) for run in GRID),
+                [(n, *(int(n < n_right(*run)) for run in GRID)) for n in range(24)],
+            )
+        },
+        {(arm, seed, "value"): value for (arm, seed, _), value in RIGHT.items()},
+    ),
+    "numbered_jobs": (
+        {
+            f"exp{n:02}/{name}": content
+            for n, (arm, seed) in enumerate(GRID, 1)
+            for name, content in (("eval.json", accuracy(arm, seed)), ("config.json", {"seed": seed, "loss_type": arm}))
+        },
+        {(f"exp[loss_type={arm}]", seed, "acc"): score(arm, seed, "acc") for arm, seed in GRID},
+    ),
+    "numbered_runs_and_their_list": (
+        {f"run_00{n}/eval.json": accuracy(*run) for n, run in enumerate(GRID, 1)}
+        | {"runs.csv": table("run_id,method,seed", [(f"run_00{n}", *run) for n, run in enumerate(GRID, 1)])},
+        scores("acc"),
+    ),
+}
+
+
+def values(store):
+    rows = store.sql(VALUES).to_pylist()
+    return {(row["study"], row["project"], row["arm"], row["seed"], row["metric"]): row["value"] for row in rows}
+
+
+@pytest.fixture(scope="module")
+def store(built_store):
+    def fill(logs, _):
+        for number, (study, (files, _)) in enumerate(STUDIES.items()):
+            home = logs / f"home_{chr(97 + number // 26)}{chr(97 + number % 26)}" / "x" / "y" / study / "results"
+            for name, content in files.items():
+                write(home / name, content if isinstance(content, str) else json.dumps(content, indent=1))
+
+    return built_store("study_means", fill)
+
+
+@pytest.fixture(scope="module")
+def proposed(store):
+    return values(store)
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_values(proposed, study):
+    wanted = {(study, *key): value for key, value in STUDIES[study][1].items()}
+    assert {key[1:]: value for key, value in proposed.items() if key[0] == study} == pytest.approx(wanted)
+
+
+def test_saving_the_layouts_changes_nothing(store, proposed, tmp_path):
+    saved = warehouse.open(shutil.copytree(store.path, tmp_path / "store", symlinks=True))
+    saved.layout(store.path.parent / "logs", save=True)
+    saved.build()
+    assert values(saved) == proposed
