@@ -61,6 +61,7 @@ class Log:
         continues_steps: Whether it counts from 0, but goes on from the last log with its W&B id.
         holds_repeats: Whether its values at one step are repeated measurements, such as an evaluation's episodes.
         higher_is_better: A direction for each key that the source gives one.
+        checkpoints, stages: Rows of the lake's tables of those names, less the load and the log.
     """
 
     kind: Kind
@@ -116,48 +117,3 @@ class Log:
     def add_evaluation_settings(self, task: str, settings: Mapping[str, Any]) -> None:
         """How the scores whose keys start with `task/` were measured. None means that a setting was not used."""
         self.evaluation_settings.update(((task, name), value) for name, value in flatten(settings))
-
-    def add_checkpoint(
-        self,
-        step: int,
-        path: str | None = None,
-        *,
-        has_hf_weights: bool | None = None,
-        has_weights: bool | None = None,
-        size_bytes: int | None = None,
-        line: int | None = None,
-    ) -> None:
-        """A saved step. `has_weights` also counts a trainer's own shards; None means that the source doesn't say."""
-        self.checkpoints.append(
-            {
-                "step": step,
-                "path": path,
-                "has_hf_weights": has_hf_weights,
-                "has_weights": has_hf_weights or has_weights,
-                "size_bytes": size_bytes,
-                "line": line,
-            }
-        )
-
-    def add_stage(
-        self,
-        stage_name: str,
-        *,
-        stage_number: int | None = None,
-        stage_type: str | None = None,
-        base_model: str | None = None,
-        output_model: str | None = None,
-        logged_at: float | None = None,
-        line: int | None = None,
-    ) -> None:
-        self.stages.append(
-            {
-                "stage_name": stage_name,
-                "stage_number": stage_number,
-                "stage_type": stage_type,
-                "base_model": base_model,
-                "output_model": output_model,
-                "logged_at": logged_at,
-                "line": line,
-            }
-        )

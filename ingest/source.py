@@ -15,8 +15,8 @@ import xxhash
 
 from warehouse.ingest import limits
 from warehouse.ingest.errors import UnreadableError
+from warehouse.ingest.files.access import Access
 from warehouse.ingest.files.entry import Entry
-from warehouse.ingest.files.opening import access_to
 from warehouse.ingest.files.remote import is_url
 from warehouse.ingest.files.streams import DecompressingStream, HashingStream, compression_of, numbered_lines
 
@@ -67,7 +67,12 @@ class Source:
         self._folder_hash = xxhash.xxh3_128(repr(sorted(self.members.items())).encode())
         self._shared: dict[Callable[[Source], Any], Any] = {}
         self._cleanup = ExitStack()
-        self.access = access_to(entry)
+        self.access = Access(entry)
+        if is_url(entry.path) and not entry.fetched_to:
+            # Imported here, so that local files never load the clients of remote services.
+            from warehouse.ingest.files.remote.access import RemoteAccess
+
+            self.access = RemoteAccess(entry)
         self._cleanup.callback(self.access.close)
 
     def __enter__(self) -> "Source":

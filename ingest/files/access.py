@@ -41,7 +41,8 @@ class Access:
         return False
 
     def local_path(self, path: str) -> str:
-        return path
+        fetched_to = self._entry.fetched_to
+        return fetched_to + path.removeprefix(self._entry.path) if fetched_to else path
 
     def _names_in(self, folder: str) -> list[str]:
         return os.listdir(folder) if os.path.isdir(folder) else []
@@ -51,8 +52,3 @@ class Access:
 
     def raise_failure(self) -> None:
         """Raise what broke a transfer, which a reader may have taken for a missing or damaged file."""
-
-
-class FetchedAccess(Access):
-    def local_path(self, path: str) -> str:
-        return f"{self._entry.fetched_to}{path.removeprefix(self._entry.path)}"

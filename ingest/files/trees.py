@@ -1,9 +1,9 @@
-"""What the walk asks of a tree of files, and a local disk's answers. `remote/tree.py` has a remote listing's."""
+"""What the walk asks of a tree of files, with a local disk's answers. `remote/tree.py` has a remote listing's."""
 
 import os
 import stat
 from collections.abc import Callable
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
 
 class Node(NamedTuple):
@@ -13,27 +13,11 @@ class Node(NamedTuple):
     stamp: str = ""
 
 
-class Tree(Protocol):
-    commit: str | None
-
-    def look(self, path: str) -> Node:
-        """What is at a path. Raises `OSError` if that cannot be told."""
-
-    def exists(self, path: str) -> bool: ...
-
-    def is_gone(self, path: str) -> bool:
-        """Whether it is certain that nothing is there."""
-
-    def names_in(self, folder: str) -> set[str]: ...
-
-    def files_under(self, folder: str, is_wanted: Callable[[str], bool]) -> dict[str, tuple[int, str]]:
-        """Size and stamp by relative path, leaving out the folder's own subfolders whose names are not wanted."""
-
-
-class LocalTree:
+class Tree:
     commit: str | None = None
 
     def look(self, path: str) -> Node:
+        """What is at a path. Raises `OSError` if that cannot be told."""
         status = os.lstat(path)
         if stat.S_ISLNK(status.st_mode):
             status = os.stat(path)
@@ -48,6 +32,7 @@ class LocalTree:
         return os.path.exists(path)
 
     def is_gone(self, path: str) -> bool:
+        """Whether it is certain that nothing is there."""
         try:
             os.lstat(path)
         except OSError as error:
@@ -58,6 +43,7 @@ class LocalTree:
         return set(os.listdir(folder))
 
     def files_under(self, folder: str, is_wanted: Callable[[str], bool]) -> dict[str, tuple[int, str]]:
+        """Size and stamp by relative path, leaving out the folder's own subfolders whose names are not wanted."""
         files = {}
         for parent, folders, names in os.walk(folder):
             if parent == folder:

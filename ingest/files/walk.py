@@ -11,7 +11,7 @@ import xxhash
 from warehouse.ingest.errors import UnreadableError
 from warehouse.ingest.files.entry import Entry
 from warehouse.ingest.files.remote import is_url
-from warehouse.ingest.files.trees import LocalTree, Node, Tree
+from warehouse.ingest.files.trees import Node, Tree
 from warehouse.ingest.spellings import CHECKPOINT_FOLDER, WANDB_FOLDER
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def walk(roots: list[str]) -> Listing:
 
 def _tree_at(root: str) -> Tree:
     if not is_url(root):
-        return LocalTree()
+        return Tree()
     from warehouse.ingest.files.remote.tree import list_remote
 
     return list_remote(root)
@@ -100,7 +100,7 @@ class _Walker:
     def __init__(self) -> None:
         self.listing = Listing()
         self.entries: dict[str, Entry] = {}
-        self._tree: Tree = LocalTree()
+        self._tree = Tree()
 
     def start_at(self, root: str) -> None:
         try:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from warehouse.ingest.files.entry import Entry
-from warehouse.ingest.lake.manifest import Load
+from warehouse.ingest.lake.manifest import Load, new_load
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -80,22 +80,8 @@ class Job:
 
     def load(self, **fields: Any) -> Load:
         """This job's line for the manifest."""
-        load: Load = {
-            "load_id": self.load_id,
-            "path": self.entry.path,
-            "generation": 0,
-            "status": "landed",
-            "format": None,
-            "size": self.entry.size,
-            "stamp": self.stamp,
-            "hash": None,
-            "rows": 0,
-            "files": [],
-            "replaces": [],
-            "readers_version": READERS_VERSION,
-        }
-        load.update(fields)  # type: ignore[typeddict-item]
-        return load
+        own = {"load_id": self.load_id, "path": self.entry.path, "size": self.entry.size, "stamp": self.stamp}
+        return new_load(**own | fields, readers_version=READERS_VERSION)
 
 
 @dataclass(frozen=True)

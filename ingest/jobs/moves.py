@@ -13,7 +13,7 @@ from warehouse.ingest import limits
 from warehouse.ingest.errors import UnreadableError
 from warehouse.ingest.files.entry import Entry
 from warehouse.ingest.files.remote import is_url
-from warehouse.ingest.files.trees import LocalTree
+from warehouse.ingest.files.trees import Tree
 from warehouse.ingest.files.walk import Listing
 from warehouse.ingest.lake.manifest import Load, Manifest, has_results
 
@@ -115,7 +115,7 @@ class _Finder:
     def _look_if_gone(self, path: str) -> bool:
         if path in self._listing.entry_paths:
             return False
-        return self._listing.is_gone(path) if is_url(path) else LocalTree().is_gone(path)
+        return self._listing.is_gone(path) if is_url(path) else Tree().is_gone(path)
 
     def _look_if_vacated(self, path: str) -> bool:
         """Whether what last landed from a path is no longer there."""

@@ -6,6 +6,7 @@ death also fails every job without saying which was running.
 """
 
 import gc
+import io
 import multiprocessing
 import os
 import pickle
@@ -110,6 +111,8 @@ class _Worker:
     def __init__(self, other_pipes: list[Connection]) -> None:
         self.batches: deque[list[Job]] = deque()
         self.pipe, far_end = multiprocessing.Pipe()
+        # Streaming a pickle copies its arrays far less often than `recv` does. A buffer would hide one from `wait`.
+        self._answers = io.BufferedReader(io.FileIO(self.pipe.fileno(), closefd=False), buffer_size=1)
         context: Any = multiprocessing.get_context("fork" if CAN_FORK else "spawn")
         inherited = [*other_pipes, self.pipe] if CAN_FORK else []
         self._process = context.Process(target=_serve, args=(far_end, inherited), daemon=True)
@@ -129,8 +132,8 @@ class _Worker:
     def receive(self) -> list[Landing] | None:
         """The landings of its oldest batch, or None if it has died."""
         try:
-            answer = self.pipe.recv()
-        except (EOFError, OSError):
+            answer = pickle.load(self._answers)
+        except (EOFError, OSError, pickle.UnpicklingError):
             return None
         if isinstance(answer, BaseException):
             raise answer
@@ -163,7 +166,8 @@ def _serve(pipe: Connection, inherited: list[Connection]) -> NoReturn:
         except WarehouseError as error:
             answer = error
         try:
-            pipe.send_bytes(pickle.dumps(answer, protocol=5))  # which copies arrays less often than the default
+            with open(pipe.fileno(), "wb", closefd=False) as answers:
+                pickle.dump(answer, answers, protocol=5)
         except OSError:
             os._exit(0)
 

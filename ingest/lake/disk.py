@@ -1,5 +1,6 @@
 """Writes that outlive a crash or a power cut, and checksums that show when they did not."""
 
+import hashlib
 import os
 import sys
 from collections.abc import Iterable
@@ -9,7 +10,6 @@ from pathlib import Path
 
 import xxhash
 
-_CHUNK_BYTES = 1 << 20
 _FLUSHES_AT_ONCE = 16
 
 
@@ -62,8 +62,5 @@ def _flush(path: Path) -> None:
 
 
 def checksum(path: Path) -> str:
-    digest = xxhash.xxh3_128()
     with path.open("rb", buffering=0) as file:
-        while chunk := file.read(_CHUNK_BYTES):
-            digest.update(chunk)
-    return digest.hexdigest()
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()

@@ -32,10 +32,15 @@ _BY_TABLE: dict[str, dict[str, Any]] = {
         "column_encoding": {"line": "DELTA_BINARY_PACKED", "step": "DELTA_BINARY_PACKED"},
         "write_statistics": ["load_id", "key_code"],
         "write_batch_size": 1 << 16,
+        "max_rows_per_page": 1 << 17,
     },
     "tokens": _TOKENS,
     "bundled_tokens": _TOKENS,
-    "token_texts": {"write_statistics": ["load_id", "fragment_number"]},
+    "token_texts": {
+        "use_dictionary": False,
+        "column_encoding": {"texts.list.element": "DELTA_LENGTH_BYTE_ARRAY"},
+        "write_statistics": ["load_id", "fragment_number"],
+    },
     "sample_texts": {"use_dictionary": [*_SAMPLE_KEYS, "prompt", "target"], "write_statistics": _SAMPLE_KEYS},
     "cells": {"use_dictionary": ["load_id", "key", "value", "place.list.element"], "write_statistics": False},
 }

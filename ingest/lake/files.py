@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -26,8 +27,8 @@ class LakeFiles:
         self._ended: list[LakeFile] = []
         self.n_rows = 0
 
-    def write(self, table: str, rows: pa.Table, partition: str = "") -> None:
-        """Append rows to this work's file in the folder `table/partition`.
+    def write(self, table: str, rows: pa.Table, partition: str = "", **encoding: Any) -> None:
+        """Append rows to this work's file in the folder `table/partition`. `encoding` is for `ParquetWriter`.
 
         Every row enters the lake here, so this is where secrets are taken out.
         """
@@ -37,7 +38,7 @@ class LakeFiles:
                 # A random name, so that work which is tried twice never writes over itself.
                 path = Path(table, partition, f"{os.urandom(8).hex()}.parquet")
                 (self.lake / path.parent).mkdir(parents=True, exist_ok=True)
-                options = options_for(table, rows.schema)
+                options = options_for(table, rows.schema) | encoding
                 self._writers[table, partition] = str(path), pq.ParquetWriter(self.lake / path, rows.schema, **options)
             self._writers[table, partition][1].write_table(rows)
         self.n_rows += rows.num_rows

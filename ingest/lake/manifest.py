@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
 import orjson
 import xxhash
@@ -176,19 +176,7 @@ class Manifest:
     def _keep_only(self, loads: Iterable[Load], gone: set[int]) -> None:
         """A last line, of no source, names the loads that are gone, or a build's copy would be used to restore them."""
         lines: list[Load] = [{**load, "replaces": []} for load in loads if load["path"]]
-        note: Load = {
-            "load_id": self.new_id(),
-            "path": "",
-            "generation": 0,
-            "status": "skipped",
-            "format": None,
-            "size": 0,
-            "stamp": "",
-            "hash": None,
-            "rows": 0,
-            "files": [],
-            "replaces": sorted(gone),
-        }
+        note = new_load(load_id=self.new_id(), status="skipped", replaces=sorted(gone))
         self._replace_journal([*lines, note] if gone else lines)
 
     def _replace_journal(self, loads: list[Load]) -> None:
@@ -213,6 +201,11 @@ class Manifest:
             for load in self.visible()
         }
         return xxhash.xxh3_128_hexdigest(orjson.dumps(sorted(seen.items())))
+
+
+def new_load(**fields: Any) -> Load:
+    blank = {"path": "", "generation": 0, "status": "landed", "format": None, "size": 0, "stamp": "", "hash": None}
+    return cast(Load, blank | {"rows": 0, "files": [], "replaces": []} | fields)
 
 
 def has_results(load: Load) -> bool:

@@ -28,6 +28,8 @@ _FOLDER = "by_key"
 _LEAST_PER_GROUP = 16_384
 # A file with fewer points is merged, once there are too many such.
 _SMALL_POINTS, _MOST_SMALL_FILES = POINTS_PER_FILE // 2, 16
+# Lines and steps come again from series to series. Up to this length compression sees that, far sooner than deltas do.
+_LONGEST_REPEATED = 4096
 # A column that cannot be NULL is quicker to write.
 _SCHEMA = pa.schema(field.with_nullable(field.name == "step") for field in TABLES["points"])
 
@@ -55,8 +57,10 @@ def key_code(key: str) -> int:
 
 def write_points(files: LakeFiles, points: Iterable[LoadPoints]) -> None:
     """Adds one file."""
+    points = list(points)
+    is_short = all(len(each.lines) <= _LONGEST_REPEATED for each in points)
     for rows in in_row_groups(points):
-        files.write("points", rows, _FOLDER)
+        files.write("points", rows, _FOLDER, **({"column_encoding": None} if is_short else {}))
     files.end("points", _FOLDER)
 
 
@@ -118,7 +122,7 @@ def _to_merge(manifest: Manifest) -> list[dict[str, LakeFile]]:
             n_standing[file["path"]] += min(load["rows"], 10 * file["size"])
     files = files_of(manifest.loads.values())
     small = [path for path, n_points in n_standing.items() if n_points < _SMALL_POINTS]
-    # A point takes under 10 bytes.
+    # A point takes about 10 bytes.
     is_wasteful = any(files[path]["size"] > 20 * n_standing[path] + (1 << 20) for path in small)
     if len(small) <= _MOST_SMALL_FILES and not is_wasteful:
         return []

@@ -89,39 +89,6 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", _UNPRINTED.sub("", text)).replace("\xa0", " ").strip()
 
 
-class _GrowingCells:
-    """Cells that arrive in batches. They are copied into one buffer, so a large column is never held twice."""
-
-    def __init__(self, dtype: str) -> None:
-        self._dtype = dtype
-        self._values = bytearray()
-        self._rows: bytearray | None = None  # None while there is a cell for each row so far
-        self._count = 0
-
-    def add(self, rows: Ints, values: NDArray[Any]) -> None:
-        if not len(rows):
-            return
-        if self._rows is None and (rows.item(0), rows.item(-1)) != (self._count, self._count + len(rows) - 1):
-            self._rows = bytearray(np.arange(self._count, dtype=np.int64).data)
-        if self._rows is not None:
-            self._rows += np.ascontiguousarray(rows, np.int64).data
-        self._values += np.asarray(values, self._dtype).tobytes()
-        self._count += len(rows)
-
-    def finish(self, every_row: Ints) -> Cells:
-        """In order of row. Of two cells for one row, the first stands."""
-        if not self._count:
-            return NO_CELLS
-        values = np.frombuffer(self._values, self._dtype)
-        if self._rows is None:
-            return Cells(every_row if self._count == len(every_row) else every_row[: self._count], values)
-        rows = np.frombuffer(self._rows, np.int64)
-        if (rows[1:] <= rows[:-1]).any():
-            rows, firsts = np.unique(rows, return_index=True)
-            values = values[firsts]
-        return Cells(every_row if len(rows) == len(every_row) else rows, values)
-
-
 class FrameBuilder:
     """Gathers batches of rows into a frame.
 
@@ -134,7 +101,7 @@ class FrameBuilder:
         self.frame = Frame()
         self.is_label, self._wrapper = is_label, wrapper
         self.lines = array("q")
-        self._parts: dict[str, tuple[_GrowingCells, _GrowingCells, dict[str, int]]] = {}
+        self._parts: dict[str, tuple[list[Cells], list[Cells], dict[str, int]]] = {}
 
     def new_rows(self, lines: Sequence[int] | Ints) -> Ints:
         self.lines.frombytes(np.asarray(lines, np.int64).tobytes())
@@ -149,13 +116,13 @@ class FrameBuilder:
         return "" if name == self._wrapper and not depth else f"{name}/"
 
     def add_numbers(self, name: str, rows: Ints, values: NDArray[np.float64]) -> None:
-        self._column(name)[0].add(rows, values)
+        self._column(name)[0].append(Cells(rows, np.asarray(values, np.float64)))
 
     def add_texts(self, name: str, rows: Ints, texts: Iterable[str], places: NDArray[Any] | None = None) -> None:
         """A text for each row, or with `places`, distinct texts and each row's place among them."""
         _, cells, known = self._column(name)
-        codes = np.array([known.setdefault(text, len(known)) for text in texts], np.int64)
-        cells.add(rows, codes if places is None else codes[places])
+        codes = np.array([known.setdefault(text, len(known)) for text in texts], np.int32)
+        cells.append(Cells(rows, codes if places is None else codes[places]))
 
     def add_column(self, name: str, column: Column, new_rows: Ints) -> None:
         """Another frame's column. `new_rows` gives each of that frame's rows its place here, or -1 to leave it out."""
@@ -209,16 +176,27 @@ class FrameBuilder:
         every_row = np.arange(len(self.lines))
         for name in list(self._parts):
             typed, text, known = self._parts.pop(name)
-            cells, texts = _tidied(text.finish(every_row), known)
-            self.frame.columns[name] = Column(name, typed.finish(every_row), cells, texts)
+            cells, texts = _tidied(_joined(text, every_row), known)
+            self.frame.columns[name] = Column(name, _joined(typed, every_row), cells, texts)
         return self.frame
 
-    def _column(self, name: str) -> tuple[_GrowingCells, _GrowingCells, dict[str, int]]:
+    def _column(self, name: str) -> tuple[list[Cells], list[Cells], dict[str, int]]:
         if name not in self._parts:
             if len(self._parts) >= limits.COLUMNS:
                 raise UnreadableError(f"it has over {limits.COLUMNS:,} columns")
-            self._parts[name] = _GrowingCells("f8"), _GrowingCells("i4"), {}
+            self._parts[name] = [], [], {}
         return self._parts[name]
+
+
+def _joined(batches: list[Cells], every_row: Ints) -> Cells:
+    """In order of row. Of two cells for one row, the first stands."""
+    rows, values = batches[0] if batches else NO_CELLS
+    if len(batches) > 1:
+        rows, values = map(np.concatenate, zip(*batches, strict=True))
+        if (rows[1:] <= rows[:-1]).any():
+            rows, firsts = np.unique(rows, return_index=True)
+            values = values[firsts]
+    return Cells(every_row if len(rows) == len(every_row) else rows, values)
 
 
 def _as_text(value: Any) -> str:

@@ -21,7 +21,7 @@ class ViewerTable(NamedTuple):
 
 def unpiped(text: str) -> str:
     """A JSON file's own text, on the same line numbers, if each of its lines stands between pipes."""
-    first = _PIPED_START.search(text[:4096])
+    first = "|" in text[:4096] and _PIPED_START.search(text[:4096])
     if not first:
         return text
     lines = text[first.start() :].split("\n")

@@ -8,6 +8,8 @@ from warehouse.ingest import readers
 from warehouse.ingest.reader import Reader
 from warehouse.ingest.source import Source
 
+_SHAPING_KEYS = {"kind", "rows", "zip", "columns", "line", "sql"}
+
 
 @cache
 def all_readers() -> list[Reader]:
@@ -19,14 +21,7 @@ def all_readers() -> list[Reader]:
 
 def recognise(source: Source) -> Reader | None:
     """A file whose shape a layout states is read by that, whatever else it may look like."""
-    is_described = source.layout.get("names_file") and source.layout.keys() & {
-        "kind",
-        "rows",
-        "zip",
-        "columns",
-        "line",
-        "sql",
-    }
+    is_described = source.layout.get("names_file") and source.layout.keys() & _SHAPING_KEYS
     if is_described and not source.is_folder and source.layout.get("kind") != "summary":
         described = (reader for reader in all_readers() if reader.format in ("generations", "table", "console"))
         if reader := next((reader for reader in described if reader.recognises(source)), None):

@@ -8,7 +8,7 @@ from typing import Any
 
 from warehouse.errors import UsageError, WarehouseError
 from warehouse.ingest import pipeline
-from warehouse.ingest.files.trees import LocalTree
+from warehouse.ingest.files.trees import Tree
 from warehouse.ingest.files.walk import Listing
 from warehouse.ingest.jobs.plan import note_absences
 from warehouse.ingest.jobs.report import Problem, Report
@@ -107,7 +107,7 @@ def ingest(
             known.save()
         else:
             # The looks passed over the paths that are gone.
-            note_absences(manifest, Listing(trees={"/": LocalTree()}))
+            note_absences(manifest, Listing(trees={"/": Tree()}))
             for line in known.warnings():
                 watcher.warn(line)
         _forget_old_growth(manifest, roots or None, idle or 0)

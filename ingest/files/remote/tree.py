@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from warehouse.ingest.files.remote.clients import service_for
 from warehouse.ingest.files.remote.service import MissingError, Snapshot, Stat
-from warehouse.ingest.files.trees import Node
+from warehouse.ingest.files.trees import Node, Tree
 
 
-class RemoteTree:
+class RemoteTree(Tree):
     def __init__(self, root: str, snapshot: Snapshot) -> None:
         self.commit = snapshot.commit
         self._files: dict[str, Stat] = {}

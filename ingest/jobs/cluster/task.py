@@ -12,12 +12,12 @@ import xxhash
 
 from warehouse.ingest.errors import WarehouseError
 from warehouse.ingest.files.entry import Entry
-from warehouse.ingest.files.opening import access_to
 from warehouse.ingest.files.remote import is_url
 from warehouse.ingest.jobs.cluster.token_steps import land_together
 from warehouse.ingest.jobs.job import Job, Landing
 from warehouse.ingest.lake.disk import flush_to_disk
 from warehouse.ingest.lake.manifest import files_of
+from warehouse.ingest.source import Source
 from warehouse.ingest.words import PROJECT
 
 
@@ -123,7 +123,8 @@ def doubt_about(entry: Entry) -> str | None:
         path = f"{path}/{member}"
     try:
         if is_url(path):
-            _read_first_byte(entry, path)
+            with Source(entry) as source:
+                _ = source.access.start(1) if path == entry.path else source.access.local_path(path)
             return None
         found = os.stat(path).st_size
     except (OSError, WarehouseError) as error:
@@ -131,14 +132,3 @@ def doubt_about(entry: Entry) -> str | None:
     if not os.access(path, os.R_OK):
         return "Permission denied"
     return None if found == size else "it has a file of another size at that path"
-
-
-def _read_first_byte(entry: Entry, path: str) -> None:
-    access = access_to(entry)
-    try:
-        if path == entry.path:
-            access.start(1)
-        else:
-            access.local_path(path)
-    finally:
-        access.close()

@@ -4,15 +4,12 @@ import re
 from collections import Counter
 
 from warehouse.ingest import columns
-from warehouse.ingest.facts import Facts
 from warehouse.ingest.layouts import words
 from warehouse.ingest.layouts.runs import whole_seed
 from warehouse.ingest.layouts.words import find
-from warehouse.ingest.log import Log
-from warehouse.ingest.reader import Reader
+from warehouse.ingest.reader import Facts, Log, Reader, Source
 from warehouse.ingest.readers.home_made.opening import read_table, table_file
 from warehouse.ingest.readers.run_lists.records import Record, listed, records, status_of
-from warehouse.ingest.source import Source
 from warehouse.ingest.spellings import CHECKPOINT_FOLDER, WANDB_FOLDER
 
 # The columns that mark a table as an inventory.
@@ -149,8 +146,9 @@ def _add_checkpoints(log: Log, row: Record) -> None:
             row.report(f"{entry[:60]!r} is neither a step nor a checkpoint's folder")
     says_which = row.says("checkpoint_folders", "hf")
     for step, path in sorted(paths.items()):
-        has_hf_weights = True if step in with_hf_weights else False if says_which else None
-        log.add_checkpoint(step, path, has_hf_weights=has_hf_weights, line=row.line)
+        is_hf = True if step in with_hf_weights else False if says_which else None
+        weights = {"has_hf_weights": is_hf, "has_weights": is_hf or None}
+        log.checkpoints.append({"line": row.line, "step": step, "path": path, **weights})
     if log.last_step is None and paths:
         log.last_step = max(paths)
 

@@ -3,14 +3,11 @@
 from typing import Any
 
 from warehouse.ingest.columns import plain
-from warehouse.ingest.facts import Facts
 from warehouse.ingest.layouts.words import find
-from warehouse.ingest.log import Log
 from warehouse.ingest.parsing.json_text import loads
-from warehouse.ingest.reader import Reader
+from warehouse.ingest.reader import Facts, Log, Reader, Source
 from warehouse.ingest.readers.home_made.opening import read_table, table_file
 from warehouse.ingest.readers.run_lists.records import Record, records
-from warehouse.ingest.source import Source
 
 COLUMNS = {
     "stage": ("stage_name", "stage", "stage_type"),
@@ -43,9 +40,7 @@ def read(source: Source, facts: Facts) -> None:
         first = pipeline[0]
         key = first.text("output_model") or first.text("pipeline") or ""
         log = Log("tracker", f"{key}|{number}", first.line, name=first.text("pipeline"))
-        log.base_model = first.text("base_model")
-        for row in pipeline:
-            _add_stage(log, row)
+        log.base_model, log.stages = first.text("base_model"), list(map(_described, pipeline))
         log.started_at = log.stages[0]["logged_at"]
         _add_configs(log, pipeline)
         facts.add_log(log)
@@ -76,16 +71,16 @@ def _stage_of(row: Record) -> tuple[str | None, str | None]:
     return row.text("stage"), row.text("number")
 
 
-def _add_stage(log: Log, row: Record) -> None:
-    log.add_stage(
-        row.text("stage") or "",
-        stage_number=row.whole("number"),
-        stage_type=row.text("type"),
-        base_model=row.text("base_model"),
-        output_model=row.text("output_model"),
-        logged_at=row.seconds("time"),
-        line=row.line,
-    )
+def _described(row: Record) -> dict[str, Any]:
+    return {
+        "line": row.line,
+        "stage_name": row.text("stage"),
+        "stage_number": row.whole("number"),
+        "stage_type": row.text("type"),
+        "base_model": row.text("base_model"),
+        "output_model": row.text("output_model"),
+        "logged_at": row.seconds("time"),
+    }
 
 
 def _add_configs(log: Log, pipeline: list[Record]) -> None:

@@ -2,15 +2,12 @@
 
 from typing import Any
 
-from warehouse.ingest.facts import Facts
-from warehouse.ingest.log import Log
-from warehouse.ingest.reader import Reader
+from warehouse.ingest.reader import Facts, Log, Reader, Source
 from warehouse.ingest.readers.samples.fields import text_of
 from warehouse.ingest.readers.samples.landing import Writer, land_file, no_key
 from warehouse.ingest.readers.samples.records import Record, converted, json_lines
 from warehouse.ingest.readers.samples.sample import Part, Sample
 from warehouse.ingest.readers.trainer import config
-from warehouse.ingest.source import Source
 
 
 def recognises(source: Source) -> bool:

@@ -3,10 +3,7 @@
 import re
 from collections import Counter
 
-from warehouse.ingest.facts import Facts
-from warehouse.ingest.log import Log
-from warehouse.ingest.reader import Reader
-from warehouse.ingest.source import Source
+from warehouse.ingest.reader import Facts, Log, Reader, Source
 from warehouse.ingest.spellings import CHECKPOINT_FOLDER
 
 _HF_WEIGHTS = re.compile(r"((?:.*/)?(?:pytorch_)?model)(?:-\d+-of-(\d{1,9}))?\.(safetensors|bin)")
@@ -45,13 +42,11 @@ def read(source: Source, facts: Facts) -> None:
     if shards and not has_hf_weights:
         (_, wanted, _), found = shards.most_common(1)[0]
         facts.issue(f"only {found} of its {int(wanted)} weight shards are there, so they are not counted as weights")
-    facts.add_log(Log("checkpoint")).add_checkpoint(
-        int(folder[1]),
-        source.path,
-        has_hf_weights=has_hf_weights,
-        has_weights=any(_is_weights(name) and not _HF_WEIGHTS.fullmatch(name) for name in names),
-        size_bytes=sum(source.members.values()),
-    )
+    has_weights = has_hf_weights or any(_is_weights(name) and not _HF_WEIGHTS.fullmatch(name) for name in names)
+    saved = {"step": int(folder[1]), "path": source.path, "size_bytes": sum(source.members.values())}
+    facts.add_log(Log("checkpoint")).checkpoints = [
+        saved | {"has_hf_weights": has_hf_weights, "has_weights": has_weights}
+    ]
 
 
 def _is_weights(member: str) -> bool:

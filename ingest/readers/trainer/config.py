@@ -5,12 +5,9 @@ import re
 from typing import Any
 
 from warehouse.ingest.errors import UnreadableError
-from warehouse.ingest.facts import Facts
-from warehouse.ingest.log import Log
 from warehouse.ingest.parsing.documents import mapping
 from warehouse.ingest.parsing.interpolation import resolved
-from warehouse.ingest.reader import Reader
-from warehouse.ingest.source import Source
+from warehouse.ingest.reader import Facts, Log, Reader, Source
 from warehouse.ingest.spellings import CHECKPOINT_FOLDER, SEED
 
 # Only trainers write these names; anyone may write the others.

@@ -5,12 +5,9 @@ from typing import Any
 
 from warehouse.ingest import limits
 from warehouse.ingest.errors import UnreadableError
-from warehouse.ingest.facts import Facts
-from warehouse.ingest.log import Log
 from warehouse.ingest.parsing.documents import command_line_settings, document, mapping
 from warehouse.ingest.parsing.interpolation import resolved
-from warehouse.ingest.reader import Reader
-from warehouse.ingest.source import Source
+from warehouse.ingest.reader import Facts, Log, Reader, Source
 
 _PATH = re.compile(r".*/\.hydra/(?:config|overrides|hydra)\.yaml(?:\.\w+)?")
 

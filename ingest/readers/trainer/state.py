@@ -8,15 +8,13 @@ from typing import Any
 import orjson
 import xxhash
 
+from warehouse.ingest import limits
 from warehouse.ingest.errors import UnreadableError
-from warehouse.ingest.facts import Facts
-from warehouse.ingest.log import Log
 from warehouse.ingest.parsing.json_items import JsonItems
 from warehouse.ingest.parsing.json_text import loads
 from warehouse.ingest.parsing.numbers import is_plain_number
 from warehouse.ingest.parsing.pasted import unpiped
-from warehouse.ingest.reader import Reader
-from warehouse.ingest.source import Source
+from warehouse.ingest.reader import Facts, Log, Reader, Source
 from warehouse.ingest.spellings import CHECKPOINT_FOLDER
 from warehouse.ingest.words import is_training
 
@@ -26,7 +24,6 @@ _SECOND_DOCUMENT = re.compile(r"\}\r?\n\{")
 _SCALAR = re.compile(r'"(\w+)"\s*:\s*(-?[\d.eE+-]+|"[^"\\\n]*")\s*[,}\n]')
 # The rest of the state is progress, which differs between seeds and must not pass for a hyperparameter.
 _SETTINGS = ("max_steps", "num_train_epochs", "train_batch_size", "logging_steps", "eval_steps", "save_steps")
-_LARGEST_STEP = 2**53
 
 
 def recognises(source: Source) -> bool:
@@ -116,15 +113,15 @@ def _add_progress(log: Log, source: Source, step: int | None, max_steps: int | N
         log.status = "finished"
     folder = source.path.rpartition("/")[0]
     if named := CHECKPOINT_FOLDER.fullmatch(folder.rpartition("/")[2]):
-        log.add_checkpoint(int(named[1]) if step is None else step, folder)
+        log.checkpoints.append({"step": int(named[1]) if step is None else step, "path": folder})
     elif step and log.status != "finished":
-        log.add_checkpoint(step)
+        log.checkpoints.append({"step": step})
 
 
 def _whole(value: object) -> int | None:
     if isinstance(value, str) and re.fullmatch(r"[0-9]{1,15}", value):
         return int(value)
-    if isinstance(value, int | float) and abs(value) < _LARGEST_STEP and value == int(value):
+    if isinstance(value, int | float) and abs(value) < limits.STEP and value == int(value):
         return int(value)
     return None
 
