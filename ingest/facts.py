@@ -116,7 +116,7 @@ class Facts:
     def _add_series(self, writes_points: bool) -> None:
         described: defaultdict[str, list[Any]] = defaultdict(list)
         n_held = 0
-        for log_number, log in enumerate(self.logs):
+        for log_number, log in ((number, log) for number, log in enumerate(self.logs) if log.points):
             whole = log.points.series(log.is_append_order)
             blocks = [part for block in whole for part in block.in_parts(POINTS_PER_FILE // len(block.lines) or 1)]
             # A log's series are numbered in order of key.

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from itertools import chain
+from operator import itemgetter
 
 from warehouse.ingest.jobs.job import Landing
 from warehouse.ingest.lake.disk import flush_to_disk
@@ -87,7 +88,7 @@ class Committer:
 
         files = LakeFiles(self._manifest.lake)
         for name, each in columns.items():
-            joined = {column: list(chain.from_iterable(some[column] for some in each)) for column in each[0]}
+            joined = {column: list(chain.from_iterable(map(itemgetter(column), each))) for column in each[0]}
             tables[name].append(from_columns(name, joined))
         for name, parts in tables.items():
             files.write(name, pa.concat_tables(parts).combine_chunks())

@@ -43,11 +43,14 @@ TABLES = {
     table: pa.schema({name: pa.list_(_TYPES[kind][0]) if many else _TYPES[kind][0] for name, kind, many in columns})
     for table, columns in _COLUMNS.items()
 }
+_NAMES = {table: schema.names for table, schema in TABLES.items()}
 
 
 def columns_of(table: str, rows: list[Row]) -> Columns:
     """The columns that a row leaves out are null."""
-    return {name: [row.get(name) for row in rows] for name, _, _ in _COLUMNS[table]}
+    names = _NAMES[table]
+    cells = zip(*(map(row.get, names) for row in rows), strict=True) if rows else [()] * len(names)
+    return dict(zip(names, cells, strict=True))
 
 
 def from_columns(table: str, columns: Columns) -> pa.Table:

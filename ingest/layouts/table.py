@@ -74,7 +74,7 @@ class Table:
 
     def inherited(self, values: Ints, missing: int) -> Ints:
         """A value for each row. A row that has none takes that of the row it lies in."""
-        while self.parents is not None:
+        while self.parents is not None and len(values) > 1:
             filled = np.where(values == missing, values[self.parents], values)
             if (filled == values).all():
                 break
@@ -239,7 +239,7 @@ class Table:
             values = self._as_numbers(column, is_whole=False)
             texts = [number_text(v) if isinstance(v, float) else t for t, v in zip(texts, values, strict=True)]
         rows, numbers = column.typed
-        distinct, places = grouping.distinct(numbers) if len(rows) else (numbers, rows)
+        distinct, places = grouping.distinct(numbers) if len(rows) > 1 else (numbers, rows * 0)
         codes = np.full(len(self), -1)
         codes[column.text.rows], codes[rows] = column.text.values, places + len(texts)
         labels = Labels(self.inherited(codes, -1), _NumberTexts(distinct))

@@ -41,7 +41,7 @@ _DECODER = msgspec.json.Decoder(_Response)
 
 
 def recognises(source: Source) -> bool:
-    return bool(_START.match(source.head_text) and _LOGPROBS.search(source.head))
+    return b"[" in source.head and bool(_LOGPROBS.search(source.head) and _START.match(source.head_text))
 
 
 def read(source: Source, facts: Facts) -> None:
