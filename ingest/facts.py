@@ -1,7 +1,7 @@
 """Collects what a reader states about one source, and turns it into the lake's tables."""
 
 from collections import defaultdict
-from itertools import islice
+from itertools import accumulate, groupby
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,14 @@ from warehouse.ingest.lake.manifest import POINTS_PER_FILE
 from warehouse.ingest.lake.points import LoadPoints, key_code, write_points
 from warehouse.ingest.lake.schema import TABLES, Columns, Row, are_sure_to_fit, columns_of, from_columns, from_rows
 from warehouse.ingest.lake.secrets import redact
-from warehouse.ingest.lake.series import Block, extent
+from warehouse.ingest.lake.series import Block
 from warehouse.ingest.log import Log
 
 # A source with more points than this writes them itself.
 _MOST_HANDED_BACK = 500_000
 _ROWS_PER_BATCH = 1024
 _STATED_BY_LOGS = TABLES["logs"].names[2:]
+_STATED_OF_SERIES = ("log_number", "key", "stretch", "clock", "field", "higher_is_better")
 
 
 class Facts:
@@ -64,10 +65,8 @@ class Facts:
             self._tables[table].append(from_rows(table, self._rows.pop(table)))
 
     def add_table(self, name: str, table: pa.Table) -> None:
-        """Rows for one of the lake's small tables, with every column of its schema."""
-        schema = TABLES[name]
-        # A cast imports pyarrow.compute, which takes longer than most sources do.
-        self._tables[name].append(table if table.schema == schema else table.select(schema.names).cast(schema))
+        """Rows for one of the lake's small tables, in its schema."""
+        self._tables[name].append(table)
 
     def issue(self, cause: str, line: int | None = None, remedy: str | None = None) -> None:
         """Report a problem that costs part of the source, or that leaves its meaning in doubt."""
@@ -114,41 +113,28 @@ class Facts:
             self.add_row("stages", log_number=number, **stage)
 
     def _add_series(self, writes_points: bool) -> None:
-        described: defaultdict[str, list[Any]] = defaultdict(list)
-        n_held = 0
-        for log_number, log in ((number, log) for number, log in enumerate(self.logs) if log.points):
-            whole = log.points.series(log.is_append_order)
-            blocks = [part for block in whole for part in block.in_parts(POINTS_PER_FILE // len(block.lines) or 1)]
-            # A log's series are numbered in order of key.
-            keys = [key for block in blocks for key in block.keys]
-            ranks = np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
-            numbers = iter((ranks + len(described["key"])).tolist())
-            for block in blocks:
-                own = list(islice(numbers, len(block.keys))), list(map(key_code, block.keys))
-                points = LoadPoints(self.load_id, *own, block.lines, block.steps, np.array(block.values, np.float64))
-                for name, cells in _series_columns(block, points, log_number, log).items():
-                    described[name] += cells
+        blocks: list[Block] = []
+        stated = []
+        for number, log in enumerate(self.logs):
+            for whole in log.points.series(log.is_append_order):
+                blocks += whole.in_parts(POINTS_PER_FILE // len(whole.lines) or 1)
+                field, is_higher, (keys, *_, stretch, clock) = log.fields.get, log.higher_is_better.get, whole
+                stated += [(number, key, stretch, clock, field(key), is_higher(key)) for key in keys]
+        if not stated:
+            return
+        columns: Columns = defaultdict(list, zip(_STATED_OF_SERIES, zip(*stated, strict=True), strict=True))
+        # Series are numbered in order of log and key.
+        numbers = np.argsort(sorted(range(len(stated)), key=[each[:2] for each in stated].__getitem__)).tolist()
+        codes = list(map(key_code, columns["key"]))
+        columns |= {"load_id": [self.load_id] * len(codes), "series_number": numbers, "key_code": codes}
+        ids = zip(codes, numbers, strict=True)
+        *starts, n_points = accumulate((len(block.keys) * len(block.lines) for block in blocks), initial=0)
+        for _, in_file in groupby(zip(starts, blocks, strict=True), lambda each: each[0] // POINTS_PER_FILE):
+            points = LoadPoints(self.load_id, ids, [block for _, block in in_file])
+            for name, cells in points.described().items():
+                columns[name] += cells
+            if writes_points or n_points > _MOST_HANDED_BACK:
+                write_points(self.files, points)
+            else:
                 self.points.append(points)
-                if (n_held := n_held + points.values.size) >= POINTS_PER_FILE:
-                    write_points(self.files, self.points)
-                    self.points, n_held, writes_points = [], 0, True
-        if described["key"]:
-            self.columns["series"] = dict(described)
-        if writes_points or n_held > _MOST_HANDED_BACK:
-            write_points(self.files, self.points)
-            self.points = []
-
-
-def _series_columns(block: Block, points: LoadPoints, log_number: int, log: Log) -> dict[str, list[Any]]:
-    shared = {"load_id": points.load_id, "log_number": log_number, "stretch": block.stretch, "clock": block.clock}
-    values = points.values
-    return {name: [cell] * len(values) for name, cell in (shared | extent(block.lines, block.steps)).items()} | {
-        "series_number": points.series_numbers,
-        "key": list(block.keys),
-        "key_code": points.key_codes,
-        "field": list(map(log.fields.get, block.keys)),
-        "higher_is_better": list(map(log.higher_is_better.get, block.keys)),
-        "first_value": values[:, 0].tolist(),
-        "last_value": values[:, -1].tolist(),
-        "max_value": np.where(np.isfinite(values).all(axis=1), values.max(axis=1), np.array(None)).tolist(),
-    }
+        self.columns["series"] = dict(columns)

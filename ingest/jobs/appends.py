@@ -8,9 +8,9 @@ or gone quiet.
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
-import numpy as np
 import xxhash
 
 from warehouse.ingest.files.remote import is_url
@@ -20,7 +20,7 @@ from warehouse.ingest.lake.manifest import Load
 from warehouse.ingest.lake.points import LoadPoints
 from warehouse.ingest.lake.reading import Reading, is_sound
 from warehouse.ingest.lake.schema import TABLES, Row, from_rows
-from warehouse.ingest.lake.series import extent
+from warehouse.ingest.lake.series import Block
 from warehouse.ingest.source import HEAD_BYTES, Source
 
 # A smaller file is read whole as quickly. New lines are held in memory.
@@ -40,16 +40,16 @@ def land_new_lines(job: Job, source: Source, land: Callable[[Job], Landing]) -> 
         file.flush()
         excerpt = land(replace(job, entry=entry, lake=Path(scratch), history=(), read_like=earlier))
     old, new = Reading(job.lake, earlier), Reading(job.lake, {**excerpt.load, "files": []}, excerpt.tables)
-    series, seam = _rows(old, "series"), parts[0].count(b"\n") + 1
+    series, seam = old.rows("series", *TABLES["series"].names), parts[0].count(b"\n") + 1
     if not _is_read_alike(old, new) or not (added := _continue(series, _rows(new, "series"), excerpt.points, seam)):
         return None
-    tables = {"series": from_rows("series", [row | {"load_id": earlier["load_id"]} for row in series])}
+    tables = {"series": from_rows("series", series)}
     load: Load = {**earlier, "size": size, "stamp": job.stamp, "hash": digest, "replaces": []}
     load["rows"] += sum(each.values.size for each in added)
     load["files"] = [file for file in earlier["files"] if file["table"] != "series"]
     load["growing"] = growth_marks(earlier, source, growing_keys(old, Reading(job.lake, load, tables)))
     load.setdefault("size_read_whole", earlier["size"])
-    return Landing(load, tables, ("grew",), points=[each._replace(load_id=load["load_id"]) for each in added])
+    return Landing(load, tables, ("grew",), points=added)
 
 
 def _may_continue(job: Job, earlier: Load, source: Source) -> bool:
@@ -105,21 +105,19 @@ def _continue(old: list[Row], new: list[Row], points: list[LoadPoints], seam: in
         name: (row["last_step"], row["last_value"]) for name, row in latest.items() if row["last_line"] == last_line
     }
     added, names = [], {row["series_number"]: _name(row) for row in new}
-    for each in points:
-        is_seam, is_new = each.lines == seam, each.lines > seam
-        lines, steps = each.lines[is_new] + last_line - seam, each.steps[is_new]
-        for name, values in zip(map(names.__getitem__, each.series_numbers), each.values, strict=True):
-            for point in zip(each.steps[is_seam].tolist(), values[is_seam].tolist(), strict=True):
-                # As text, one NaN equals another.
-                if repr(point) != repr(landed.pop(name, None)):
-                    return None
-            if len(lines):
-                row = latest.pop(name, None)
-                if row is None or row["last_step"] is None or steps[0] <= row["last_step"]:
-                    return None
-                own = [row["series_number"]], [row["key_code"]]
-                added.append(LoadPoints(each.load_id, *own, lines, steps, values[None, is_new]))
-                row |= _extended(row, added[-1])
+    for each in chain(*points):
+        name, is_new = names[each.number], each.lines > seam
+        for point in zip(*(column[each.lines == seam].tolist() for column in (each.steps, each.values)), strict=True):
+            # As text, one NaN equals another.
+            if repr(point) != repr(landed.pop(name, None)):
+                return None
+        if is_new.any():
+            block = Block([name[1]], each.lines + last_line - seam, each.steps, [each.values]).at(is_new)
+            row = latest.pop(name, None)
+            if row is None or row["last_step"] is None or block.steps[0] <= row["last_step"]:
+                return None
+            added.append(LoadPoints(row["load_id"], [(row["key_code"], row["series_number"])], [block]))
+            row |= _extended(row, added[-1])
     return None if landed else added
 
 
@@ -128,12 +126,11 @@ def _name(series: Row) -> tuple[int, str, str | None]:
 
 
 def _extended(series: Row, points: LoadPoints) -> Row:
-    more, values = extent(points.lines, points.steps), points.values[0]
-    is_finite = series["max_value"] is not None and np.isfinite(values).all()
-    return {name: series[name] + more[name] for name in ("n_points", "n_steps", "n_repeated_steps")} | {
-        "last_line": more["last_line"],
-        "last_step": more["last_step"],
-        "last_value": float(values[-1]),
-        "max_value": max(series["max_value"], float(values.max())) if is_finite else None,
+    more = {name: cell for name, (cell,) in points.described().items()}
+    maxima = series["max_value"], more["max_value"]
+    return {
+        **{name: series[name] + more[name] for name in ("n_points", "n_steps", "n_repeated_steps")},
+        **{name: more[name] for name in ("last_line", "last_step", "last_value")},
+        "max_value": None if None in maxima else max(maxima),
         "steps_digest": xxhash.xxh3_64_intdigest(b"%d %d" % (series["steps_digest"], more["steps_digest"])) >> 1,
     }

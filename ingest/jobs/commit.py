@@ -92,7 +92,7 @@ class Committer:
             tables[name].append(from_columns(name, joined))
         for name, parts in tables.items():
             files.write(name, pa.concat_tables(parts).combine_chunks())
-        write_points(files, (each for landing in landings for each in landing.points))
+        write_points(files, (series for landing in landings for each in landing.points for series in each))
         return {file["table"]: file for file in files.close()}
 
 

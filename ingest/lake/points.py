@@ -4,9 +4,10 @@ Most questions are about a few metrics of many runs. They read these files in pl
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +15,14 @@ import pyarrow as pa
 import xxhash
 from numpy.typing import NDArray
 
+from warehouse.ingest.groups import grouped
 from warehouse.ingest.lake.clocks import Ints
 from warehouse.ingest.lake.disk import flush_to_disk
 from warehouse.ingest.lake.files import LakeFiles
 from warehouse.ingest.lake.manifest import POINTS_PER_FILE, LakeFile, Load, Manifest, files_of
 from warehouse.ingest.lake.reading import is_sound, row_groups
-from warehouse.ingest.lake.schema import TABLES
-from warehouse.ingest.lake.series import NO_STEP
+from warehouse.ingest.lake.schema import TABLES, Columns
+from warehouse.ingest.lake.series import NO_STEP, Block
 
 # Earlier releases' files lie outside this folder. Each holds one source, and has no `key_code`.
 _FOLDER = "by_key"
@@ -34,19 +36,59 @@ _LONGEST_REPEATED = 4096
 _SCHEMA = pa.schema(field.with_nullable(field.name == "step") for field in TABLES["points"])
 
 
-class LoadPoints(NamedTuple):
-    """Some series of one load that share their lines and steps. `values` has a row for each."""
-
+class Series(NamedTuple):
+    key_code: int
     load_id: int
-    series_numbers: list[int]
-    key_codes: list[int]
+    number: int
     lines: Ints
     steps: Ints
     values: NDArray[np.float64]
 
 
-# One series: its key's code, its load, its number, and its lines, steps and values.
-_Series = tuple[int, int, int, Ints, Ints, NDArray[np.float64]]
+class LoadPoints:
+    """Blocks of one load's series, end to end, so that thousands cost little more to describe or to send than one."""
+
+    def __init__(self, load_id: int, ids: Iterable[tuple[int, int]], blocks: Sequence[Block]) -> None:
+        """As many `ids` are taken as there are series. Each is its key's code and its number."""
+        self._shapes = [(len(block.keys), len(block.lines)) for block in blocks]
+        self.load_id, self._ids = load_id, list(islice(ids, sum(n_keys for n_keys, _ in self._shapes)))
+        self._lines = np.concatenate([block.lines for block in blocks])
+        self._steps = np.concatenate([block.steps for block in blocks])
+        self.values = np.concatenate([each for block in blocks for each in block.values], dtype=np.float64)
+
+    def __iter__(self) -> Iterator[Series]:
+        ids, end, place = iter(self._ids), 0, 0
+        for n_keys, size in self._shapes:
+            own = slice(end, end := end + size)
+            lines, steps = self._lines[own], self._steps[own]
+            for code, number in islice(ids, n_keys):
+                yield Series(code, self.load_id, number, lines, steps, self.values[place : (place := place + size)])
+
+    def described(self) -> Columns:
+        """What the table `series` says of each one's points."""
+        (n_keys, sizes), lines, steps, values = np.array(self._shapes).T, self._lines, self._steps, self.values
+        edges, none = np.append(0, sizes.cumsum()), np.array(None)
+        starts = edges[:-1]
+        repeats = np.append(False, steps[1:] == steps[:-1])
+        repeats[starts] = False
+        digests = [xxhash.xxh3_64_intdigest(steps.data[start:end]) >> 1 for start, end in pairwise(edges.tolist())]
+        of_blocks = {
+            "first_line": np.minimum.reduceat(lines, starts),
+            "last_line": np.maximum.reduceat(lines, starts),
+            "first_step": np.where(steps[starts] != NO_STEP, steps[starts], none),
+            "last_step": np.where(steps[starts] != NO_STEP, steps[edges[1:] - 1], none),
+            "n_points": sizes,
+            "n_steps": np.add.reduceat(~repeats, starts),
+            "n_repeated_steps": np.add.reduceat(repeats & ~np.append(False, repeats[:-1]), starts),
+            "steps_digest": np.array(digests),
+        }
+        columns = {name: cells.repeat(n_keys) for name, cells in of_blocks.items()}
+        ends = np.cumsum(columns["n_points"])
+        firsts = ends - columns["n_points"]
+        is_finite = np.logical_and.reduceat(np.isfinite(values), firsts)
+        columns |= {"first_value": values[firsts], "last_value": values[ends - 1]}
+        columns["max_value"] = np.where(is_finite, np.maximum.reduceat(values, firsts), none)
+        return {name: cells.tolist() for name, cells in columns.items()}
 
 
 @lru_cache(maxsize=4096)
@@ -55,30 +97,21 @@ def key_code(key: str) -> int:
     return xxhash.xxh32_intdigest(key.encode(errors="replace")) >> 1
 
 
-def write_points(files: LakeFiles, points: Iterable[LoadPoints]) -> None:
+def write_points(files: LakeFiles, series: Iterable[Series]) -> None:
     """Adds one file."""
-    points = list(points)
-    is_short = all(len(each.lines) <= _LONGEST_REPEATED for each in points)
-    for rows in in_row_groups(points):
-        files.write("points", rows, _FOLDER, **({"column_encoding": None} if is_short else {}))
+    by_code = grouped(series, attrgetter("key_code"))
+    is_short = all(len(each.lines) <= _LONGEST_REPEATED for own in by_code.values() for each in own)
+    group, n_points = list[Series](), 0
+    for code in sorted(by_code):
+        group += by_code[code]
+        n_points += sum(len(each.lines) for each in by_code.pop(code))
+        if n_points >= _LEAST_PER_GROUP or not by_code:
+            files.write("points", as_table(group), _FOLDER, **({"column_encoding": None} if is_short else {}))
+            group, n_points = [], 0
     files.end("points", _FOLDER)
 
 
-def in_row_groups(points: Iterable[LoadPoints]) -> Iterator[pa.Table]:
-    by_code: defaultdict[int, list[_Series]] = defaultdict(list)
-    for load_id, numbers, codes, lines, steps, values in points:
-        for number, code, own in zip(numbers, codes, values, strict=True):
-            by_code[code].append((code, load_id, number, lines, steps, own))
-    group, n_points = list[_Series](), 0
-    for code in sorted(by_code):
-        group += by_code[code]
-        n_points += sum(len(series[-1]) for series in by_code.pop(code))
-        if n_points >= _LEAST_PER_GROUP or not by_code:
-            yield _as_table(group)
-            group, n_points = [], 0
-
-
-def _as_table(series: list[_Series]) -> pa.Table:
+def as_table(series: Iterable[Series]) -> pa.Table:
     codes, load_ids, numbers, lines, steps, values = zip(*series, strict=True)
     sizes, all_steps = list(map(len, values)), np.concatenate(steps, dtype=np.int64)
     columns = [
@@ -134,13 +167,11 @@ def _to_merge(manifest: Manifest) -> list[dict[str, LakeFile]]:
     return list(groups.values())
 
 
-def _series_in(manifest: Manifest, file: LakeFile) -> Iterator[LoadPoints]:
+def _series_in(manifest: Manifest, file: LakeFile) -> Iterator[Series]:
     for rows in row_groups(manifest.lake / file["path"]):
         ids, numbers, lines, values, codes = (rows[name].to_numpy() for name in _SCHEMA.names if name != "step")
         steps = rows["step"].fill_null(NO_STEP).to_numpy()
         starts = np.flatnonzero((ids[1:] != ids[:-1]) | (numbers[1:] != numbers[:-1])) + 1
         for start, end in pairwise([0, *starts.tolist(), len(rows)]):
             own = slice(start, end)
-            yield LoadPoints(
-                int(ids[start]), [numbers[start]], [codes[start]], lines[own], steps[own], values[None, own]
-            )
+            yield Series(codes[start], int(ids[start]), numbers[start], lines[own], steps[own], values[own])

@@ -14,18 +14,18 @@ Row = dict[str, Any]
 Columns = dict[str, Any]  # the cells of each
 
 
-def _within(kind: type, bits: int) -> Any:
-    return Annotated[kind, msgspec.Meta(ge=-(2**bits), le=2**bits - 1)]
+def _whole(bits: int) -> Any:
+    return Annotated[int, msgspec.Meta(ge=-(2**bits), le=2**bits - 1)]
 
 
 # Each SQL type in Arrow, and the Python values that Arrow is sure to take for it.
 _TYPES: dict[str, tuple[pa.DataType, Any]] = {
     "boolean": (pa.bool_(), bool),
-    "tinyint": (pa.int8(), _within(int, 7)),
-    "integer": (pa.int32(), _within(int, 31)),
-    "bigint": (pa.int64(), _within(int, 63)),
-    "float": (pa.float32(), _within(float, 24)),
-    "double": (pa.float64(), _within(float, 53)),
+    "tinyint": (pa.int8(), _whole(7)),
+    "integer": (pa.int32(), _whole(31)),
+    "bigint": (pa.int64(), _whole(63)),
+    "float": (pa.float32(), float | _whole(24)),
+    "double": (pa.float64(), float | _whole(53)),
     "varchar": (pa.string(), str),
 }
 _COLUMN = re.compile(r'- \{name: (\w+), data_type: "?(\w+)(\[\])?')

@@ -10,7 +10,6 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import xxhash
 from numpy.typing import ArrayLike, NDArray
 
 from warehouse.ingest import limits
@@ -43,7 +42,8 @@ class Block(NamedTuple):
 
     def in_parts(self, n_keys: int) -> Iterator["Block"]:
         for start in range(0, len(self.keys), n_keys):
-            yield self._replace(keys=self.keys[start : start + n_keys], values=self.values[start : start + n_keys])
+            own = slice(start, start + n_keys)
+            yield self if len(self.keys) <= n_keys else self._replace(keys=self.keys[own], values=self.values[own])
 
 
 class Points:
@@ -112,22 +112,6 @@ def _joined(blocks: list[Block]) -> Iterator[Block]:
         lines = np.concatenate([blocks[place].lines for place in own_places])
         steps = np.concatenate([blocks[place].steps for place in own_places])
         yield Block(keys, lines, steps, [np.concatenate(values.pop(key)) for key in keys])
-
-
-def extent(lines: Ints, steps: Ints) -> dict[str, Any]:
-    """What the table `series` says of a series' lines and steps."""
-    has_steps, repeats = steps[0] != NO_STEP, steps[1:] == steps[:-1]
-    n_repeats = int(np.count_nonzero(repeats))
-    return {
-        "first_line": int(lines.min()),
-        "last_line": int(lines.max()),
-        "first_step": int(steps[0]) if has_steps else None,
-        "last_step": int(steps[-1]) if has_steps else None,
-        "n_points": len(steps),
-        "n_steps": len(steps) - n_repeats,
-        "n_repeated_steps": n_repeats - int(np.count_nonzero(repeats[1:] & repeats[:-1])),
-        "steps_digest": xxhash.xxh3_64_intdigest(steps.tobytes()) >> 1,
-    }
 
 
 def _is_in_order(block: Block) -> bool:

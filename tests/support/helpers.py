@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -15,7 +16,7 @@ import pytest
 from warehouse.ingest.files.walk import walk
 from warehouse.ingest.jobs.job import Job
 from warehouse.ingest.jobs.land import land
-from warehouse.ingest.lake.points import in_row_groups
+from warehouse.ingest.lake.points import as_table
 from warehouse.ingest.lake.schema import from_columns
 from warehouse.ingest.lake.secrets import without_secrets
 
@@ -69,7 +70,7 @@ class Landed:
             landing = land(Job(entry, Path(lake), 1, entry.stamp, **job))
             tables = landing.tables | {name: from_columns(name, each) for name, each in landing.columns.items()}
             self.tables = {name: without_secrets(rows) for name, rows in tables.items()}
-            self.tables |= {"points": pa.concat_tables(in_row_groups(landing.points))} if landing.points else {}
+            self.tables |= {"points": as_table(chain(*landing.points))} if landing.points else {}
             for file in landing.load["files"]:
                 rows = pq.ParquetFile(Path(lake, file["path"])).read()
                 self.tables[file["table"]] = pa.concat_tables(filter(None, [self.tables.get(file["table"]), rows]))

@@ -166,7 +166,8 @@ def as_release_1_left_it(store):
     manifest.rewrite({key: load[key] for key in load if key not in unknown} for load in manifest.loads.values())
 
 
-def test_what_older_readers_landed_or_skipped_is_read_again_and_nothing_is_doubled(store, logs):
+def test_what_older_readers_landed_or_skipped_is_read_again_and_nothing_is_doubled(store, logs, monkeypatch):
+    monkeypatch.setattr("warehouse.ingest.lake.points._LONGEST_REPEATED", 0)  # as that release wrote all points
     log, skipped, dataset = (logs / name for name in ("run.jsonl", "other.jsonl", "notes.txt"))
     for values in ([1.0, 2.0], [7.0]):
         write_log(log, values)

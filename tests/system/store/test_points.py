@@ -43,6 +43,7 @@ def test_sources_that_land_together_share_a_file_with_a_row_group_for_each_key(s
 
 def test_a_large_source_lands_in_several_files_of_its_own(store, logs, monkeypatch):
     monkeypatch.setattr("warehouse.ingest.facts.POINTS_PER_FILE", 4)
+    monkeypatch.setattr("warehouse.ingest.facts._MOST_HANDED_BACK", 2)
     write_jsonl(logs / "a.jsonl", ({"step": step, "kl": 1.5, "loss": 2.5, "reward": 3.5} for step in range(3)))
     land(store, logs, workers=1)
     assert len(point_files(store)) == 2
