@@ -27,12 +27,12 @@ models:
   warehouse:
     staging:
       +schema: staging
-      +materialized: view
+      +materialized: table
     intermediate:
       +schema: intermediate
       +materialized: table
     marts:
-      +materialized: table
+      +materialized: view
     +persist_docs: {relation: true, columns: true}
 
 seeds:

@@ -83,16 +83,21 @@ with outcomes as (
     from (select *, t_test(gap, std_error, df) as outcome from query_table(test_table))
 ),
 
+-- `holm`, by windows: that macro sorts the whole family once for each test.
 families as (
     select
-        project, arm, metric, outcome,
-        list(counted_p) over (partition by project) as family,
+        * exclude (counted_p),
+        outcome.p_value * count(counted_p) over (partition by project order by outcome.p_value desc) as scaled_p,
         count(counted_p) over (partition by project) as n_tests
     from outcomes
 ),
 
 tested as (
-    select * exclude (std_error, df, outcome, family), unnest(outcome), holm(outcome.p_value, family) as p_holm
+    select
+        * exclude (std_error, df, outcome, scaled_p), unnest(outcome),
+        case when scaled_p is not null
+            then least(1, max(scaled_p) over (partition by project order by outcome.p_value))
+        end as p_holm
     from query_table(test_table)
     inner join families using (project, arm, metric)
 ),

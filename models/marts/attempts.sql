@@ -1,5 +1,3 @@
-{{ config(materialized='view') }}
-
 with superseded as (
     select
         attempt_id,

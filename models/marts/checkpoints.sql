@@ -1,3 +1,4 @@
+{{ config(materialized='table') }}
 {{ empty_without(source('lake', 'checkpoints')) }}
 
 with log_runs as (select * from {{ ref('int_log_runs') }} where not is_excluded),

@@ -1,5 +1,3 @@
-{{ config(materialized='view') }}
-
 select
     runs.project,
     runs.arm,

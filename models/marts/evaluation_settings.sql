@@ -1,5 +1,3 @@
-{{ config(materialized='view') }}
-
 select distinct
     attempts.run_id,
     settings.task,

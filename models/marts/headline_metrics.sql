@@ -1,5 +1,3 @@
-{{ config(materialized='view') }}
-
 with runs as (select * from {{ ref('runs') }}),
 
 series as (select * from {{ ref('run_metrics') }}),

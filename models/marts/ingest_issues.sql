@@ -1,5 +1,3 @@
-{{ config(materialized='view') }}
-
 with together as (
     select
         path as file,

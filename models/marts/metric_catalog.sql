@@ -1,5 +1,3 @@
-{{ config(materialized='view') }}
-
 select
     roles.metric,
     roles.higher_is_better,

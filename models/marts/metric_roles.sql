@@ -1,3 +1,5 @@
+{{ config(materialized='table') }}
+
 with logged as (select * from {{ ref('int_metrics') }}),
 
 shared as (select * from {{ ref('shared_metrics') }}),

@@ -1,3 +1,5 @@
+{{ config(materialized='table') }}
+
 with units as (select * from {{ source('lake', 'settings') }} where kind = 'unit'),
 
 stated as (

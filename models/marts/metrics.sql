@@ -1,5 +1,3 @@
-{{ config(materialized='view') }}
-
 with curves as not materialized (
     select run_key, metric_key, run_id, metric, logged_as from {{ ref('int_curves') }} where not is_clock
 )

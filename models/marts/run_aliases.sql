@@ -1,5 +1,3 @@
-{{ config(materialized='view') }}
-
 select distinct
     run_id,
     former_id

@@ -1,3 +1,5 @@
+{{ config(materialized='table') }}
+
 select distinct
     unnest(findings.run_ids) as run_id,
     findings.code,

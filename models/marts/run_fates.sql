@@ -1,3 +1,5 @@
+{{ config(materialized='table') }}
+
 with runs as (
     select
         run_id, project, arm, status, last_step, planned_steps, diverged_at_step,

@@ -1,3 +1,5 @@
+{{ config(materialized='table') }}
+
 with parts as (
     select log_id, load_id, log_number, path, generation from {{ ref('stg_logs') }}
     union all

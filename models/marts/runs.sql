@@ -1,3 +1,5 @@
+{{ config(materialized='table') }}
+
 -- Each kind of log sees the same attempts, so the kind that saw most of them gives the count.
 with by_kind as (
     select

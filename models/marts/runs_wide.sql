@@ -1,5 +1,3 @@
-{{ config(materialized='view') }}
-
 {#- A name goes to a column of `runs` first, then to a config key, and last to a metric. The others get a prefix. -#}
 {%- set own = "['run_id', 'project', 'arm', 'seed', 'run_name', 'status', 'last_step', 'fate']" %}
 

@@ -4,8 +4,6 @@ models:
       One row per project, arm, metric and step: the mean over the seeds that logged a finite value at exactly that
       step. It is computed when read, so filter on metric. `warehouse query seed_avg` adds the choice of a step, each
       seed's value, and notes on seeds that were short or diverged.
-    config:
-      materialized: view
     columns:
       - {name: project, description: The project.}
       - {name: arm, description: One configuration within the project.}

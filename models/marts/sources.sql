@@ -1,5 +1,3 @@
-{{ config(materialized='view') }}
-
 select
     path,
     generation,

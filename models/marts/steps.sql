@@ -1,5 +1,3 @@
-{{ config(materialized='view') }}
-
 with
 {{ step_rows(step_columns()) }}
 

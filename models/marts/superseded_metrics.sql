@@ -1,5 +1,3 @@
-{{ config(materialized='view') }}
-
 -- A corrected value belongs to the curve that its key now feeds.
 with curves as (
     select distinct on (logs.load_id, logs.key, series.key)

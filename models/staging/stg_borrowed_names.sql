@@ -1,4 +1,3 @@
-{{ config(materialized='table') }}
 {{ empty_without(source('lake', 'logs') ~ " where kind = 'tokens' and name is null") }}
 
 -- The Hub's conversion of token shards has no run name. It takes that of the shards that it has slices in common with.

@@ -1,4 +1,3 @@
-{{ config(materialized='table') }}
 {{ empty_without(source('lake', 'config')) }}
 
 select distinct on (logs.log_id, config.key)

@@ -1,5 +1,3 @@
-{{ config(materialized='table') }}
-
 -- A file of samples that has a results file is part of that file's log.
 with logs as (
     select * from {{ source('lake', 'logs') }}

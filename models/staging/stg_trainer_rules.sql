@@ -1,5 +1,3 @@
-{{ config(materialized='table') }}
-
 -- The files in ingest/trainers/, which `trainer_rules` reads in Python.
 select unnest(
     from_json(trainer_rules(), '[{

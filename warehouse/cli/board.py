@@ -73,7 +73,8 @@ def _table(rows: list[Row], has_projects: bool, width: int) -> Table:
     # The name matters most. To make room for it, the metrics' columns go, from the right.
     while len(columns) > 4 and width - _taken(columns) < min(_NAME_WIDTH, max(map(display_width, names))):
         del columns[-2]
-    columns.insert(0, ("run", [_elided(name, max(width - _taken(columns), 5)) for name in names]))
+    room = max(width - _taken(columns), 5)
+    columns.insert(0, ("run", [_elided(name, room) for name in names]))
     table = Table(box=None, padding=(0, 1, 0, 0), pad_edge=False)
     for header, _ in columns:
         table.add_column(

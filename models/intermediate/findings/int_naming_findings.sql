@@ -1,3 +1,10 @@
+{% set doubtful -%}
+    {{ ref('int_naming') }} as naming left join {{ ref('int_logs') }} using (log_id)
+    having bool_or(len(doubts) > 0 or naming.seed is null) or count(distinct above_project) > 1
+        or count(distinct path) < count(*)
+{%- endset %}
+{{ empty_without(doubtful) }}
+
 -- The near ties in proposed layouts, and the files that are no runs.
 with ties as (
     select

@@ -12,9 +12,6 @@ models:
   - name: int_rollout_starts
     description: One row per set of generations that points to tokens, with what to add to its rollout ids.
 
-  - name: int_token_listings
-    description: "One row per shard that a list of files says an attempt wrote, less those that a resume abandoned."
-
   - name: int_token_steps
     description: >-
       One row per run and step that has shards or should have, with what it lacks.

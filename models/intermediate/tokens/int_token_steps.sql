@@ -35,8 +35,12 @@ landed as (
 trained as (select * from landed where kind = 'trainer'),
 
 listed as (
-    select * from {{ ref('int_token_listings') }}
-    where attempt_id in (select trained.attempt_id from trained)
+    select listings.*, loads.run_id, loads.attempt_id, loads.path
+    from {{ source('lake', 'token_listings') }} as listings
+    inner join loads on listings.load_id = loads.load_id and listings.run_name is not distinct from loads.run_name
+    where
+        loads.attempt_id in (select trained.attempt_id from trained)
+        and (loads.superseded_from_step is null or listings.step < loads.superseded_from_step)
 ),
 
 -- A download that stopped at the end of a line is told only by its size.

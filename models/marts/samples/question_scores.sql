@@ -1,3 +1,5 @@
+{{ config(materialized='table') }}
+
 -- Where any file of a task gives no prompts, all its questions are known by their ids.
 with sets as (
     select

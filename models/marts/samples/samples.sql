@@ -1,5 +1,3 @@
-{{ config(materialized='view') }}
-
 select
     sets.run_id,
     sets.step,

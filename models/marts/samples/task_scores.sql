@@ -1,3 +1,4 @@
+{{ config(materialized='table') }}
 {{ empty_without(ref('int_sample_sets')) }}
 
 with sets as (

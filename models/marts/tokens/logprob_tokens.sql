@@ -1,3 +1,1 @@
-{{ config(materialized='view') }}
-
 select * exclude (stated_step, origin, load_id) from {{ ref('int_tokens') }}

@@ -1,3 +1,5 @@
+{{ config(materialized='table') }}
+
 with loads as (select * from {{ ref('int_token_loads') }}),
 
 token_steps as (select * from {{ ref('int_token_steps') }}),

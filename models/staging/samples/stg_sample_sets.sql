@@ -1,4 +1,3 @@
-{{ config(materialized='table') }}
 {{ empty_without(source('lake', 'sample_sets')) }}
 
 with loads as (select * from {{ source('lake', 'loads') }}),
