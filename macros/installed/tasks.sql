@@ -112,7 +112,7 @@ pool_draws as (
     select
         shape, resample,
         flatten(list_select(list(counts), list_grade_up(list(task_number)))) as counts,
-        list(ways_before + way) as mean_places
+        list_sort(list(ways_before + way)) as mean_places
     from shape_tasks
     inner join draws using (task_number, n_scores)
     inner join ways using (task_number, n_scores, counts)

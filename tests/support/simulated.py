@@ -6,4 +6,4 @@ from helpers import ROOT
 def decide_fates(connection):
     """Build `run_fates` again, after `runs` has been replaced."""
     model = (ROOT / "models/marts/run_fates.sql").read_text().replace("{{ ref('runs') }}", "main.runs")
-    connection.execute(f"create or replace table run_fates as {model}")
+    connection.execute(f"create or replace table run_fates as {model[model.index('}}') + 2 :]}")

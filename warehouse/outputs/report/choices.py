@@ -67,7 +67,9 @@ def judged_metrics(logged: list[Row], catalog: Mapping[str, Row]) -> list[str]:
     return (names or [each["metric"] for each in known[:1]])[:_MOST_JUDGED]
 
 
-def drawn_metrics(logged: list[Row], catalog: Mapping[str, Row], first: Sequence[str], most_points: int) -> dict[str, int]:
+def drawn_metrics(
+    logged: list[Row], catalog: Mapping[str, Row], first: Sequence[str], most_points: int
+) -> dict[str, int]:
     """All of `first`, then headline metrics, shared names and the rest while there is room, each with its points."""
 
     def importance(row: Row) -> tuple[bool, bool, bool, int]:

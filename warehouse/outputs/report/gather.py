@@ -161,13 +161,14 @@ def _draw(
         project.margins = axes.margins(connection, max(row["n_seeds"] for row in project.coverage))
         own_clock = [{"metric": name} for name in axes.on_own_clock(connection, run_ids)]
     unmovable = distinct(recorder.style.named(own_clock), "metric")
-    # Few questions, since each must be planned, and not too many rows in memory. An average needs a question of its own.
+    # Few questions, since each must be planned, and not too many rows in memory. An average needs its own.
     averaged = project.judged if options["average"] else []
     totals = dict(zip(metrics, accumulate(metrics.values()), strict=True))
     for batch in grouped(metrics, lambda name: -1 if name in averaged else totals[name] // _POINTS_AT_ONCE).values():
         asked = parameters | {"metric": batch, "average": batch[0] in averaged}
         curves = recorder.ask("seed_avg", asked)
-        for is_judged, own in grouped(curves, lambda row: asked["average"] or row["metric"] in project.judged).items():
+        for is_named, own in grouped(curves, lambda row: row["metric"] in project.judged).items():
+            is_judged = is_named or batch[0] in averaged
             style = recorder.style if is_judged else replace(recorder.style, percent=False)
             for rows in grouped(style.shown(own, options), lambda row: row["metric"]).values():
                 summary = Summary.chosen(options, min(most_curves(rows), len(project.first_arms)))
