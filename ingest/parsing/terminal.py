@@ -14,7 +14,8 @@ _PROCESS = re.compile(
 _RAY_REPEATS = re.compile(r" \[repeated \d+x across cluster\]")
 _BAR = re.compile(
     r"(?P<label>[^|{]{0,200}?) {0,3}\d{1,3}%\|[^|]{0,1000}\| ?(?P<done>\d{1,12})/(?P<total>\d{1,12})"
-    r"(?: \[(?P<elapsed>\d{1,6}(?::\d\d){1,2})?[^\]]{0,2000}\]?)?"
+    r"(?: \[(?P<elapsed>\d{1,6}(?::\d\d){1,2})?"
+    r"(?:[^\],]*+, [^\],]*+, (?P<postfix>[^\]]{1,2000}+)\]|[^\]]{0,2000}\]?))?"
 )
 _LOGGER_PART = (
     r"\[[^\[\]]{0,200}\]"
@@ -22,7 +23,7 @@ _LOGGER_PART = (
     r"(?:Z|[+-]\d\d:?\d\d| [AP]M)?"
     r"|(?:DEBUG|INFO|WARNING|SUCCESS)(?::[\w.]{1,100}:)?"
     r"|(?:\d{1,20} )?[\w.-]{1,100}\.py(?::\d+\]?)?|[\w.]{1,100}:[\w<>]{1,100}:\d+(?= - )"
-    r"|[\w.]{1,100}(?= - | {1,12}INFO)"
+    r"|[\w.]{1,100}(?= - (?![Ss]eed)| {1,12}INFO)"
 )
 _LOGGER = re.compile(rf"(?:(?:{_LOGGER_PART})[ \t|:>-]{{0,12}}){{1,8}}")
 
@@ -35,6 +36,7 @@ class Bar(NamedTuple):
     total: int
     elapsed_s: int
     is_nested: bool
+    postfix: str
 
 
 class Erasure:
@@ -77,7 +79,9 @@ def without_escapes(text: str) -> str:
 def _to_bar(bar: re.Match[str], is_nested: bool) -> Bar:
     clock = reversed((bar["elapsed"] or "0").split(":"))
     elapsed_s = sum(int(part) * 60**place for place, part in enumerate(clock))
-    return Bar(bar["label"].strip(" :"), int(bar["done"]), int(bar["total"]), elapsed_s, is_nested)
+    return Bar(
+        bar["label"].strip(" :"), int(bar["done"]), int(bar["total"]), elapsed_s, is_nested, bar["postfix"] or ""
+    )
 
 
 def split_logger_prefix(text: str) -> tuple[str, str]:

@@ -1,102 +1,84 @@
-"""Dicts of numbers as trainers print them: after a step, with a step among their keys, or with none."""
+"""Lines whose keys may hold any character: printed dicts, and verl's `step:5 - key:value`."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from warehouse.ingest.columns import training_step_keys
-from warehouse.ingest.lake.configs import flatten
 from warehouse.ingest.parsing import python_literal
 from warehouse.ingest.parsing.numbers import from_text
-from warehouse.ingest.readers.console import words
-from warehouse.ingest.readers.console.lines import Pair, Start, StepLine, step_line, with_split
 
-_START = re.compile(r"\{['\"]")
+START = re.compile(r"\{['\"]")
 _LONGEST_BEFORE_A_DICT = 120
-_NUMBERED = re.compile(r"(?P<counter>[A-Za-z]{1,40}) (?P<step>\d{1,15}): ")
 _TRAINER_KEY = re.compile(r"['\"](?:loss|train_runtime|eval_[^'\"]{1,200}|objective/kl)['\"]: ['\"]?[-\dnNiIt]")
 _LOSS_KEY = re.compile(r"(?:loss|reward)[^'\"]{0,100}['\"]: ['\"]?[-\dnNiIt]")
-_COUNTER_KEY = re.compile(r"['\"](?:epoch|step|global_step|iter|iteration)['\"]: ")
-_ENTRY = re.compile(r' ++"([\w./@-]++)": ([-\d.e]++),?')
-_WORD = re.compile(r"[\w./+-]*")
-_OWN_STEP_KEYS = ("global_step/max_steps", "global_step", "step", "iter", "iteration")
-_OWN_STEP = re.compile(r"(\d{1,15})(?:\.0)?(?:/(\d{1,15}))?")
+_STEP_KEYS = ("global_step/max_steps", "global_step", "step", "iter", "iteration")
+# Hugging Face's epoch never comes first.
+_OWN_COUNT = re.compile(rf"['\"](?:{'|'.join(_STEP_KEYS)})['\"]: ['\"]?\d|^\{{['\"]epoch['\"]: \d++,")
+_COUNTER = re.compile("step|iter|epoch", re.IGNORECASE)
+_PLAIN_ENTRY = re.compile(r"'([^'\\]*+)': (-?\d[\d.e+-]*+)")
+_PLAIN = re.compile(rf"\{{(?:{_PLAIN_ENTRY.pattern}(?:, |\}}))++")
+_VERL = re.compile(r"(step:\d{1,15}) - (.*)")
+_WORD = re.compile(r"[\w./+-]+")
 
 
-def is_trainer_dict(message: str) -> bool:
-    """Whether it starts like a dict that Hugging Face's trainer prints. Its end may be lost."""
-    return bool(
-        _START.match(message)
-        and (_TRAINER_KEY.search(message) or (_COUNTER_KEY.search(message) and _LOSS_KEY.search(message)))
-    )
+def is_trainers(message: str) -> bool:
+    """Whether it starts like a dict that Hugging Face's trainer prints, which has no step. Its end may be lost."""
+    if not START.match(message) or (_OWN_COUNT.search(message) and message.endswith("}")):
+        return False
+    return bool(_TRAINER_KEY.search(message) or (_COUNTER.search(message) and _LOSS_KEY.search(message)))
 
 
-def trainer_dict(message: str) -> tuple[StepLine | None, dict[str, float]]:
-    """A dict that gives its own step as a step line, or else its numbers. A broken dict has neither."""
-    printed = _parse(message)
-    for key in _OWN_STEP_KEYS:
-        if own := _OWN_STEP.fullmatch(str(printed.get(key))):
-            pairs = [Pair(*item) for item in _numbers(printed).items() if item[0] not in (key, *_OWN_STEP_KEYS[:3])]
-            start = Start()
-            start.without_labels(" ".join(f"{name}={text}" for name, text in printed.items() if type(text) is str))
-            pairs = [pair._replace(key=with_split(start.split, pair.key)) for pair in pairs]
-            label = "_".join([*start.tasks, *map(str, start.names.values())])
-            return StepLine(int(own[1]), int(own[2] or 0) or None, pairs, label=label), {}
-    return None, _numbers(printed)
+def entries_in(text: str) -> dict[str, str]:
+    """Of a text that starts with a dict. A broken one has none."""
+    if text.endswith("}") and _PLAIN.fullmatch(text):
+        return dict(_PLAIN_ENTRY.findall(text))
+    with suppress(ValueError):
+        return dict(_flat(python_literal.loads(text[: text.rfind("}") + 1])))
+    return {}
 
 
-def dict_after_step(prefix: str, message: str) -> StepLine | None:
-    """`step 5: {'train/loss': 0.5}`. slime also numbers its lines by rollout: `eval 5: {'eval/aime': 0.2}`."""
-    start = _START.search(message, 0, _LONGEST_BEFORE_A_DICT)
-    if not start:
-        return None
-    before = message[: start.start()]
-    # The dict's place is taken by a pair, so that the words before it are judged like those of any line.
-    found = step_line(prefix, f"{before} loss=0.0")
-    numbered = _NUMBERED.fullmatch(before)
-    if not found and not numbered:
-        return None
-    numbers = _numbers(_parse(message[start.start() :]))
+def _flat(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _flat(inner, f"{path}.{key}" if path else str(key))
+    elif path and type(value) in (str, int, float):
+        yield path, str(value)
+
+
+def numbers_in(entries: dict[str, str]) -> dict[str, float]:
+    """Transformers 5 prints each number as a string of four digits. ms-swift's `percentage` is only progress."""
+    numbers = {key: from_text(text) for key, text in entries.items() if key != "percentage"}
+    return {key: value for key, value in numbers.items() if value is not None}
+
+
+def split(message: str) -> tuple[str, dict[str, float]]:
+    """The text that says where its numbers belong, and those numbers by key. Any other message is all text."""
+    if verl := _VERL.fullmatch(message):
+        return _split_verl(*verl.groups())
+    start = START.search(message, 0, _LONGEST_BEFORE_A_DICT)
+    entries = entries_in(message[start.start() :]) if start else {}
+    # With no step, a dict that has free text is one example.
+    if not (start and entries) or (" " in "".join(entries.values()) and not _COUNTER.search(message)):
+        return message, {}
+    parts = [message[: start.start()], *(f"{key}={entries.pop(key)}" for key in ("seed", "epoch") if key in entries)]
+    parts += [f"global_step={entries.pop(key)}" for key in _STEP_KEYS if key in entries][:1]
+    numbers = numbers_in(entries)
+    parts += [f"{key}={text}" for key, text in entries.items() if key not in numbers and _WORD.fullmatch(text)]
     for key in training_step_keys(numbers):
         del numbers[key]
-    pairs = [Pair(*item) for item in numbers.items()]
-    if not pairs:
-        return None
-    if found:
-        split = found.pairs[0].key.removesuffix("/loss") if found.is_evaluation else ""
-        pairs = [pair._replace(key=with_split(split, pair.key)) for pair in pairs]
-        return found._replace(pairs=pairs + [pair for pair in found.pairs if pair.key == "epoch"])
-    assert numbered is not None
-    counter = numbered["counter"].lower()
-    is_own_namespace = any(key.startswith(f"{counter}/") for key in numbers)
-    if is_own_namespace or (counter in words.EVALUATION and any(map(words.is_result, numbers))):
-        return StepLine(int(numbered["step"]), None, pairs, counter)
-    return None
+    return " ".join(parts).strip(), numbers
 
 
-def as_pairs(message: str) -> str:
-    """`Results: {'f1': 0.5}` as `Results: f1=0.5`, and so one line of indented JSON. A dict with free text is left."""
-    if '"' not in message and "{" not in message:
-        return message
-    if entry := _ENTRY.fullmatch(message):
-        return f"{entry[1]}={entry[2]}"
-    start = _START.search(message, 0, _LONGEST_BEFORE_A_DICT)
-    entries = [(key, str(text)) for key, text in flatten(_parse(message[start.start() :]))] if start else []
-    if not start or not entries or any(" " in text and text[0] != "[" for _, text in entries):
-        return message
-    pairs = (f"{key.replace(' ', '_')}={text}" for key, text in entries if _WORD.fullmatch(text))
-    return message[: start.start()] + " ".join(pairs)
-
-
-def _parse(text: str) -> dict[str, Any]:
-    try:
-        value = python_literal.loads(text[: text.rfind("}") + 1])
-    except ValueError:
-        return {}
-    return value if isinstance(value, dict) else {}
-
-
-def _numbers(printed: dict[str, Any]) -> dict[str, float]:
-    """Transformers 5 prints each number as a string of four digits. ms-swift's `percentage` is only progress."""
-    texts = {key: str(value) for key, value in printed.items() if type(value) in (str, int, float)}
-    numbers = {key: from_text(text) for key, text in texts.items() if key != "percentage"}
-    return {key: value for key, value in numbers.items() if value is not None}
+def _split_verl(text: str, pairs: str) -> tuple[str, dict[str, float]]:
+    """A key may hold spaces and colons, since it holds a data set's name."""
+    numbers, others = {}, [text]
+    for part in pairs.split(" - "):
+        key, _, number = part.rpartition(":")
+        is_one_key = key and (":" not in key or ":" not in key.partition(" ")[0].partition("/")[0])
+        if is_one_key and (value := from_text(number)) is not None:
+            numbers[key] = value
+        else:
+            others.append(part)
+    return " | ".join(others), numbers

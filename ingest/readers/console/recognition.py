@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from warehouse.ingest import limits
 from warehouse.ingest.layouts.layout import Misfit, to_read_it
+from warehouse.ingest.layouts.lines import Lines
 from warehouse.ingest.layouts.propose.lines import propose_line
-from warehouse.ingest.parsing.terminal import Text, pieces, split_logger_prefix
-from warehouse.ingest.readers.console import dicts, words
-from warehouse.ingest.readers.console.results import Results
-from warehouse.ingest.readers.console.scores import Scores
-from warehouse.ingest.readers.console.settings import VERL_CONFIG
+from warehouse.ingest.readers.console.headings import Heading
+from warehouse.ingest.readers.console.rows import Row
+from warehouse.ingest.readers.console.scanner import Scanner
 from warehouse.ingest.readers.home_made.opening import has_described_line
 from warehouse.ingest.source import Source
 from warehouse.ingest.spellings import SEED
@@ -35,14 +34,10 @@ def recognises(source: Source) -> bool:
             source.obstacle = str(Misfit("line", f"no line matches {source.layout['line'][0]!r}"))
     if _NEVER.fullmatch(source.name):
         return False
-    search = _Search(source.name)
-    if source.name.endswith(".md"):
-        # A page that quotes a log is none, but a log may be saved with headings.
-        return sum(map(search.is_log_given, _lines(source))) > 0 and search.is_mostly_results(5 / 4)
-    if any(map(search.is_log_given, _lines(source))) or search.is_mostly_results():
+    if _is_a_log(source):
         return True
     may_be_log = _LOG_NAME.search(source.name) or SEED.search(source.name) or source.entry.is_named
-    if may_be_log and not source.obstacle and (line := propose_line(_lines(source))):
+    if may_be_log and not (source.obstacle or source.name.endswith(".md")) and (line := propose_line(_lines(source))):
         source.obstacle = "it has lines with numbers, in a spelling that is not known"
         source.remedy = to_read_it(source.path, {"line": [line]})
     return False
@@ -52,46 +47,36 @@ def _lines(source: Source) -> Iterator[str]:
     return (line[: limits.MIB] for _, line in source.lines(lambda cause, line: None) if line)
 
 
-class _Search:
+def _is_a_log(source: Source) -> bool:
     """One line of results is enough in a file that is named as a log, or has a terminal's codes in it.
 
-    Any other file needs ten lines whose steps go up, or two that make up a third of it.
+    Any other file needs ten lines whose steps go up, or two that make up a third of it. A page that quotes a log is
+    none, but a log may be saved with Markdown headings.
     """
-
-    def __init__(self, file_name: str) -> None:
-        self._is_terminal_output = bool(_LOG_NAME.search(file_name))
-        self._is_in_code_block = False
-        self._results = Results(file_name)
-        self._last_steps: dict[str, int] = {}
-        self._n_lines = self._n_results = 0
-
-    def is_log_given(self, line: str) -> bool:
-        self._n_lines += bool(line.strip())
-        self._is_terminal_output = self._is_terminal_output or "\x1b[" in line or "%|" in line
-        self._is_in_code_block ^= line.startswith("```")
-        if self._is_in_code_block and not self._is_terminal_output:
-            return False
-        if self._results.may_matter(line):
-            texts = (piece.text for piece in pieces(line) if isinstance(piece, Text))
-            self._n_results += any(self._holds_results(*split_logger_prefix(text)) for text in texts)
-        return self._n_results >= (1 if self._is_terminal_output else _ENOUGH_LINES)
-
-    def is_mostly_results(self, lines_per_result: float = 3) -> bool:
-        return self._n_results > 1 and lines_per_result * self._n_results >= self._n_lines
-
-    def _holds_results(self, prefix: str, message: str) -> bool:
-        if dicts.is_trainer_dict(message) or ("actor_rollout_ref" in message and VERL_CONFIG.match(message)):
+    scanner, last_steps = Scanner(source.name, Lines([]), lambda *_: None), dict[tuple[str, ...], int]()
+    is_terminals, is_in_code_block = bool(_LOG_NAME.search(source.name)), False
+    n_lines, n_results, is_a_page = 0, 0, source.name.endswith(".md")
+    for line in _lines(source):
+        n_lines += bool(line.strip())
+        is_terminals = is_terminals or "\x1b[" in line or "%|" in line
+        is_in_code_block ^= line.startswith("```")
+        items = [] if is_in_code_block and not is_terminals else scanner.read(0, f"{line}\n")
+        n_results += sum(_is_evidence(item, is_terminals, last_steps) for item in items) > 0
+        if n_results >= (1 if is_terminals else _ENOUGH_LINES) and not is_a_page:
             return True
-        found = self._results.read(prefix, message)
-        if isinstance(found, Scores):
-            return self._is_terminal_output and found.are_of_an_evaluation
-        if not found or not found.pairs:
-            return False
-        keys = [pair.key for pair in found.pairs]
-        if found.counter == "fraction" and (found.is_evaluation or not any(map(words.is_objective, keys))):
-            return False
-        shape = " ".join(keys)
-        is_new_or_later = found.step > self._last_steps.get(shape, -1)
-        is_evidence = is_new_or_later and (shape in self._last_steps or len(self._last_steps) < 3)
-        self._last_steps[shape] = found.step
-        return is_evidence
+    if is_a_page:
+        return n_results >= max(2 if is_terminals else _ENOUGH_LINES, 0.8 * n_lines)
+    return n_results > 1 and 3 * n_results >= n_lines
+
+
+def _is_evidence(item: Row | Heading, is_terminals: bool, last_steps: dict[tuple[str, ...], int]) -> bool:
+    if isinstance(item, Heading):
+        return "actor_rollout_ref" in item.config
+    if not item.count:
+        return item.is_counted or (is_terminals and item.is_a_result())
+    if item.count.counter == "fraction" and (item.count.is_evaluation or not item.is_training()):
+        return False
+    keys = tuple(item.keys)
+    is_later = item.count.step > last_steps.get(keys, -1) and (keys in last_steps or len(last_steps) < 3)
+    last_steps[keys] = item.count.step
+    return is_later

@@ -4,11 +4,12 @@ import re
 from bisect import bisect
 from dataclasses import dataclass, field
 from itertools import groupby
-from math import gcd
-from typing import Literal
+from math import gcd, nan
+from typing import Literal, NamedTuple
 
 from warehouse.ingest.parsing.terminal import Bar
 
+Kind = Literal["train", "eval", "closing"]
 _TRAINING_LABEL = re.compile(r"|train(?:ing)?(?: progress| steps)?|steps", re.IGNORECASE)
 _TRAINING_KEY = re.compile(r"['\"](?:loss|learning_rate|lr)['\"]")
 
@@ -19,15 +20,14 @@ class Printed:
 
     line: int
     moment: int
-    kind: Literal["train", "eval", "closing"]
+    kind: Kind
     values: dict[str, float]
     follows_erasure: bool
     step: int | None = None
 
     @property
-    def epoch(self) -> float | None:
-        epoch = self.values.get("epoch", -1)
-        return epoch if 0 <= epoch < 1e9 else None
+    def epoch(self) -> float:
+        return epoch if 0 <= (epoch := self.values.get("epoch", nan)) < 1e9 else nan
 
 
 @dataclass
@@ -56,10 +56,9 @@ class Loop:
         return bool(self.writes) or self.moments[-1] > moment or self.counts[-1] < self.total
 
 
-@dataclass
-class Attempt:
+class Attempt(NamedTuple):
     loop: Loop | None
-    printed: list[Printed] = field(default_factory=list)
+    printed: list[Printed]
 
     def of_kind(self, kind: str) -> list[Printed]:
         return [printed for printed in self.printed if printed.kind == kind]
@@ -71,10 +70,7 @@ class Timeline:
         self._loops: list[Loop] = []
         self._loop_by_total: dict[int, Loop] = {}
         self._moment = 0
-        self._is_erased = False
-
-    def add_erasure(self) -> None:
-        self._is_erased = True
+        self.is_erased = False
 
     def add_bar(self, bar: Bar) -> None:
         if bar.is_nested or not _TRAINING_LABEL.fullmatch(bar.label):
@@ -83,52 +79,44 @@ class Timeline:
         if loop is None or bar.done < loop.counts[-1]:
             loop = self._loop_by_total[bar.total] = Loop(bar.total)
             self._loops.append(loop)
-        elif self._is_erased:
+        elif self.is_erased:
             loop.writes.append(bar.done)
         self._moment += 1
-        self._is_erased = False
+        self.is_erased = False
         loop.moments.append(self._moment)
         loop.counts.append(bar.done)
         loop.elapsed_s = bar.elapsed_s
 
-    def add_dict(self, line: int, text: str, values: dict[str, float]) -> None:
-        kind: Literal["train", "eval", "closing"] = "train"
-        if "train_runtime" in text:
-            kind = "closing"
-        elif "eval_" in text and not _TRAINING_KEY.search(text):
-            kind = "eval"
+    def add_dict(self, line: int, text: str, values: dict[str, float]) -> Printed:
+        is_evaluation = "eval_" in text and not _TRAINING_KEY.search(text)
+        kind: Kind = "closing" if "train_runtime" in text else "eval" if is_evaluation else "train"
         self._moment += 1
-        self._printed.append(Printed(line, self._moment, kind, values, self._is_erased))
+        self._printed.append(Printed(line, self._moment, kind, values, self.is_erased))
+        return self._printed[-1]
 
-    def split(self) -> "Timeline":
-        """Hand the bars that started after the last dict to the next run in the file."""
-        later = Timeline()
-        last = self._printed[-1].moment if self._printed else 0
-        later._loops = [loop for loop in self._loops if loop.moments[0] > last]
-        later._loop_by_total = {loop.total: loop for loop in later._loops}
-        later._moment, later._is_erased = self._moment, self._is_erased
-        return later
-
-    def attempts(self) -> list[Attempt]:
-        """A new training bar, an epoch that goes backwards, or training after the closing dict starts an attempt."""
-        loops = self._outermost_loops()[::-1]
+    def attempts(self, dicts: list[Printed]) -> list[Attempt]:
+        """Of one run's dicts. A new training bar, an epoch that goes back, or a closing dict ends an attempt."""
+        earlier = max((printed.moment for printed in self._printed if printed.moment < dicts[0].moment), default=0)
+        loops = [loop for loop in self._outermost_loops()[::-1] if loop.moments[0] > earlier]
         attempts: list[Attempt] = []
         started: list[Loop] = []
         is_closed, epoch = False, 0.0
-        for printed in _without_echoes(self._printed):
+        for printed in _without_echoes(dicts):
             while loops and loops[-1].moments[0] < printed.moment:
                 started.append(loops.pop())
             current = attempts[-1].loop if attempts and not is_closed else None
             loop = _training_loop(started, current, printed)
             started = [] if loop is not current or printed.kind == "train" else started[-8:]
-            went_back = printed.epoch is not None and printed.epoch < epoch
-            if not attempts or loop is not current or (printed.kind == "train" and (is_closed or went_back)):
-                attempts.append(Attempt(loop))
+            if (
+                not attempts
+                or loop is not current
+                or (printed.kind == "train" and (is_closed or printed.epoch < epoch))
+            ):
+                attempts.append(Attempt(loop, []))
                 is_closed, epoch = False, 0.0
             attempts[-1].printed.append(printed)
             is_closed = is_closed or printed.kind == "closing"
-            if printed.kind == "train":
-                epoch = printed.epoch or epoch
+            epoch = printed.epoch if printed.kind == "train" and printed.epoch > 0 else epoch
         return attempts
 
     def _outermost_loops(self) -> list[Loop]:

@@ -41,7 +41,9 @@ _NUMBERS_START = re.compile(r"\s*\[[\s\[]*-?\d[\d.e+-]*\s*,")
 _OBJECT_LINE = re.compile(r'^[ \t]*\{\s*"', re.MULTILINE)
 _COLUMNS_START = re.compile(r'\s*\{\s*"[^"\n]{1,300}"\s*:\s*(?:\[|\{\s*"\d+"\s*:)')
 _YAML_FRACTION = re.compile(r"[:-] +-?\d+\.\d")
-_PROGRESS_BAR = re.compile(r"%\|[^|\n]*\| *\d[^\s|]*/[^\s|]+ \[")
+_PRINTED = re.compile(
+    r"%\|[^|\n]*\| *\d[^\s|]*/[^\s|]+ \[|(?i:(?:step|epoch|iter)[ :=\[]++\d.{0,80}?(?:loss|reward)[ :=]++-?\d)"
+)
 _NUMBERED_COLUMNS = re.compile(r",0(?:,\d+)*\r?\n")
 _NAMES_AND_NUMBERS = re.compile(r"(?:,0\s+|(?=(?s:.)*\.\d))(?:[^\W\d][^,\n]*+,-?\d[\d.e+-]*+(?:\s++|\Z))++")
 _SEED_ROW = re.compile(r"^seed,\d", re.MULTILINE | re.IGNORECASE)
@@ -106,8 +108,9 @@ def _open(source: Source) -> TableFile | None:
     except (TooDeepError, RecursionError):
         source.obstacle = f"it is {TOO_DEEP}"
         return None
-    # The bars of a progress bar part no cells.
-    return None if file and file.delimiter == "|" and _PROGRESS_BAR.search(source.head_text) else file
+    # The bars of a progress bar part no cells, and a log that ends in a table is more than that table.
+    may_be_printed = file and file.delimiter in ("|", "\t") and not source.name.endswith((".csv", ".tsv"))
+    return None if may_be_printed and _PRINTED.search(source.head_text) else file
 
 
 def _open_yaml_or_toml(source: Source) -> TableFile | None:

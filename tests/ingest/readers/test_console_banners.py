@@ -48,7 +48,8 @@ def test_arms_in_the_inner_loop(tmp_path):
 
 def test_other_banners_name_no_arm(tmp_path):
     text = "".join(f"== job {job} ==\nSeed 1\n== warmup ==\n== main ==\nEpoch 1 loss: 0.5\n" for job in (71, 72))
-    assert runs(land(tmp_path, text, "train.log")) == [(None, 1)]
+    landed = land(tmp_path, text, "train.log")
+    assert ([log["arm"] for log in landed.logs], landed.config()) == ([None], {"seed": "1"})
 
 
 @pytest.mark.parametrize(
