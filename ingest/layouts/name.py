@@ -16,7 +16,7 @@ from warehouse.ingest.spellings import REPEAT, SEED
 SLASH_IN_NAME = "\N{DIVISION SLASH}"
 _MONTH_NAMES = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 DATE = rf"20[0-9]{{2}}[-_.]?(?:[01][0-9]|{_MONTH_NAMES})[-_.]?[0-3][0-9]"
-_WITHOUT_YEAR = r"[01][0-9][0-3][0-9][-_][0-2][0-9][0-5][0-9][0-5][0-9]"
+_WITHOUT_YEAR = r"[01][0-9][0-3][0-9][-_][0-2][0-9][0-5][0-9](?:[0-5][0-9]|(?<=0.{8}))"
 _CLOCK = r"[0-2][0-9][-_:.]?[0-5][0-9](?:[-_:.]?[0-5][0-9])?(?:\.[0-9]{3,9}|__[0-9]{3})?Z?"
 _FIELDS = re.compile(
     r"(?<![A-Za-z0-9.])(?<![0-9]e-)"

@@ -26,6 +26,7 @@ from warehouse.ingest.parsing.numbers import is_missing, whole_number
 from warehouse.ingest.spellings import REPEAT, SEED
 
 NAMING_ROLES = ("project", "arm", "algorithm", "model", "run", "seed")
+_LOGS = ("jsonl", "wandb_export")
 _WORDED_SEED = re.compile(rf"(-?[0-9]{{1,18}})|{SEED.pattern}|{REPEAT.pattern}", SEED.flags)
 # Unix seconds lie between these; above, a clock counts in smaller units, and below, from the start of the run.
 _EARLIEST, _LATEST = 1e8, 1e11
@@ -56,6 +57,7 @@ class Runs:
         self.prefixes = [*map(self._task, fields["task"]), *map(table.labels, fields["metric"])]
         self._has_runs_in_columns = "columns" in layout
         self.steps = read_steps(table, fields["step"])
+        self._spread_names()
         self.is_kept = self.steps.is_readable & self._rows_of_runs()
         self.is_by_position = POSITION in layout.get("step", []) and not fields["step"]
         self.holds_repeats = bool(fields["repeat"] or fields["question"] or POSITION in layout.get("repeat", []))
@@ -132,7 +134,7 @@ class Runs:
                         self.share_a_key |= {field, other}
         for name in self._without_role():
             table.report_if_nearly_numbers(name)
-        self._check(is_log=any(log.is_append_order for log in logs.values()))
+        self._check(is_log=any(log.kind in _LOGS for log in logs.values()))
         self._require_points(logs)
         table.pass_on_problems(facts)
 
@@ -142,7 +144,7 @@ class Runs:
         runs = sorted((kept[rows] for _, rows in grouping.places_by_group(self.groups[kept])), key=lambda rows: rows[0])
         logs = {}
         for rows in runs:
-            log = Log(kind, is_append_order=kind in ("jsonl", "wandb_export"), is_table_row=len(runs) > 1)
+            log = Log(kind, is_append_order=kind in _LOGS or self._starts_again(rows), is_table_row=len(runs) > 1)
             log.holds_repeats = self.holds_repeats
             self._describe(log, int(rows[0]))
             if planned := self._planned_steps(rows):
@@ -151,6 +153,14 @@ class Runs:
             log.status = "failed" if self.is_failed[rows[-1]] else log.status
             logs[int(self.groups[rows[0]])] = facts.add_log(log)
         return logs
+
+    def _starts_again(self, rows: Ints) -> bool:
+        """Whether a run's rows go back now and then to a step that they had passed, as after a restart."""
+        steps = self.steps.values[rows]
+        falls = np.flatnonzero(np.diff(steps := steps[steps != NO_STEP]) < 0)
+        if self.prefixes or self.holds_repeats or not 0 < len(falls) <= len(steps) / 8:
+            return False
+        return bool(steps[falls[0] + 1] in steps[: falls[0]])
 
     def _metric_name(self, field: str, key: str, prefixes: list[str]) -> str:
         """In a long table, the name of the field of values says nothing."""
@@ -200,13 +210,29 @@ class Runs:
             self.fields["config"] = [name for name in self.fields["config"] if config_key(name) in steady]
             self.config = steady
 
+    def _spread_names(self) -> None:
+        """A log of several runs may name each in a line of its own, which has no step."""
+        has_step = self.steps.values != NO_STEP
+        if self.table.frame.delimiter is None and self.table.parents is None and self.names and has_step.any():
+            marks = np.flatnonzero(np.max([each.codes for each in self.names.values()], axis=0) >= 0)
+            if len(marks) and not has_step[marks].any():
+                # Such a line heads its run's steps, or ends them if steps come before the first one.
+                rows, are_heads = np.arange(len(has_step)), marks[0] < has_step.argmax()
+                nearest = np.searchsorted(marks, rows, "right") - 1 if are_heads else np.searchsorted(marks, rows)
+                source = np.where((nearest >= 0) & (nearest < len(marks)), marks[nearest % len(marks)], rows)
+                self._relabel(lambda each: np.where(each.codes < 0, each.codes[source], each.codes))
+
     def _grouped(self) -> Ints:
         """A log may state its names and its config once, so a file of one run needs them on no more than one row."""
         every = [*self.names.values(), *self.config.values()]
         if self.table.frame.delimiter is None and all(len(labels.texts) < 2 for labels in every):
-            self.names, self.config = _on_every_row(self.names), _on_every_row(self.config)
+            self._relabel(lambda each: np.zeros_like(each.codes) if each.texts else each.codes)
             every = []
         return self._combined(every)
+
+    def _relabel(self, codes_of: Callable[[Labels], Ints]) -> None:
+        for labels in (self.names, self.config):
+            labels.update({key: Labels(codes_of(each), each.texts) for key, each in labels.items()})
 
     def _combined(self, labels: Iterable[Labels]) -> Ints:
         return grouping.combined(np.zeros(len(self.table), np.int64), *(each.codes for each in labels))
@@ -344,10 +370,6 @@ def whole_seed(text: str) -> int | None:
 def _filled(labels: Labels, others: Labels) -> Labels:
     codes = np.where((labels.codes < 0) & (others.codes >= 0), others.codes + len(labels.texts), labels.codes)
     return labels if (codes == labels.codes).all() else Labels(codes, [*labels.texts, *others.texts])
-
-
-def _on_every_row(labels: dict[str, Labels]) -> dict[str, Labels]:
-    return {key: Labels(np.zeros_like(each.codes), each.texts) if each.texts else each for key, each in labels.items()}
 
 
 def _seed_text(texts: Iterable[str]) -> str | None:

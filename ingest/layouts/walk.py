@@ -133,7 +133,7 @@ class Walk:
                 holes = cursor.holes | {
                     name: hole_joined(name, cursor.holes.get(name), it) for name, it in given.items()
                 }
-                keys = () if set(first.holes) - {"seed", "step"} else cursor.keys
+                keys = () if set(first.holes) - {"seed", "step", "repeat"} else cursor.keys
                 is_spelled_out = isinstance(key, str) and not first.holes
                 found.append(Cursor(cursor.text, rest, holes, (*keys, str(key)) if is_spelled_out else keys))
         return found

@@ -13,7 +13,7 @@ from warehouse.ingest.words import seed_rows
 _NAMING = ("project", "arm", "algorithm", "model", "run", "seed", "trial", "metric", "value", "task", "task_if_varied")
 _WORD = re.compile(r"[a-z]+[0-9]*[a-z]?(?![a-z])|[a-z]+|[0-9]+")
 _CONFIG_PREFIX = re.compile(
-    r"(?:config|cfg|params?|hparams?|hyperparam\w*|args|_?meta)[./]|param_|cfg_|(?-i:env_(?=[A-Z]))", re.IGNORECASE
+    r"(?:(?:config|cfg|params?|hparams?|hyperparam\w*|args|_?meta)[./])+|param_|cfg_|(?-i:env_(?=[A-Z]))", re.IGNORECASE
 )
 
 

@@ -1,14 +1,27 @@
 {{ config(materialized='table') }}
 
-with runs as (
+with ends as (
+    select
+        *,
+        3 * count(*) over (partition by project, last_step) >= 2 * count(*) over (partition by project) as is_common
+    from {{ ref('runs') }}
+),
+
+runs as (
     select
         run_id, project, arm, status, last_step, planned_steps, diverged_at_step,
         status = 'failed' or diverged_at_step is not null as is_broken,
         status = 'running' and not is_broken as is_running,
         not is_broken and not is_running and (status = 'finished' or coalesce(last_step >= planned_steps, false))
             as is_finished,
-        case when is_broken then 3 when status = 'partial' then 2 when not is_running then 1 end as doubt
-    from {{ ref('runs') }}
+        -- Where most of a project ends at one step, and so does a seed of this arm, that is where the arm should end.
+        last_step < 0.9 * max(last_step) filter (where is_common) over (partition by project, arm) as is_short,
+        case
+            when is_broken then 3
+            when status = 'partial' or (is_short and not is_running and not is_finished) then 2
+            when not is_running then 1
+        end as doubt
+    from ends
 ),
 
 -- The witnesses are the runs that tell best where an arm ends. Runs under a time limit are all `partial`, so that

@@ -11,7 +11,7 @@ from helpers import write
 
 GRID = [(arm, seed) for arm in ("amber", "birch") for seed in (42, 43, 44)]
 VALUES = """
-    select regexp_extract(path, '([^/]+)/results/', 1) as study, project, arm, seed, metric, value
+    select regexp_extract(path, '([^/]+)/results/', 1) as study, project, arm, seed, metric, step, value
     from runs
     join (select run_id, min(path) as path from run_sources group by run_id) using (run_id)
     join metrics using (run_id)
@@ -179,8 +179,12 @@ STUDIES = {
         scores("acc") | {("cedar", None, "acc"): 0.125},
     ),
     "a_baseline_in_a_file_and_in_a_table": (
-        RUNS | {"base.json": {"acc": 0.125}, "z.csv": table("arm,seed,acc", [("untuned", "", 0.125)])},
-        scores("acc") | BASE,
+        RUNS | {"base.json": {"acc": 0.125, "f1": 0.375}, "z.csv": "arm,acc,f1\nuntuned,0.125,0.375\n"},
+        scores("acc") | BASE | {("base", None, "f1"): 0.375},
+    ),
+    "a_lone_run_that_ties_with_another": (
+        RUNS | {"cedar_seed42.json": accuracy("amber", 42)},
+        scores("acc") | {("cedar", 42, "acc"): score("amber", 42, "acc")},
     ),
     "a_baseline_with_no_adapter": (
         {
@@ -243,15 +247,82 @@ STUDIES = {
 }
 
 
+def curve(arm, seed, steps=range(10, 161, 10), lost_after=999, **more):
+    """The steps after `lost_after` are those that a resume threw away."""
+    return [more | {"step": step, "loss": score(arm, seed, step, step > lost_after)} for step in steps]
+
+
+def first_attempt(arm, seed, **more):
+    return curve(arm, seed, range(10, 121, 10), 50, **more) if seed == 43 else curve(arm, seed, **more)
+
+
+def resume(arm, seed, **more):
+    return curve(arm, seed, range(60, 161, 10), **more) if seed == 43 else []
+
+
+def as_csv(rows):
+    return table(",".join(rows[0]), [row.values() for row in rows])
+
+
+def in_two_folders(second, configs=({}, {})):
+    files = {}
+    for arm, seed in GRID:
+        for folder, rows, config in zip(
+            ("{}_s{}", second), (first_attempt(arm, seed), resume(arm, seed)), configs, strict=True
+        ):
+            own = {"log.jsonl": lines(rows)} | ({"config.json": config | {"seed": seed}} if config else {})
+            files |= {f"{folder.format(arm, seed)}/{name}": content for name, content in own.items() if rows}
+    return files
+
+
+# Each holds the whole curve of every run. Seed 43 was pre-empted in most.
+CURVES = {
+    "resumed_in_a_table": each_run("{arm}_s{seed}.csv", lambda *run: as_csv(first_attempt(*run) + resume(*run))),
+    "restarted_in_a_table": each_run("{arm}_s{seed}.csv", lambda *run: as_csv(curve(*run, lost_after=0) + curve(*run))),
+    "resumed_in_arrays": each_run(
+        "{arm}_s{seed}.json",
+        lambda *run: {key: [row[key] for row in first_attempt(*run) + resume(*run)] for key in ("step", "loss")},
+    ),
+    "an_id_for_each_job": each_run(
+        "{arm}_s{seed}.jsonl",
+        lambda *run: lines(
+            first_attempt(*run, launch="{}-{}-a".format(*run)) + resume(*run, launch="{}-{}-b".format(*run))
+        ),
+    ),
+    "resumed_under_a_longer_name": in_two_folders("{}_s{}_requeue"),
+    "resumed_on_other_hardware": in_two_folders("{}_s{}_resumed", ({"grad_accum": 2}, {"grad_accum": 4})),
+    "a_short_time_after_the_seed": {f"{a}_s{s}_0301_1{n}30.jsonl": lines(curve(a, s)) for n, (a, s) in enumerate(GRID)},
+    "a_line_heads_each_run": {
+        "all.jsonl": lines(row for a, s in GRID for row in [{"method": a, "seed": s}, *curve(a, s)])
+    },
+    "a_line_ends_each_run": {
+        "all.jsonl": lines(row for a, s in GRID for row in [*curve(a, s), {"method": a, "seed": s}])
+    },
+    "a_table_of_runs_and_one_of_steps": {
+        "metrics.csv": as_csv([row for n, run in enumerate(GRID) for row in curve(*run, run_id=f"r{n:03}")]),
+        "runs.csv": table("run_id,method,seed", [(f"r{n:03}", *run) for n, run in enumerate(GRID)]),
+    },
+}
+STUDIES |= {
+    study: (files, {(*run, "loss", row["step"]): row["loss"] for run in GRID for row in curve(*run)})
+    for study, files in CURVES.items()
+}
+TWO_DEAD = each_run(
+    "{arm}_s{seed}.csv",
+    lambda arm, seed: as_csv(curve(arm, seed)[: 99 if arm == "birch" or seed == 44 else 3 * seed - 120]),
+)
+
+
 def values(store):
     rows = store.sql(VALUES).to_pylist()
-    return {(row["study"], row["project"], row["arm"], row["seed"], row["metric"]): row["value"] for row in rows}
+    keys = (tuple(row.values())[: -1 if row["step"] else -2] for row in rows)
+    return dict(zip(keys, (row["value"] for row in rows), strict=True))
 
 
 @pytest.fixture(scope="module")
 def store(built_store):
     def fill(logs, _):
-        for number, (study, (files, _)) in enumerate(STUDIES.items()):
+        for number, (study, (files, _)) in enumerate((STUDIES | {"two_dead": (TWO_DEAD, {})}).items()):
             home = logs / f"home_{chr(97 + number // 26)}{chr(97 + number % 26)}" / "x" / "y" / study / "results"
             for name, content in files.items():
                 write(home / name, content if isinstance(content, str) else json.dumps(content, indent=1))
@@ -268,6 +339,11 @@ def proposed(store):
 def test_values(proposed, study):
     wanted = {(study, *key): value for key, value in STUDIES[study][1].items()}
     assert {key[1:]: value for key, value in proposed.items() if key[0] == study} == pytest.approx(wanted)
+
+
+def test_seeds_that_end_long_before_the_rest_of_their_project_are_lost(store):
+    rows = store.sql("select arm, seed from run_fates join runs using (run_id) where project = 'two_dead' and is_lost")
+    assert sorted(tuple(row.values()) for row in rows.to_pylist()) == [("amber", 42), ("amber", 43)]
 
 
 def test_saving_the_layouts_changes_nothing(store, proposed, tmp_path):

@@ -9,6 +9,7 @@ from warehouse.ingest.layouts.naming.logs import clashing
 from warehouse.ingest.layouts.naming.node import Node
 from warehouse.ingest.layouts.naming.place import Place
 from warehouse.ingest.layouts.naming.stated import weigh_stated_arms
+from warehouse.ingest.layouts.template import SEPARATORS
 
 _LEVELS_COMPARED, _LONGEST_NAME = 3, 60
 
@@ -33,6 +34,7 @@ def propose_levels(places: list[Place]) -> None:
             _weigh_two_levels(twins)
     _join_nested(places)
     _join_further_scores(places)
+    _join_resumes(places)
     _take_projects(places)
 
 
@@ -259,6 +261,20 @@ def _join_further_scores(places: list[Place]) -> None:
         if len(runs(inner)) > 1 and runs(inner) <= runs(outer) and (is_task or is_new):
             for place in (place for place in places if place.upper is upper):
                 (place.tasks if is_task else place.passed).append(upper)
+
+
+def _join_resumes(places: list[Place]) -> None:
+    """`ppo_s1_again` is the run `ppo_s1` if it takes up where that broke off, and ends where other runs end."""
+    curves = [place for place in places if place.seed and place.arms and place.log.last_step]
+    for same in grouped(curves, lambda place: (place.upper, *place.log.keys)).values():
+        start = min(place.log.first_step or 0 for place in same)
+        early = grouped((place for place in same if place.log.first_step == start), lambda place: place.seed_value)
+        end = max((place.log.last_step or 0 for each in early.values() for place in each), default=0)
+        for late in (place for place in same if place.log.first_step != start and (place.log.last_step or 0) <= end):
+            begun = [place for place in early[late.seed_value] if late.arm.startswith(place.arm)]
+            first = max(begun, key=lambda place: len(place.arm), default=None)
+            if first and (first.log.last_step or 0) < (late.log.last_step or 0):
+                late.arms[-1].name.mark_word(late.arm.removeprefix(first.arm).strip(SEPARATORS))
 
 
 def _take_projects(places: list[Place]) -> None:

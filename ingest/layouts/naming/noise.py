@@ -82,6 +82,12 @@ def _mark_numbers_of_jobs(siblings: list[Node]) -> None:
         n_runs = len({(node.settings, *node.stated_seeds) for node in nodes})
         if n_runs == len(nodes) > len({node.settings for node in nodes}) > 1:
             _mark({node: counts[node] for node in nodes})
+    # Made-up names, such as `misty-pond-1`, differ, while their configs fall into groups of several seeds.
+    jobs = [node for node in counts if not node.name.spans]
+    seeds = [set().union(*(n.stated_seeds for n in same)) for same in grouped(jobs, lambda n: n.settings).values()]
+    do_differ = 4 * len({_stem(node, counts[node]) for node in jobs}) > 3 * len(jobs)
+    if do_differ and len(seeds) > 1 and min(map(len, seeds)) > 1:
+        _mark({node: [Span(0, len(node.name.text), "id")] for node in jobs})
 
 
 def _judge(nodes: list[Node], are_several_kinds: bool) -> None:

@@ -86,7 +86,7 @@ def _mark_stated_tasks(siblings: list[Node]) -> None:
     for node in (node for node in siblings if node.is_file and node.logs[0].first_step is None):
         log = node.logs[0]
         tasks = {key.partition("/")[0] for key in log.keys} if "task" in log.layout else set()
-        if len(tasks) == 1:
+        if len(tasks) == 1 and (node.seed or not log.is_table_row) and not words.means(min(tasks), "arm_name"):
             node.name.mark_word(tasks.pop())
 
 

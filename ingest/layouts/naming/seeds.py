@@ -181,7 +181,9 @@ def _is_too_high(node: Node, basis: Basis, varies_nearby: bool) -> bool:
 
 def _slot_key(node: Node, number: Number) -> tuple[str, str, str]:
     text, parent = node.name.text, node.parent
-    return parent.shape if parent else "", without_ids(text[: number.start]), without_ids(text[number.end :])
+    after = without_ids(text[number.end :])
+    after = re.sub(r"[a-z]*\d[a-z\d]*", "#", after) if number.says == "letter" else after
+    return parent.shape if parent else "", without_ids(text[: number.start]), after
 
 
 def _neighbourhood(node: Node, number: Number) -> tuple[str, int, str, bool]:

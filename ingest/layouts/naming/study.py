@@ -100,9 +100,14 @@ class _Study:
             for top, arm, seed in self._holders.get(value, ())
             if (is_any_seed or each.seed == seed) and (top in each.place.chain or any(f in top.chain for f in folders))
         )
-        # One short number may be shared by chance.
-        least = 1 if each.seed is None or len(min(values, default="")) > len("0.25") else 2
-        return {arm for (arm, _), n_shared in holders.items() if n_shared >= max(least, len(values) / 2)}
+        # One number may be shared by chance. It counts against a table's row, or against a file that names no seed.
+        is_suspect = each.seed is None or (not each.place.seed and len(min(values, default="")) > len("0.25"))
+        seeded = {arm for _, arm in self.arms}
+        return {
+            arm
+            for (arm, _), n_shared in holders.items()
+            if n_shared >= max(1 if is_suspect and (each.log.is_table_row or arm in seeded) else 2, len(values) / 2)
+        }
 
 
 def set_aside(logs: list[Named]) -> None:

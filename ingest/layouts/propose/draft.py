@@ -113,6 +113,12 @@ class Draft:
         n_seeds = grouping.n_distinct_within(parts, seeds)[np.unique(parts[is_parted])]
         return bool(len(n_seeds) and (n_seeds > 1).mean() >= MOSTLY)
 
+    def is_of_one_job(self, name: str) -> bool:
+        """Whether each of its values comes in just one file, though the files are of several seeds."""
+        is_given = self.codes(name) >= 0
+        values, files = grouping.numbered(self.codes(name)[is_given]), self.files[is_given]
+        return self.is_one_run and bool(self.path_seeds.any()) and grouping.is_constant_within(values, files)
+
     def varies_in_a_file(self, name: str) -> bool:
         return not self.is_steady(name, self.files)
 

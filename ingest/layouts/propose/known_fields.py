@@ -14,7 +14,7 @@ from warehouse.ingest.layouts.propose.draft import POINT_ROLES, Draft
 from warehouse.ingest.layouts.propose.evidence import Doubt
 from warehouse.ingest.layouts.propose.examples import sample_fields
 from warehouse.ingest.layouts.steps import holds_steps, is_whole
-from warehouse.ingest.words import is_held_out, is_timer
+from warehouse.ingest.words import is_timer
 
 _MOST_RUNS = 10_000
 
@@ -174,7 +174,7 @@ def _holds_splits(draft: Draft, name: str) -> bool:
     if 2 * sum(words.only(text, "task_name") for text in draft.texts(name)) < len(draft.texts(name)):
         return False
     scores = (draft.codes(name)[draft.table.numbers(score).rows] for score in filter(words.is_score, draft.measures))
-    is_shared = any(map(is_held_out, draft.texts(name))) and any(len(np.unique(codes)) > 1 for codes in scores)
+    is_shared = words.share(draft.texts(name), "held_out") > 0 and any(len(np.unique(codes)) > 1 for codes in scores)
     return is_shared or (plain(name) == "mode" and words.share(draft.texts(name), "task_name") == 1)
 
 
@@ -196,7 +196,8 @@ def _take_arm(draft: Draft, found: dict[str, str | None]) -> None:
     steady = [name for name in (arm, algorithm) if name and name not in varied and not draft.in_path("arm")]
     runs = [name for name in varied[::-1] if draft.varies_in_a_file(name)]
     if draft.is_one_run and run in runs and not any(words.means(text, "arm_name") for text in draft.texts(run)):
-        draft.take("task", str(run))  # It names the parts of that run.
+        # It names the parts of that run, or else its attempts.
+        draft.take("ignore" if draft.is_of_one_job(str(run)) else "task", str(run))
         return
     if arms or (steady and not (runs and draft.holds_seeds(runs[0]))):
         draft.offer("arm", (arms or steady)[0])

@@ -94,7 +94,8 @@ def _part_rows(draft: Draft, labels: list[str], measured: list[Ints], by_file: b
             draft.layout["ignore"] = [*draft.layout.get("ignore", []), *draft.layout.get("step", [])]
             draft.layout["step"] = [POSITION]
             return
-        draft.take(_role_of(draft, name, by_file), name)
+        is_attempt = by_file and draft.fields("step") and draft.is_of_one_job(name)
+        draft.take("ignore" if is_attempt else _role_of(draft, name, by_file), name)
         if name in draft.fields("metric"):
             draft.offer("value", next(iter(draft.measures), None))
 
@@ -179,7 +180,8 @@ def _role_of(draft: Draft, name: str, by_file: bool) -> str:
         return "question"
     if is_item(name) and len(texts) > MOST_SEEDS:
         return "repeat"
-    if words.means(name, "task_if_varied") or words.share(texts, "task_name", "stage") > 0.5:
+    is_condition = by_file and words.means(name, "condition") and (is_one_run or not draft.is_open("arm", "run"))
+    if is_condition or words.means(name, "task_if_varied") or words.share(texts, "task_name", "stage") > 0.5:
         return "task"
     is_long_form = [words.means(name, "value") for name in draft.measures] == [True] and draft.is_open("metric")
     if is_long_form and not has_arm_names and any(map(words.is_score, texts)):
@@ -192,10 +194,15 @@ def _role_of(draft: Draft, name: str, by_file: bool) -> str:
 
 def _number_rows(draft: Draft, rows: Ints) -> None:
     """Rows that nothing tells apart are steps, or the seeds of arms that have none."""
-    n_rows = np.median(np.unique(draft.groups(POINT_ROLES)[rows], return_counts=True)[1])
+    points = draft.groups(POINT_ROLES)[rows]
+    counts = np.unique(points, return_counts=True)[1]
+    n_rows = np.median(counts)
+    # Several whole curves, one below the other. Micro-batches lie together, and a restart seldom gets as far.
+    is_stacked = counts.min() == counts.max() > 2 and np.diff(points).all()
+    is_stacked = is_stacked and draft.is_open("run") and not draft.is_open("step")
     has_arms = any(map(draft.varies_in_a_file, draft.fields("arm", "config")))
     has_seed = draft.family.has_seed_in_path or not draft.is_open("seed")
-    if has_arms and not has_seed and 1 < n_rows <= MOST_SEEDS:
+    if (has_arms or is_stacked) and not has_seed and 1 < n_rows <= MOST_SEEDS:
         draft.layout["seed"] = [POSITION]
         other = "step" if draft.is_open("step") else "repeat"
         runner_up = {"seed": [], other: [POSITION]}

@@ -40,8 +40,9 @@ def share_an_axis(arrays: list[list[Any]]) -> bool:
 
 
 def counts_up(items: list[Any]) -> bool:
+    """A resume may set it back now and then."""
     are_whole = all(type(item) in (int, float) and item % 1 == 0 for item in items)
-    return are_whole and all(a <= b for a, b in pairwise(items))
+    return are_whole and sum(a > b for a, b in pairwise(items)) <= len(items) // 10
 
 
 def shape_of(value: Any) -> frozenset[str]:

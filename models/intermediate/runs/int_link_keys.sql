@@ -28,6 +28,9 @@ key_lists as (
     select log_id, 'inventory folder', true, [last_folder || '/' || run_name] from names
     where log_kind = 'inventory' and stated_parts = []
     union all
+    select log_id, 'inventory folder', false, [last_folder || '/' || run_name] from names
+    where is_table_row and log_kind != 'inventory' and seed is null
+    union all
     select log_id, 'inventory folder', true, {{ tails('stated_parts') }}[least(2, len(stated_parts)):] from names
     where log_kind = 'inventory'
     union all

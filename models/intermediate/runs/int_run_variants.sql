@@ -2,7 +2,18 @@
 
 -- Logs of equal project, arm and seed are a `group`. A group is one run, unless two of its logs began training with
 -- different hyperparameters: `grpo_seed1` at two learning rates is two runs. Each such run is a `variant`.
-with segments as (select * from {{ ref('int_segments') }} where segment = 0),
+with segments as (
+    select
+        links.log_id,
+        -- A config file starts where the logs of its folder do.
+        coalesce(own.first_training_step, min(own.first_training_step) over same_unit) as first_training_step,
+        if(own.first_training_step is null, bool_or(own.starts_at_beginning) over same_unit, own.starts_at_beginning)
+            as starts_at_beginning
+    from {{ ref('int_segments') }} as own
+    inner join {{ ref('int_log_links') }} as links on own.log_id = links.log_id
+    where own.segment = 0
+    window same_unit as (partition by links.group_id, links.unit)
+),
 
 config as (select * from {{ ref('int_config') }} where is_setting or id_text is not null),
 
