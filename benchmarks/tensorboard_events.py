@@ -18,15 +18,18 @@ from unittest import mock
 
 import google_crc32c
 import numpy as np
-import pyarrow.parquet as pq
+import pyarrow as pa
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.tensorflow_stub import pywrap_tensorflow
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from warehouse.ingest.files.walk import walk
-from warehouse.ingest.jobs.job import Job, Landing
+from warehouse.ingest.jobs.commit import Committer
+from warehouse.ingest.jobs.job import Job
 from warehouse.ingest.jobs.land import land
+from warehouse.ingest.lake.manifest import Manifest
+from warehouse.ingest.lake.reading import Reading
 
 TARGET = 5
 REPEATS = 3
@@ -63,19 +66,22 @@ def read_with_tensorboard(path: Path) -> dict[str, list[tuple[int, float, float]
     return curves
 
 
-def read_with_warehouse(path: Path) -> Landing:
+def read_with_warehouse(path: Path) -> Reading:
     (entry,) = walk([str(path)]).entries
-    return land(Job(entry, Path(tempfile.mkdtemp(dir=path.parent)), 1, entry.stamp))
+    lake = Path(tempfile.mkdtemp(dir=path.parent))
+    committer = Committer(Manifest(lake))
+    committer.add(landing := land(Job(entry, lake, 1, entry.stamp)))
+    committer.commit()
+    return Reading(lake, landing.load)
 
 
 def check_agreement(path: Path) -> None:
     with with_fast_checksums():
         curves = read_with_tensorboard(path)
-    landing = read_with_warehouse(path)
-    (file,) = path.parent.rglob(Path(landing.load["files"][0]["path"]).name)
-    points = pq.read_table(file)
+    landed = read_with_warehouse(path)
+    points = pa.concat_tables(landed.batches("points"))
     numbers, values = points["series_number"].to_numpy(), points["value"].to_numpy()
-    series = {row["key"]: row["series_number"] for row in landing.tables["series"].to_pylist()}
+    series = {row["key"]: row["series_number"] for row in landed.rows("series", "key", "series_number")}
     for tag, curve in curves.items():
         assert values[numbers == series[tag]].tolist() == [value for _, _, value in curve], tag
 

@@ -22,7 +22,7 @@ def add_array(builder: FrameBuilder, name: str, rows: Ints, array: pa.Array) -> 
         builder.add_texts(name, rows[:0], [])
     elif is_numeric(kind) and not builder.is_label(name):
         rows, values = _present(rows, array)
-        builder.add_numbers(name, rows, values.astype(np.float64, copy=False))
+        builder.add_numbers(name, rows, values.astype(np.float64))  # A copy, so that Arrow can reuse its memory.
     elif is_numeric(kind) or pa.types.is_string(kind) or pa.types.is_large_string(kind):
         add_array(builder, name, rows, array.dictionary_encode())
     elif pa.types.is_dictionary(kind):
