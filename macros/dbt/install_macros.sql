@@ -1,6 +1,5 @@
 {#
-Leaves the formulas in the database, so that the shell and BI tools give the same numbers as the CLI. They use `case`
-and never the function `if`, which DuckDB 1.5 cannot find in a macro that 2.0 saved.
+Leaves the formulas in the database, so that the shell and BI tools give the same numbers as the CLI.
 
 The file format of DuckDB 1.4 drops the word `materialized` from a macro. A CTE that is read twice is then worked out
 once, unless it only filters or adds columns to another: that is planned and run again for each reader.

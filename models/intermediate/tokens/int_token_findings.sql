@@ -2,7 +2,7 @@
 
 with token_steps as (select * from {{ ref('int_token_steps') }}),
 
-figures as (select * from {{ ref('int_logprob_steps') }}),
+figures as (select * from {{ ref('logprob_steps') }}),
 
 problems as (
     select
@@ -67,7 +67,8 @@ gathered as (
 )
 
 select
-    run_id,
+    'incomplete_tokens' as code,
+    [run_id] as run_ids,
     path as file,
     case
         when step_list is null then 'it has '

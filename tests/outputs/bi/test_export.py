@@ -9,7 +9,7 @@ import warehouse
 from handmade import cli, publish
 from helpers import write
 
-MARTS = {"runs", "run_metrics", "run_config", "run_aliases", "metrics"}
+MARTS = {"runs", "run_metrics", "run_config", "run_aliases", "metrics", "metric_roles"}
 
 
 @pytest.fixture
