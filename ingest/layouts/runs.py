@@ -212,8 +212,15 @@ class Runs:
 
     def _spread_names(self) -> None:
         """A log of several runs may name each in a line of its own, which has no step."""
-        has_step = self.steps.values != NO_STEP
-        if self.table.frame.delimiter is None and self.table.parents is None and self.names and has_step.any():
+        has_step, arms, seeds = self.steps.values != NO_STEP, self.names.get("arm"), self.names.get("seed")
+        if self.table.frame.delimiter and arms and seeds and self.table.parents is None:
+            # A spreadsheet saves a merged cell on its first row only.
+            source = np.maximum.accumulate(np.where(arms.codes >= 0, np.arange(len(has_step)), 0))
+            points = grouping.combined(source, seeds.codes)
+            is_once_each = np.count_nonzero(arms.codes >= 0) == len(arms.texts) > 1
+            if is_once_each and seeds.codes.min() >= 0 and grouping.count(points) == len(points):
+                self.names["arm"] = Labels(arms.codes[source], arms.texts)
+        elif self.table.frame.delimiter is None and self.table.parents is None and self.names and has_step.any():
             marks = np.flatnonzero(np.max([each.codes for each in self.names.values()], axis=0) >= 0)
             if len(marks) and not has_step[marks].any():
                 # Such a line heads its run's steps, or ends them if steps come before the first one.

@@ -131,7 +131,7 @@ def template(text: str, place: Place) -> Template:
 def joined(first: str | None, second: str) -> str:
     if not first or first == second:
         return second
-    return first + second if second[:1] in SEPARATORS else f"{first}/{second}"
+    return first + second if second[:1] in f"{SEPARATORS}/" else f"{first}/{second}"
 
 
 def hole_joined(role: str, first: str | None, second: str) -> str:

@@ -93,6 +93,12 @@ def is_setting(name: str) -> bool:
     return "/" not in name and means(name, "setting") and not means(name, "outcome")
 
 
+def gives_a_setting(name: str) -> bool:
+    """`lr0.1` or `r8`, and not `stage2`."""
+    found = re.fullmatch(r"(\D+?)[-_=]?\d[\d.e-]*", name)
+    return bool(found and (is_setting(found[1]) or found[1] in ("r", "rank")))
+
+
 @lru_cache(maxsize=4096)
 def is_score(name: str) -> bool:
     return means(name, "score") and not is_setting(name)

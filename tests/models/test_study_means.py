@@ -195,6 +195,45 @@ STUDIES = {
         },
         scores("acc") | BASE,
     ),
+    "short_scores_beside_a_config": (
+        each_run(
+            "{arm}_seed{seed}.json",
+            lambda _, seed: {"config": {"lr": 0.1, "epochs": 3}, "metrics": {"maze": seed / 100}},
+        ),
+        {(arm, seed, "maze"): seed / 100 for arm, seed in GRID},
+    ),
+    "a_baseline_with_unknown_metrics": (
+        each_run("{arm}_seed{seed}.json", lambda *run: {"maze": score(*run, "maze")}) | {"base.json": {"maze": 0.1234}},
+        scores("maze") | {("base", None, "maze"): 0.1234},
+    ),
+    "sizes_of_data": (
+        {
+            "all.csv": table(
+                "arm,seed,train_size,steps,acc", [(*run, n, n // 4, score(*run, n)) for run in GRID for n in (40, 400)]
+            )
+        },
+        {
+            (f"{arm}[steps={n // 4},train_size={n}]", seed, "acc"): score(arm, seed, n)
+            for arm, seed in GRID
+            for n in (40, 400)
+        },
+    ),
+    "sources_and_targets": (
+        {
+            "all.csv": table(
+                "source,target,seed,f1", [(a, t, s, score(a, s, f"{t}/f1")) for a, s in GRID for t in ("law", "art")]
+            )
+        },
+        scores("law/f1", "art/f1"),
+    ),
+    "a_seed_that_was_run_again": (
+        {name.replace("h_seed43", "h_seed43_rerun"): it for name, it in RUNS.items()},
+        scores("acc"),
+    ),
+    "merged_cells": (
+        {"all.csv": table("arm,seed,acc", [(arm * (seed == 42), seed, score(arm, seed, "acc")) for arm, seed in GRID])},
+        scores("acc"),
+    ),
     "a_sweep_within_each_run": (
         each_run(
             "{arm}/seed{seed}.json",

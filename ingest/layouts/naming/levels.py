@@ -35,6 +35,7 @@ def propose_levels(places: list[Place]) -> None:
     _join_nested(places)
     _join_further_scores(places)
     _join_resumes(places)
+    _join_reruns(places)
     _take_projects(places)
 
 
@@ -67,7 +68,7 @@ def _take_arms_below_seeds(places: list[Place]) -> None:
                     place.arms = [node]
                 elif "=" in rest and rest in rivals and node.settings and rest not in alike_in_config:
                     place.own, place.passed = node, [node]  # Its config says the same, and more briefly.
-                elif rest in rivals and _is_setting(rest):
+                elif rest in rivals and words.gives_a_setting(rest):
                     place.arms = [*place.arms, node]
 
 
@@ -85,12 +86,6 @@ def _take_unseeded_siblings(places: list[Place]) -> None:
         tops = (node for node in place.chain[:-1] if node.is_name and tail(place, node))
         if top := next((node for node in tops if (node.parent, tail(place, node)) in tails), None):
             place.arms, place.own = [top], top
-
-
-def _is_setting(name: str) -> bool:
-    """`lr0.1` or `r8`, and not `stage2`."""
-    found = re.fullmatch(r"(\D+?)[-_=]?\d[\d.e-]*", name)
-    return bool(found and (words.is_setting(found[1]) or found[1] in ("r", "rank")))
 
 
 def _names_below_seeds(places: list[Place]) -> dict[Place, Node]:
@@ -275,6 +270,18 @@ def _join_resumes(places: list[Place]) -> None:
             first = max(begun, key=lambda place: len(place.arm), default=None)
             if first and (first.log.last_step or 0) < (late.log.last_step or 0):
                 late.arms[-1].name.mark_word(late.arm.removeprefix(first.arm).strip(SEPARATORS))
+
+
+def _join_reruns(places: list[Place]) -> None:
+    """`ppo_s2_rerun` is seed 2 of `ppo` if that has other seeds and lacks this one."""
+    seeded = [place for place in places if place.seed and place.arms and place.log.keys]
+    if again := [place for place in seeded if words.means(place.arm, "again")]:
+        arms = grouped(seeded, lambda place: (place.upper, place.arm))
+        for place in again:
+            arm, word = re.split(r"[-_](?=[^-_]*$)", f"_{place.arm}")
+            seeds = {each.seed_value for each in arms[place.upper, arm[1:]]}
+            if words.means(word, "again") and seeds and place.seed_value not in seeds:
+                place.arms[-1].name.mark_word(word)
 
 
 def _take_projects(places: list[Place]) -> None:

@@ -60,6 +60,7 @@ class Arrays:
     def _along_seeds(self) -> list[Route]:
         lead, length = self._known.seeds or ("", 0)
         keys = [key for key in self._as_long_as(length) if not words.means(key, "statistic", "curve")]
+        keys = [key for key in keys if not (key.endswith("s") and words.only(key[:-1], "size"))]  # such as `ranks`
         return [self._zipped(lead, self._take(keys), "seed")] if keys else []
 
     def _zipped(self, lead: str, keys: list[str], role: str) -> Route:

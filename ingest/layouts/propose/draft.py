@@ -144,6 +144,7 @@ class Draft:
     def may_label(self, name: str) -> bool:
         """Whether a field's cells may say what was run, and not how it went."""
         table, is_answer = self.table, plain(name) in (*sample_fields("response", "answer", "target", "score"), "text")
+        is_answer = is_answer and (self.is_examples or not words.means(name, "condition"))
         is_the_result = words.means(name, "value") and not any(map(words.is_score, table.names))
         is_remark = words.means(name, "remark") and words.share(self.texts(name)[:_CELLS_JUDGED], "stage") < 1
         if is_answer or is_the_result or table.holds_structures(name) or is_remark:

@@ -68,6 +68,9 @@ def _arm_levels(routes: list[Route], family: Family, document: Any) -> tuple[set
     is_in_keys = any("{arm}" in str(route.parts) for route in routes if route.parts != BASELINES)
     is_given = family.has_arm_in_path or look.states_arm(document) or is_in_keys
     by_words = {level for level in levels if _role_by_words(level) == "arm"}
+    by_words |= {
+        level for route in routes for level in _above_seeds(route) if all(map(words.gives_a_setting, level.keys))
+    }
     if family.has_arm_in_path:  # `base` beside `finetuned` is one run before and after.
         by_words = {level for level in by_words if not any(words.means(key, "stage") for key in level.keys)}
     if is_given or by_words:
@@ -77,6 +80,7 @@ def _arm_levels(routes: list[Route], family: Family, document: Any) -> tuple[set
     above_seeds = {level for route in routes for level in _above_seeds(route) if level in undecided}
     if above_seeds:
         return {level for level in above_seeds if level.fields} or above_seeds, True
+    undecided = [level for level in undecided if words.share(level.fields, "arm_name") <= 0.5]
     has_seeds = family.has_seed_in_path or look.seed_of(document) or any(route.has_seeds for route in routes)
     if not undecided or not has_seeds or (isinstance(document, dict) and look.has_scores(document)):
         return set(), True

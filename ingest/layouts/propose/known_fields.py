@@ -16,7 +16,7 @@ from warehouse.ingest.layouts.propose.examples import sample_fields
 from warehouse.ingest.layouts.steps import holds_steps, is_whole
 from warehouse.ingest.words import is_timer
 
-_MOST_RUNS = 10_000
+_MOST_RUNS, _MOST_SIZES = 10_000, 8
 
 
 def take_known_fields(draft: Draft) -> None:
@@ -47,6 +47,9 @@ def take_known_fields(draft: Draft) -> None:
     if draft.is_examples:
         ids = [name for name in draft.free if words.means(name, "question")]
         asked = words.find(draft.free, sample_fields("question")) or next(iter(ids), None)
+        draft.offer(
+            "repeat", next((name for name in draft.free if name != asked and words.means(name, "repeat")), None)
+        )
         draft.offer("question", asked or words.find(draft.free, sample_fields("prompt")))
     _take_arm(draft, found)
     _take_step(draft)
@@ -218,6 +221,11 @@ def _take_step(draft: Draft) -> None:
     stated = draft.family.stated
     if stated.get("step") or draft.in_path("step") or ("rows" in stated and not draft.is_open("step")):
         return
+    for name in [] if columns.training_step_keys(draft.free) or draft.is_examples else list(draft.free):
+        # Runs on more data take more `steps`, and are no curve for that.
+        sizes = np.unique(draft.table.numbers(name).values) if words.means(name, "data_size") else np.empty(0)
+        if 1 < len(sizes) <= _MOST_SIZES and sizes[-1] >= 2 * sizes[0] and draft.is_replicated(name):
+            draft.take("config", name)
     counters = [name for name in draft.free if columns.step_key([name]) and _may_be_steps(draft, name)]
     counters = [name for name in counters if columns.is_bookkeeping(name) or draft.runs_along(name)]
     steps = columns.training_step_keys(draft.free) or list(filter(None, [columns.step_key(counters)]))

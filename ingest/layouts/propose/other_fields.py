@@ -180,7 +180,8 @@ def _role_of(draft: Draft, name: str, by_file: bool) -> str:
         return "question"
     if is_item(name) and len(texts) > MOST_SEEDS:
         return "repeat"
-    is_condition = by_file and words.means(name, "condition") and (is_one_run or not draft.is_open("arm", "run"))
+    may_have_arms = is_one_run or not draft.is_open("arm", "run") or len(set(draft.free) - set(draft.measures)) > 1
+    is_condition = by_file and words.means(name, "condition") and may_have_arms
     if is_condition or words.means(name, "task_if_varied") or words.share(texts, "task_name", "stage") > 0.5:
         return "task"
     is_long_form = [words.means(name, "value") for name in draft.measures] == [True] and draft.is_open("metric")

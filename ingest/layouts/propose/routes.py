@@ -77,6 +77,7 @@ class RouteFinder:
         has_step = any(look.is_number(row.get(columns.step_key(row) or "")) for row in rows) and not has_seed
         has_arm = any(words.means(name, "arm", "algorithm", "model") for name in names)
         is_named = has_arm or not key or any(words.means(name, "task", "metric") for name in names)
+        is_named = is_named or (words.means(key, "wrapper") and bool(texts) and look.has_scores(rows[0]))
         are_side_by_side = known.is_one_of_several and look.are_like_lists(arrays)
         part, extra = "*", {}
         if has_seed or has_step:
