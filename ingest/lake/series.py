@@ -122,10 +122,13 @@ def _is_in_order(block: Block) -> bool:
 def _tracks(blocks: list[Block]) -> dict[str, Track]:
     tracks: dict[str, Track] = {}
     for block in blocks:
-        stepped = np.flatnonzero(block.steps != NO_STEP)
-        if len(order := stepped[np.argsort(block.lines[stepped], kind="stable")]):
-            tracks |= dict.fromkeys(block.keys, Track(block.lines[order], block.steps[order]))
-    return {key: track for key, track in tracks.items() if key not in (TIMESTAMP, RUNTIME)}
+        _, lines, steps, *_ = block
+        if not _is_in_order(block):
+            stepped = np.flatnonzero(steps != NO_STEP)
+            order = stepped[np.argsort(lines[stepped], kind="stable")]
+            lines, steps = lines[order], steps[order]
+        tracks |= dict.fromkeys(block.keys, Track(lines, steps))
+    return {key: track for key, track in tracks.items() if len(track.steps) and key not in (TIMESTAMP, RUNTIME)}
 
 
 def _with_clocks(blocks: list[Block]) -> list[Block]:
