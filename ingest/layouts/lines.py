@@ -18,9 +18,7 @@ class Row(NamedTuple):
 
 
 class Lines:
-    """Attributes:
-    unmatched: The templates that no line has matched so far.
-    """
+    """`unmatched` has the templates that no line has matched so far."""
 
     def __init__(self, texts: list[str], step_offset: int = 0) -> None:
         self.templates = [template(text, "line") for text in texts]

@@ -21,7 +21,6 @@ from warehouse.ingest.readers.console.curves import STEPS, add_rows
 from warehouse.ingest.readers.console.headings import SEEDS_BANNER, Heading, is_setting
 from warehouse.ingest.readers.console.inferred_steps import add_dicts
 from warehouse.ingest.readers.console.recognition import recognises
-from warehouse.ingest.readers.console.rows import BAR
 from warehouse.ingest.readers.console.runs import Item, Run, arms_of, rows_in, runs_of
 from warehouse.ingest.readers.console.scanner import Scanner
 from warehouse.ingest.readers.home_made import cells
@@ -47,7 +46,9 @@ def read(source: Source, facts: Facts) -> None:
 
 def land_text(content: Content, stated: Layout, facts: Facts, may_guess_steps: bool = True) -> None:
     """The content's items are lines, each with its line ending if it has one."""
-    if _describes_a_table(stated):
+    has_table_keys = "sql" in stated or stated.get("kind", "runs") != "runs"
+    if "line" in stated and (has_table_keys or _has_hole(stated, "config", "question", "repeat")):
+        # Only the lines that the layout describes are read, as rows, with no thought of restarts or epochs.
         rows = list(Lines(stated["line"]).records((number, line.rstrip("\n")) for number, line in content.items))
         table = replace(content, syntax="json", read_items=lambda _: rows)
         land_content(table, propose_alone(table, {"kind": "runs"} | stated), stated, facts, text=content)
@@ -79,12 +80,6 @@ def _has_hole(stated: Layout, *roles: str) -> bool:
     return any(f"{{{role}}}" in text for text in stated.get("line", []) for role in roles)
 
 
-def _describes_a_table(stated: Layout) -> bool:
-    """Whether only the lines that the layout describes are read, as rows, with no thought of restarts or epochs."""
-    has_table_keys = "sql" in stated or stated.get("kind", "runs") != "runs"
-    return "line" in stated and (has_table_keys or _has_hole(stated, "config", "question", "repeat"))
-
-
 def _land_runs(runs: list[Run], scanner: Scanner, path: str, facts: Facts, may_guess_steps: bool) -> None:
     started = [run for run in runs if any(row.is_a_result() for row in rows_in(run.items))]
     unread = [row for run in set(runs) - set(started) if started for row in rows_in(run.items)]
@@ -98,9 +93,9 @@ def _land_runs(runs: list[Run], scanner: Scanner, path: str, facts: Facts, may_g
         log.is_table_row = len(started) > 1 and bool(log.arm)
         _add_config(log, run, is_alone=len(started) <= 1)
         facts.add_log(log)
-        rows = [row for row in rows_in(run.items) if started and (may_guess_steps or row.task != BAR)]
+        rows = [row for row in rows_in(run.items) if started and (may_guess_steps or not row.is_of_a_bar)]
         if dicts := [row.printed for row in rows if row.printed]:
-            has_steps = any(row.count and row.count.counter in STEPS and row.task != BAR for row in rows)
+            has_steps = any(row.count and row.count.counter in STEPS and not row.is_of_a_bar for row in rows)
             attempts = scanner.timeline.attempts(dicts)
             add_dicts(log, attempts, _number(run, "logging_steps"), facts, may_guess_steps, has_steps)
         log.planned_steps = log.planned_steps or int(_number(run, "planned_steps")) or None
@@ -120,20 +115,22 @@ def _add_config(log: Log, run: Run, is_alone: bool) -> None:
     """The settings that are printed by its first result. A log's only run may name its arm later, or in a banner."""
     results = (n for n, item in enumerate(run.items, 1) if not isinstance(item, Heading) and item.is_a_result())
     early = run.items[: next(results, None)]
-    late = {key: found for key, found in _steady(run.items).items() if key == "seed" or words.names_an_arm(key)}
+    late = {key: text for key, text in _steady(run.items).items() if key == "seed" or words.names_an_arm(key)}
     banners = [text for key, text in run.names.items() if key.startswith(SEEDS_BANNER) and means(text, "arm_name")]
-    if banners and not any(map(words.names_an_arm, late)):
-        late["method"] = None, banners[-1]
-    for key, (line, text) in ((late if is_alone and late.keys() - {"seed"} else {}) | _steady(early)).items():
-        log.add_config({key: unprinted(text)} if is_setting(key) else {}, line)
-    for heading in (item for item in early if isinstance(item, Heading)):
-        log.add_config(heading.config, heading.line)
+    if is_alone and (banners or late.keys() - {"seed"}):
+        log.add_config(late if late.keys() - {"seed"} else late | {"method": banners[-1]})
+    steady = _steady(early)
+    for item in early:
+        log.add_config(
+            {key: unprinted(steady[key]) for key in item.names if key in steady and is_setting(key)}, item.line
+        )
+        log.add_config(item.config if isinstance(item, Heading) else {}, item.line)
 
 
-def _steady(items: list[Item]) -> dict[str, tuple[int | None, str]]:
-    """Each name's line and value. One that is printed again and differs is one process's, not the run's."""
-    by_key = grouped(((key, item.line, text) for item in items for key, text in item.names.items()), lambda x: x[0])
-    return {key: same[0][1:] for key, same in by_key.items() if len({text for _, _, text in same}) == 1}
+def _steady(items: list[Item]) -> dict[str, str]:
+    """A value that is printed again and differs is one process's, not the run's."""
+    by_key = grouped({name for item in items for name in item.names.items()}, lambda name: name[0])
+    return dict(sorted(same[0] for same in by_key.values() if len(same) == 1))
 
 
 READER = Reader("console", recognises, read, order=70, is_append_only=True)

@@ -9,7 +9,7 @@ from warehouse.ingest.layouts.words import means
 from warehouse.ingest.log import RUNTIME, Log
 from warehouse.ingest.readers.console import words
 from warehouse.ingest.readers.console.families import Family
-from warehouse.ingest.readers.console.rows import BAR, Count, Row, joined
+from warehouse.ingest.readers.console.rows import Count, Row, joined
 
 STEPS = ("step", "fraction")
 _SECONDS = {"ms": 0.001, "m": 60, "min": 60, "h": 3600}
@@ -29,7 +29,7 @@ class _Score(NamedTuple):
 
 def add_rows(log: Log, rows: list[Row]) -> list[Row]:
     """Returns those whose scores were left out."""
-    bars, others = [row for row in rows if row.task == BAR], [row for row in rows if row.task != BAR]
+    bars, others = [row for row in rows if row.is_of_a_bar], [row for row in rows if not row.is_of_a_bar]
     has_own_loop = any(row.is_training() or (row.count and row.count.counter != "step") for row in others)
     # Bars that start again, with no epoch to tell them apart, may be epochs, folds or restarts.
     counts = [(row.count.outer or 0, row.count.step) for row in bars if row.count]

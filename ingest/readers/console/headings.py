@@ -15,6 +15,8 @@ from warehouse.ingest.readers.console.families import LOOKALIKE
 RUN_KEYS = ("run_name", "exp_name", "experiment_name", "trainer.experiment_name")
 # A banner's words are kept under one of these and its spelling, which tells one kind of banner from another.
 BANNER, SEEDS_BANNER = "banner ", "banner with seed "
+# The seed of a line such as `Using seed 1`, which may be a library's. It counts only if no other is printed.
+LOOSE_SEED = f"{BANNER}seed"
 
 _RULE = "-=#*~>─━═"
 _OPENING = re.compile(
@@ -28,15 +30,16 @@ _FILE = re.compile(r"/|\.(?:json|ya?ml|py|toml)$")
 _STEPS = re.compile(r"(?:Total (?:training|optimization) steps ?[:=]|(logging_steps)['\"]?[ =:]) ?(\d[\d,.]{0,15})\b")
 _SEED = re.compile(r"((?i:\bseed(?: set)?(?: to)?[ _:=#]*+|[-_/]seed[_=]?)|[-_]s)(\d{1,10})(?![\d.,]*\d|[A-Za-z])")
 _NUMBERED = re.compile(r"([-_])(\d{1,4})$")
-_OF_SCORES = re.compile(r"[-=#*> ]*+(?:evaluating|(?:\w++ )?results? (?:for|of))\b(.*)", re.IGNORECASE)
+_OF_SCORES = re.compile(r"[-=#*> ]*+(evaluating|(?:\w++ )?results? (?:for|of))\b(.*)", re.IGNORECASE)
 _NO_RUN = re.compile(
     r"(?<![\w-])(?:eval|test|result|summar|done|finish|complet|skip|sampl|split|sav|load|resum)[a-z]*+(?![\w-])"
-    r"|(?:data|eval).seed|\{|\.py\b",
+    r"|(?:data|dataset|eval|env|shuffle).seed|\{|\.py\b",
     re.IGNORECASE,
 )
 _COUNT_OR_CLOCK = re.compile(r"\d++ ?/ ?\d++|[\d-]*+[ T]?\d++:\d\d[\d:.]*+|\d\d:\d\d[\d:.]*+")
 _WORD = re.compile(r"\+?\w(?:[\w.+=/-]*\w)?\+*")
-_OF_A_JOB, _LONGEST_BANNER = ("measured", "remark"), 160
+_OF_A_JOB = ("measured", "remark")
+_LONGEST_BANNER, _MOST_LOOSE_WORDS = 160, 2
 _VERL_CONFIG = re.compile(r"\{'(?:actor_rollout_ref|actor|algorithm|checkpoint|data)': \{'[^}]*+$")
 _CONTINUATION = re.compile(r" ++['\"{\[(\d-]| {2,}+(?:None|True|False)")
 
@@ -45,7 +48,7 @@ class Heading(NamedTuple):
     """`config` is a whole config, all of which is kept."""
 
     line: int
-    names: Mapping[str, str]
+    names: dict[str, str]
     config: Mapping[str, Any] = {}
 
 
@@ -97,15 +100,15 @@ def _banner(opening: str, text: str, settings: dict[str, str]) -> dict[str, str]
     own, drawn = own.removesuffix(" with"), re.sub(r"\d", "", opening[:2])
     if not seed:
         return {BANNER + drawn: own} if own and own.lower() not in words.OPENING else {}
-    # Only a line that is worded or drawn as a banner is sure to name the arm.
-    kind = SEEDS_BANNER if opening or not text[: seed.start()].strip() else BANNER
-    return {"seed": str(int(seed[2])), kind + drawn + seed[1]: own}
+    if opening or not text[: seed.start()].strip():
+        return {"seed": str(int(seed[2])), SEEDS_BANNER + drawn + seed[1]: own}
+    return {LOOSE_SEED: str(int(seed[2])), BANNER + seed[1]: own} if len(found) <= _MOST_LOOSE_WORDS else {}
 
 
 def names_of_scores(message: str) -> dict[str, str]:
     """Of the run whose scores follow a line such as `Results for ppo, seed 1`."""
-    names = _banner("", found[1], {}) if (found := _OF_SCORES.match(message)) else {}
-    return {"arm" if key.startswith(BANNER) else key: text for key, text in names.items() if text}
+    names = _banner(found[1], found[2], {}) if (found := _OF_SCORES.match(message)) else {}
+    return {"arm" if key.startswith(BANNER) else key: text for key, text in names.items() if text and "seed" in names}
 
 
 class PrintedConfig:

@@ -64,8 +64,8 @@ class _Evidence:
         self.places = np.arange(1, len(self.rows) + 1)
         self.epochs = np.array([row.epoch for row in self.rows], np.float64)
         self.latest = np.array([self.loop.count_at(row) for row in self.rows]) if self.loop else None
-        self.closing = next(iter(attempt.of_kind("closing")), None)
-        self.last_step = _last_step(attempt.loop, self.closing)
+        self.closing = closing = next(iter(attempt.of_kind("closing")), None)
+        self.last_step = (self.loop.count_at(closing) if self.loop else _last_step(closing)) if closing else None
         if 0 < logging_steps < 1:
             logging_steps = math.ceil(self.loop.total * logging_steps) if self.loop else 0
         self.stated_interval = int(logging_steps)
@@ -160,12 +160,9 @@ class _Evidence:
         return not len(steps) or ((epochs - error) / steps).max() <= ((epochs + error) / steps).min()
 
 
-def _last_step(loop: Loop | None, closing: Printed | None) -> int | None:
-    """The step at which training ended: the bar's, or else the closing dict's rate times its duration."""
-    if closing is None or loop:
-        return loop.count_at(closing) if loop and closing else None
+def _last_step(closing: Printed) -> int | None:
+    """Its rate times its duration. The rate is rounded to three decimals, so a slow run's says too little."""
     runtime, rate = (closing.values.get(key, 0) for key in ("train_runtime", "train_steps_per_second"))
-    # The rate is rounded to three decimals, so a slow run's says too little.
     is_telling = 0.05 <= rate < 1e6 and 0 < runtime < 1e8
     return (is_telling and math.floor(runtime * (rate + 0.0005) * 1.0005 + 0.01)) or None
 

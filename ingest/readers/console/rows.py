@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,8 +13,6 @@ from warehouse.ingest.readers.console.families import Family, family_of
 from warehouse.ingest.readers.console.fields import shape_of
 from warehouse.ingest.readers.console.timeline import Printed
 
-# In front of the names of a progress bar's numbers, which are rounded, and must not fill the gaps of a logged curve.
-BAR = "bar"
 # A logger's brackets, other than its level, its clock and its place in the code.
 _TAG = re.compile(r"\[(?!(?:DEBUG|INFO|WARN(?:ING)?|SUCCESS|[IWD])\b|[^\]]*(?:\d:\d\d|\.py))([^\[\]]++)\]")
 # Of `accuracy: 250/500 = 0.5`, `accuracy: 250/500 (50%)` and `accuracy: 0.3 -> 0.5`, the last number is the value.
@@ -47,13 +45,14 @@ class Row:
     line: int
     family: Family
     values: Sequence[float]
-    names: Mapping[str, str]
+    names: dict[str, str]
     count: Count | None = None
     label: str = ""
     task: str = ""
     text: str = ""
     is_described: bool = False
     is_mean: bool = False
+    is_of_a_bar: bool = False
     printed: Printed | None = None
     step: int | None = None
 

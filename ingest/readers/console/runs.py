@@ -2,18 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from warehouse.ingest.layouts.words import is_setting, means
 from warehouse.ingest.readers.console import words
-from warehouse.ingest.readers.console.headings import BANNER, RUN_KEYS, SEEDS_BANNER, Heading
+from warehouse.ingest.readers.console.headings import BANNER, LOOSE_SEED, RUN_KEYS, SEEDS_BANNER, Heading
 from warehouse.ingest.readers.console.rows import Row
 from warehouse.ingest.spellings import SEED
 
 Item = Row | Heading
-Names = Mapping[str, str]
+Names = dict[str, str]
 
 
 @dataclass(eq=False)
@@ -53,10 +52,12 @@ def runs_of(items: list[Item], has_seed: bool, has_arm: bool) -> list[Run]:
     """If the path or a layout gives the seed or the arm, no printed one parts runs."""
     given, own = _early_names(items)
     if not has_seed and "seed" not in given:
-        items = _with_trailers_first(items)
+        for item in (item for item in items if isinstance(item, Heading) and LOOSE_SEED in item.names):
+            item.names["seed"] = item.names[LOOSE_SEED]
+        items = items if LOOSE_SEED in given else _with_trailers_first(items)
         given, own = _early_names(items)
     for key in [key for key in given if not key.startswith("{")]:
-        if has_seed if key == "seed" else has_arm or (has_seed and key.startswith(BANNER)):
+        if key == LOOSE_SEED or (has_seed if key == "seed" else has_arm or (has_seed and key.startswith(BANNER))):
             del given[key]
     keys = [key for key in given if _is_a_name(key, given[key])]
     others = [key for key in given if key not in keys and len(given[key]) > 1]
@@ -110,22 +111,26 @@ def _parts_seeds(key: str, keys: list[str], stretches: list[Run]) -> bool:
 
 
 def _stretches(items: list[Item], keys: list[str], others: list[str], own: set[str]) -> list[Run]:
-    """One starts at the first row after one of the `keys` is given. The headings above a row go with it."""
+    """One starts at a row below one of the `keys`, or at training below a banner. Headings go with the next row."""
     stretches: list[Run] = []
     held: dict[str, str] = {}
     waiting: list[Item] = []
-    is_named = True
+    given: set[str] = set()
     for item in items:
         if item.names and (isinstance(item, Heading) or item.names.keys() <= own):
-            held |= {key: text for key, text in item.names.items() if key in keys or key in others}
-            is_named = is_named or any(key in item.names for key in keys)
+            names = {key: text for key, text in item.names.items() if key in keys or key in others}
+            held |= names
+            given.update(names)
         waiting.append(item)
-        if isinstance(item, Row) or item is items[-1]:
-            if not stretches or (is_named and isinstance(item, Row) and stretches[-1].names != held):
+        if isinstance(item, Row):
+            is_named = given and any(key in keys or (key.startswith(BANNER) and item.is_training()) for key in given)
+            if not stretches or (is_named and stretches[-1].names != held):
                 stretches.append(Run(dict(held)))
             stretches[-1].items += waiting
-            waiting, is_named = [], False
-    return stretches or [Run({})]
+            waiting, given = [], set()
+    stretches = stretches or [Run(held)]
+    stretches[-1].items += waiting
+    return stretches
 
 
 def _runs(stretches: list[Run], keys: list[str]) -> list[Run]:

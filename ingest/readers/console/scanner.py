@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from warehouse.ingest.layouts.lines import Lines
@@ -10,8 +10,8 @@ from warehouse.ingest.parsing.numbers import from_text
 from warehouse.ingest.parsing.terminal import Bar, Erasure, Text, pieces, split_logger_prefix
 from warehouse.ingest.readers.console import dicts, words
 from warehouse.ingest.readers.console.families import Family, Pair
-from warehouse.ingest.readers.console.headings import Heading, PrintedConfig, names_in, names_of_scores
-from warehouse.ingest.readers.console.rows import BAR, Count, Row, is_a_step, joined, read_row
+from warehouse.ingest.readers.console.headings import LOOSE_SEED, Heading, PrintedConfig, names_in, names_of_scores
+from warehouse.ingest.readers.console.rows import Count, Row, is_a_step, joined, read_row
 from warehouse.ingest.readers.console.timeline import Timeline
 from warehouse.ingest.source import HOLE
 from warehouse.ingest.words import is_held_out
@@ -26,7 +26,7 @@ _SECTION = re.compile(
     re.IGNORECASE,
 )
 _NO_TASK = re.compile("cuda|[cg]pus?|device|seed|rank|checkpoint", re.IGNORECASE)
-_COLUMNS = re.compile(r"[ |]*+([A-Za-z]++)(?:[\s|]++[A-Za-z][\w/@-]*+)++[ |]*+")
+_COLUMNS = re.compile(r"[ |]*+[A-Za-z]++(?:[\s|]++[A-Za-z][\w/@-]*+)++[ |]*+")
 _MEAN = re.compile(r"±|\+/?-|\b(?:mean|average|avg|std)\b", re.IGNORECASE)
 _LAST_WORD = re.compile(r"(?<!\S)\S*+\Z")
 
@@ -122,7 +122,7 @@ class Scanner:
                 self._report(f"{step:g} is not a whole step, so this line was left out", number)
 
     def _read_bar(self, number: int, bar: Bar) -> Iterator[Row]:
-        """Of a training bar's drawings at one step, the last stands."""
+        """The last drawing at a step stands. Its numbers are rounded, so `bar/` keeps them out of logged curves."""
         self.timeline.add_bar(bar)
         if not bar.postfix or self._has_step_lines:
             return
@@ -133,8 +133,8 @@ class Scanner:
         if self._bar and self._bar.count == row.count:
             self._bar.family, self._bar.values = row.family, row.values
         else:
-            row.task, row.label, row.text, self._bar = BAR, "", f"%| {text}", row
-            yield row
+            self._bar = replace(row, task="bar", label="", text=f"%| {text}", is_of_a_bar=True)
+            yield self._bar
 
     def _read_message(self, number: int, prefix: str, message: str) -> Iterator[Row | Heading]:
         if dicts.is_trainers(message):
@@ -170,9 +170,9 @@ class Scanner:
                 return " ".join(map("{}={}".format, self._columns, cells))
             # Notes may come between steps, but they end any other table.
             self._columns = self._columns if words.counter_role(self._columns[0]) else []
-        if (header := _COLUMNS.fullmatch(message)) and _starts_a_table(header[1]):
-            names = message.replace("|", " ").split()
-            self._columns = names if any(map(words.is_score, names)) else self._columns
+        if _COLUMNS.fullmatch(message) and (names := message.replace("|", " ").split()):
+            is_header = _holds_text(names[0]) or names[0].lower() == "seed" or words.counter_role(names[0])
+            self._columns = names if is_header and any(map(words.is_score, names)) else self._columns
         if entry := _JSON_ENTRY.fullmatch(message):
             return f"  {entry[1]}: {entry[2]}"
         return saved.expand(r"\1 step \2\3") if (saved := _CHECKPOINT.fullmatch(message)) else message
@@ -191,7 +191,7 @@ class Scanner:
         keys = set(row.keys) if row else set()
         self._early_keys |= set() if self._has_started or self._count else keys
         if keys <= self._early_keys and (names := {**(row.names if row else {}), **names_in(message, bool(keys))}):
-            if "seed" in names and not (row and row.count):
+            if ("seed" in names or LOOSE_SEED in names) and not (row and row.count):
                 self._count, self._epoch, self._section.names = None, None, {}
             yield Heading(number, names)
 
@@ -209,10 +209,6 @@ class Scanner:
 
 def _holds_text(column: str) -> bool:
     return words.names_an_arm(column) or words.names_a_task(column)
-
-
-def _starts_a_table(column: str) -> bool:
-    return _holds_text(column) or column.lower() == "seed" or bool(words.counter_role(column))
 
 
 @lru_cache(maxsize=1024)

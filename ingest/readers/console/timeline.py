@@ -97,7 +97,11 @@ class Timeline:
     def attempts(self, dicts: list[Printed]) -> list[Attempt]:
         """Of one run's dicts. A new training bar, an epoch that goes back, or a closing dict ends an attempt."""
         earlier = max((printed.moment for printed in self._printed if printed.moment < dicts[0].moment), default=0)
-        loops = [loop for loop in self._outermost_loops()[::-1] if loop.moments[0] > earlier]
+        # Evaluation and generation run inside the training loop.
+        outermost = self._loops[:1]
+        for each in self._loops:
+            outermost += [each] if each.moments[-1] > outermost[-1].moments[-1] else []
+        loops = [loop for loop in reversed(outermost) if loop.moments[0] > earlier]
         attempts: list[Attempt] = []
         started: list[Loop] = []
         is_closed, epoch = False, 0.0
@@ -118,14 +122,6 @@ class Timeline:
             is_closed = is_closed or printed.kind == "closing"
             epoch = printed.epoch if printed.kind == "train" and printed.epoch > 0 else epoch
         return attempts
-
-    def _outermost_loops(self) -> list[Loop]:
-        """Evaluation and generation run inside the training loop."""
-        outermost: list[Loop] = []
-        for loop in self._loops:
-            if not outermost or loop.moments[-1] > outermost[-1].moments[-1]:
-                outermost.append(loop)
-        return outermost
 
 
 def _training_loop(started: list[Loop], current: Loop | None, printed: Printed) -> Loop | None:

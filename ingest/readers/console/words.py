@@ -36,7 +36,7 @@ def counter_role(word: str) -> str | None:
 
 
 def is_objective(name: str) -> bool:
-    return means(name, "objective") or "loss" in name.lower()
+    return "loss" in name.lower() or means(name, "objective")
 
 
 def is_result(name: str) -> bool:

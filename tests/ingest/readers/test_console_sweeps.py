@@ -46,6 +46,8 @@ SWEEPS = {
     "an unknown flag": ("+ python t.py --noise {x} --seed {s} --out o/{n}\n" + TRAINING, "", CURVE, "noise={x}"),
     "an unknown argument": ("Namespace(noise={x}, seed={s}, job={n})\n" + TRAINING, "", CURVE, "noise={x}"),
     "a setting with a score's name": ("=== kl={x} seed={s} ===\n" + TRAINING, "", CURVE, "kl={x}"),
+    "a library's seed": ("== {a} seed {s} ==\nNumpy seed 0\nShuffling data with seed 7\n" + TRAINING, "", CURVE, "{a}"),
+    "the arm below the seed": ("== seed {s} ==\nSet up\n-- {a} --\n" + TRAINING, "", CURVE, "{a}"),
     "a restart": ("== {a} seed {s} ==\nstep 10 loss 8.0\n== {a} seed {s} ==\n" + TRAINING, "", CURVE, "{a}"),
     "a trainer's dicts": ("== {a} seed {s} ==\n" + BAR.format(0, "") + DICTS, "", CURVE, "{a}"),
     "tags": ("[{a}][seed {s}] step 20 loss={v}", "", CURVE, "{a}"),
@@ -120,6 +122,7 @@ def test_a_log_that_only_its_text_names(land, template):
             {"bar/loss": [(10, 9), (20, 0.5)]},
         ),
         (BAR.format(10, ", loss=0.4") + "\nstep 10 loss 0.375", {"loss": [(10, 0.375)]}),
+        ("step 1 loss 2.0\nbar acc: 0.5", {"loss": [(1, 2)], "bar/acc": [(None, 0.5)]}),
         ("ep 1 loss 0.5", {"loss": [(1, 0.5)]}),
         ("Epoch 1/5 | Val 50.0%", {"Val": [(1, 0.5)]}),
         ("{'epoch': 2, 'train_loss': 0.5}", {"train_loss": [(2, 0.5)]}),
@@ -138,6 +141,13 @@ def test_a_log_that_only_its_text_names(land, template):
 def test_one_run(land, text, expected):
     landed = land(f"{text}\n", "train.log")
     assert ({key: landed.points(key) for key in landed.keys()}, landed.issues) == (expected, [])  # noqa: SIM118
+
+
+def test_unlabelled_arms_in_the_inner_loop(land):
+    landed = land("".join(f"== seed {s} ==\n" + text_of("-- {a} --\n" + TRAINING, GRID[s - 1 :: 3]) for s in (1, 2, 3)))
+    assert {(log["arm"], log["seed"]): ends(landed, n) for n, log in enumerate(landed.logs)} == {
+        run: {"loss": (20, value(*run))} for run in GRID
+    }
 
 
 def test_bars_that_start_again_are_reported(land):
