@@ -40,14 +40,15 @@ def are_examples(rows: Sequence[Record]) -> bool:
     naming = [name for name in names if words.means(words.config_key(name) or name, *roles)]
     tasks = [name for name in names if words.means(name, "task", "task_if_varied")]
     texts = [name for name in names if _is_mostly_text([row.get(name) for row in rows])]
-    factors = [name for name in texts if words.means(name, "condition") or plain(name) == "source"]
+    asks = words.find(texts, [*sample_fields("prompt"), *_TEXTS])
+    # With no prompt, `source` and `target` may name a few domains.
+    factors = [name for name in texts if not asks and (words.means(name, "condition") or plain(name) == "source")]
     factors = [name for name in factors if 3 * len({str(row.get(name)) for row in rows}) <= len(rows)]
     places = {tuple(str(row.get(name)) for name in (step, *naming, *tasks, *factors) if name) for row in rows}
     has_row_for_each = bool(step or naming) and len(places) == len(rows)
     has_score = any(words.is_score(name) for name in names if name not in texts)
     if any(words.means(name, "question") and (plain(name) != "idx" or not has_row_for_each) for name in names):
         return True
-    asks = words.find(texts, [*sample_fields("prompt"), *_TEXTS])
     if asks or words.find(set(texts) - {"label"}, sample_fields("response", "answer", "target")):
         # A dataset may give each example a seed of its own, so beside a question a seed alone names no run.
         is_named = bool(step) or any(not words.means(name, "seed") for name in naming) or not asks
