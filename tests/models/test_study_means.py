@@ -206,6 +206,36 @@ STUDIES = {
         each_run("{arm}_seed{seed}.json", lambda *run: {"maze": score(*run, "maze")}) | {"base.json": {"maze": 0.1234}},
         scores("maze") | {("base", None, "maze"): 0.1234},
     ),
+    "a_seed_that_scored_nothing": (
+        each_run("{arm}_seed{seed}.json", lambda _, seed: {"lr": 0.1, "epochs": 3, "maze": (seed - 42) / 30}),
+        {(arm, seed, "maze"): (seed - 42) / 30 for arm, seed in GRID},
+    ),
+    "whole_scores_in_one_document": (
+        {"all.json": {"base": {"maze": 0}} | by_arm(lambda _, seeds: {f"seed{s}": {"maze": s + 10} for s in seeds})},
+        {(arm, seed, "maze"): seed + 10 for arm, seed in GRID} | {("base", None, "maze"): 0},
+    ),
+    "a_baseline_that_ties_with_a_mean": (
+        each_run("{arm}_seed{seed}.json", lambda _, seed: {"acc": seed / 100}) | {"base.json": {"acc": 0.43}},
+        {(arm, seed, "acc"): seed / 100 for arm, seed in GRID} | {("base", None, "acc"): 0.43},
+    ),
+    "a_baseline_beside_lists": (
+        {
+            "all.json": {
+                "seeds": [42, 43, 44],
+                "results": {"base": {"acc": 0.125}}
+                | by_arm(lambda arm, seeds: {"acc": [score(arm, s, "acc") for s in seeds], "mean": 0.5, "std": 0.25}),
+            }
+        },
+        scores("acc") | BASE,
+    ),
+    "a_setting_that_is_named_like_a_score": (
+        {
+            "all.csv": table(
+                "arm,kl,seed,maze", [(arm, kl, s, (s - 40 + 10 * kl) / 20) for arm, s in GRID for kl in (0, 1)]
+            )
+        },
+        {(f"{arm}[kl={kl}]", s, "maze"): (s - 40 + 10 * kl) / 20 for arm, s in GRID for kl in (0, 1)},
+    ),
     "sizes_of_data": (
         {
             "all.csv": table(

@@ -100,13 +100,15 @@ class _Study:
             for top, arm, seed in self._holders.get(value, ())
             if (is_any_seed or each.seed == seed) and (top in each.place.chain or any(f in top.chain for f in folders))
         )
-        # One number may be shared by chance. It counts against a table's row, or against a file that names no seed.
-        is_suspect = each.seed is None or (not each.place.seed and len(min(values, default="")) > len("0.25"))
+        # Scores out of a few hundred often tie. A run with its own seed or a baseline's name is no copy for that.
+        digits = len(min(values, default="").lstrip("-0."))
+        is_suspect = (each.seed is None or digits > 2) if each.log.is_table_row else digits > 3 and not each.place.seed
         seeded = {arm for _, arm in self.arms}
+        is_baseline = words.means(each.arm, "start") and each.seed is None and not each.log.is_table_row
         return {
             arm
             for (arm, _), n_shared in holders.items()
-            if n_shared >= max(1 if is_suspect and (each.log.is_table_row or arm in seeded) else 2, len(values) / 2)
+            if n_shared >= max(1 if is_suspect else 2, len(values) / 2) and not (is_baseline and arm in seeded)
         }
 
 

@@ -65,7 +65,7 @@ def _doubt(rows: list[str], used: str, other: str) -> Doubt | None:
 def _arm_levels(routes: list[Route], family: Family, document: Any) -> tuple[set[Level], bool]:
     """The levels that are arms, by their words or for want of any other; and whether that is sure."""
     levels = [level for route in routes for level in route.levels]
-    is_in_keys = any("{arm}" in str(route.parts) for route in routes if route.parts != BASELINES)
+    is_in_keys = any("{arm}" in str(route.parts) for route in routes if route.parts[-1:] != BASELINES)
     is_given = family.has_arm_in_path or look.states_arm(document) or is_in_keys
     by_words = {level for level in levels if _role_by_words(level) == "arm"}
     by_words |= {

@@ -9,7 +9,7 @@ from warehouse.ingest import columns
 from warehouse.ingest.layouts import words
 from warehouse.ingest.layouts.propose.draft import Draft
 from warehouse.ingest.layouts.propose.examples import sample_fields
-from warehouse.ingest.layouts.propose.values import are_numbers, fractions_of
+from warehouse.ingest.layouts.propose.values import are_numbers, numbers_of
 
 _MOST_COUNTS = 200
 
@@ -22,16 +22,27 @@ class _Clues:
         self.measured = set(filter(draft.is_measured, draft.measures))
         scores = filter(words.is_score, chain(draft.measures, *map(draft.texts, draft.fields("metric"))))
         self.scores = {name for name in scores if not words.means(name.rpartition("/")[2], "size")}
-        sections = self.first.document if self.first.syntax == "object" else None
-        # Such as `"metrics": {"maze": 0.5}`, or `"acc": 0.5` in a seed's own file.
-        self.says_results = isinstance(sections, dict) and (
-            any(words.means(str(key), "wrapper") and key != "data" and fractions_of(it) for key, it in sections.items())
-            or (self.has_seed and any(str(key).lower() in sample_fields("score") for key in fractions_of(sections)))
-        )
-        self.is_baseline = words.means(self.stem, "arm_name") and bool(self.measured) and len(draft.table) < 3
+        self.folder = self.first.path.rpartition("/")[0].rpartition("/")[2]
+        self.has_numbers = not all(words.means(name, "size", "setting") for name in draft.measures)
         self.keys = [name.rpartition("/")[2] for name in draft.table.frame.columns]
         if self.first.syntax == "object" and isinstance(self.first.document, dict):
             self.keys += [str(key) for key in self.first.document if key not in self.keys]
+
+    @property
+    def is_one_runs(self) -> bool:
+        """Whether its path or a section such as `metrics` says that it holds a run's results.
+
+        Then its values have no say, or a seed that scored 0 would be passed over.
+        """
+        document = self.first.document if self.first.syntax == "object" else None
+        sections = [key for key, it in document.items() if numbers_of(it)] if isinstance(document, dict) else []
+        is_baseline = words.means(self.stem, "arm_name") or words.only(self.folder, "start")
+        is_placed = self.draft.family.has_seed_in_path or (is_baseline and not any(map(words.is_setting, self.keys)))
+        is_recipe = words.means(self.folder.removesuffix("s"), "of_config") or self.first.path.endswith(
+            (".yaml", ".yml")
+        )
+        is_said = is_placed or any(words.only(str(key), "results") for key in sections)
+        return is_said and self.has_numbers and not is_recipe
 
     def any_key(self, meaning: str) -> bool:
         return any(words.means(key, meaning) for key in self.keys)
@@ -91,7 +102,7 @@ def _is_config(clues: _Clues) -> bool:
         return False
     if any(words.means(word, "of_config", "of_nothing") for word in words.words_of(clues.stem)):
         return not clues.scores & clues.measured
-    if clues.says_results:
+    if clues.is_one_runs:
         return False
     has_more_settings = sum(map(words.is_setting, clues.keys)) > len(clues.scores)
     return not clues.measured and (has_more_settings or clues.draft.family.file_name.endswith((".yaml", ".yml")))
@@ -103,11 +114,12 @@ def _has_fractions(draft: Draft) -> bool:
 
 def _document_has_results(clues: _Clues) -> bool:
     draft = clues.draft
-    is_named = words.means(clues.stem, "results", "score", "summary") or clues.is_baseline or clues.says_results
-    is_placed = clues.has_seed or draft.fields("step", "metric") or is_named
-    counted = {word for name in draft.measures for word in words.words_of(name)}
-    is_counted = clues.has_seed and not counted.isdisjoint(sample_fields("verdict"))
-    return bool(clues.scores or is_counted or (_has_fractions(draft) and is_placed) or draft.layout.get("examples"))
+    if clues.scores or clues.is_one_runs or (clues.has_seed and clues.has_numbers) or draft.layout.get("examples"):
+        return True
+    is_placed = (
+        clues.has_seed or draft.fields("step", "metric") or words.means(clues.stem, "results", "score", "summary")
+    )
+    return bool(is_placed) and _has_fractions(draft)
 
 
 def _table_has_results(clues: _Clues) -> bool:
@@ -115,6 +127,7 @@ def _table_has_results(clues: _Clues) -> bool:
     if not len(draft.table):  # a job has written only its header so far
         return len(clues.keys) > 1 and any(map(words.is_known, clues.keys))
     is_named = draft.fields("seed", "arm", "metric", "task") or columns.step_key(draft.fields("step"))
+    is_short = len(draft.table) == len(draft.family.members) and clues.is_one_runs
     has_runs = draft.fields("run") and _has_fractions(draft)
     is_a_seeds_file = draft.family.has_seed_in_path and (clues.measured or draft.fields("step"))
-    return bool(clues.scores or (draft.measures and (is_named or has_runs or is_a_seeds_file or clues.is_baseline)))
+    return bool(clues.scores or (draft.measures and (is_named or has_runs or is_a_seeds_file or is_short)))

@@ -25,6 +25,7 @@ _MEASURES_JUDGED, _MOST_FOLDS = 8, 12
 def take_other_fields(draft: Draft) -> None:
     if not _is_one_rising_curve(draft):
         labels = [name for name in draft.free if draft.may_label(name) or _is_counter(draft, name)]
+        labels += [name for name in draft.measures[:-1] if name not in labels and _is_set_by_hand(draft, name)]
         results = [name for name in draft.measures if name not in labels] or draft.measures[-1:]
         results = sorted(results, key=lambda name: -len(draft.table.numbers(name).rows))[:_MEASURES_JUDGED]
         labels = [name for name in labels if name not in results and not _only_names_runs(draft, name)]
@@ -67,6 +68,14 @@ def _replicated_key(draft: Draft, measured: list[Ints]) -> list[str]:
             return key if share_left <= 1 - MOSTLY else []
         key.append(min(useful, key=lambda name: (not draft.may_label(name), left[name])))
         points, share_left = grouping.combined(points, draft.codes(key[-1])), share_left * left[key[-1]]
+
+
+def _is_set_by_hand(draft: Draft, name: str) -> bool:
+    """A field that is named like a score, as `kl` is, but has a few round values that each come with every seed."""
+    if not (draft.is_open("step") and draft.fields("seed")) or draft.is_examples or draft.is_measured(name):
+        return False
+    points = draft.groups(POINT_ROLES, by_file=False)
+    return grouping.count(grouping.combined(points, draft.codes(name))) == len(points) and draft.is_replicated(name)
 
 
 def _only_names_runs(draft: Draft, name: str) -> bool:

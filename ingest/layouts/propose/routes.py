@@ -197,6 +197,8 @@ class RouteFinder:
         if f"**/{literal(keys[0])}" in self.beside["examples"]:
             self.beside["examples"] += [f"**/{literal(key)}" for key in keys[1:]]
         others = [key for key, each in free.items() if key not in keys and isinstance(each[0], dict | list)]
+        if any(route.has_seeds for route in routes):
+            others = [key for key in others if not _may_be_baseline(key, free[key][0], set(level.fields))]
         contrasts = [key for key in others if words.means(key, "contrast")]
         _delete(free, contrasts)
         self.beside["ignore"] += [f"{key}/**" for key in contrasts]
@@ -217,11 +219,13 @@ def _with_baselines(children: Children, routes: list[Route]) -> list[Route]:
     among_arms = any(isinstance(route.parts[0], Level) for route in with_seeds)
     arms = {key: value for key, value in first.items() if _may_be_baseline(key, value, scores if among_arms else set())}
     # Some are laid out as the others are, but stop short of the seeds.
-    if short := [key for key, it in arms.items() if (key in seeded or type(it) is float) and look.depth_of(it) < depth]:
+    if short := [
+        key for key, it in arms.items() if (key in seeded or look.is_number(it)) and look.depth_of(it) < depth
+    ]:
         routes = [_without_seeds(route, [key for key in first if key not in (*seeded, *short)]) for route in routes]
     has_arms = any(route.levels or "{arm}" in str(route.parts) for route in with_seeds)
     arm_fields = [] if has_arms else sorted(name for name in scores if words.means(name, "arm", "algorithm"))[:1]
-    baselines = [key for key, value in arms.items() if key not in seeded and look.fractions_of(value) & scores]
+    baselines = [key for key, value in arms.items() if key not in seeded and look.numbers_of(value) & scores]
     apart = {key for key, value in first.items() if key not in seeded and isinstance(value, dict | list)}
     apart |= {route.parts[0] for route in routes if route.parts and isinstance(route.parts[0], str)}
     closing = _closing([key for key in children if key in apart and key not in baselines])
@@ -231,9 +235,10 @@ def _with_baselines(children: Children, routes: list[Route]) -> list[Route]:
 
 def _may_be_baseline(key: str, value: Any, scores: set[str]) -> bool:
     """By its name, or because it holds nothing but the scores that the arms beside it have."""
-    is_alike = set() < look.fractions_of(value) <= scores and not words.means(key, "outcome", "generic", "task_name")
+    is_alike = set() < look.numbers_of(value) <= scores and not words.means(key, "outcome", "generic", "task_name")
     is_named = words.means(key, "arm_name", "model_name")
-    return (is_named or is_alike) and not words.means(key, "summary", "contrast", "of_config", "setting")
+    is_count = type(value) is int and words.means(key, "size")
+    return (is_named or is_alike) and not (is_count or words.means(key, "summary", "contrast", "of_config", "setting"))
 
 
 def _without_seeds(route: Route, closed: list[str]) -> Route:

@@ -61,8 +61,8 @@ def keys_within(value: Any) -> set[str]:
     return set(value if isinstance(value, dict) else ()).union(*map(keys_within, islice(items, 3)))
 
 
-def fractions_of(value: Any) -> set[str]:
-    return {key for key, cell in value.items() if type(cell) is float} if isinstance(value, dict) else set()
+def numbers_of(value: Any) -> set[str]:
+    return {key for key, cell in value.items() if type(cell) in (int, float)} if isinstance(value, dict) else set()
 
 
 def depth_of(value: Any) -> int:
