@@ -77,8 +77,3 @@ def main() -> None:
     except OSError as problem:
         error(f"{problem.filename}: {problem.strerror}" if problem.filename else problem.strerror or str(problem))
         sys.exit(1)
-
-
-# CPython keeps frames in blocks of 16 KiB, and maps a new one for every call that crosses a block's end: thousands of
-# times in an import. A large first frame gets a block with room for all the others.
-main.__code__ = main.__code__.replace(co_stacksize=1 << 16)
