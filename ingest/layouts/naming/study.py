@@ -86,12 +86,14 @@ class _Study:
         self._catch_up()
         n_repeats, by_place = 0, _is_numbered_by_place(logs)
         for same in grouped(logs, lambda each: (each.arm, each.log.is_table_row and each.log.settings)).values():
-            arms = (arm for each in same for arm in self._repeated_arms(each, by_place or each.seed is None))
+            arms = (
+                arm for each in same for arm in self._repeated_arms(each, by_place or each.seed is None, len(same) == 1)
+            )
             n_repeats += max(Counter(arms).values(), default=0)
         return 2 * n_repeats > len(logs) - (logs[0].seed is None)
 
-    def _repeated_arms(self, each: Named, is_any_seed: bool) -> set[str]:
-        """Those of which one run, or the mean, has half of its values."""
+    def _repeated_arms(self, each: Named, is_any_seed: bool, is_alone: bool) -> set[str]:
+        """Those of which one run, or the mean, has half of its values. An arm of one run must have them all."""
         values = _telling(each.log.last_values)
         folders = _nearest_folders(each)
         holders = Counter(
@@ -100,15 +102,19 @@ class _Study:
             for top, arm, seed in self._holders.get(value, ())
             if (is_any_seed or each.seed == seed) and (top in each.place.chain or any(f in top.chain for f in folders))
         )
-        # Scores out of a few hundred often tie. A run with its own seed or a baseline's name is no copy for that.
+        # Scores out of a few hundred often tie, a baseline's too, so one short number shows little.
         digits = len(min(values, default="").lstrip("-0."))
-        is_suspect = (each.seed is None or digits > 2) if each.log.is_table_row else digits > 3 and not each.place.seed
-        seeded = {arm for _, arm in self.arms}
+        if each.log.is_table_row:
+            least = 1 if each.seed is None or digits > 2 else 2
+        else:
+            least = 1 if digits > 3 and not (each.place.seed and is_alone) else 2
         is_baseline = words.means(each.arm, "start") and each.seed is None and not each.log.is_table_row
+        seeded = {arm for _, arm in self.arms}
         return {
             arm
             for (arm, _), n_shared in holders.items()
-            if n_shared >= max(1 if is_suspect else 2, len(values) / 2) and not (is_baseline and arm in seeded)
+            if n_shared >= least
+            and (2 * n_shared >= len(values) and not is_baseline if arm in seeded else n_shared == len(values))
         }
 
 
