@@ -58,7 +58,7 @@ def is_constant_within(groups: Ints, codes: Ints) -> bool:
 
 
 def is_steady_where_given(groups: Ints, codes: Ints) -> bool:
-    return is_constant_within(numbered(groups[codes >= 0]), codes[codes >= 0])
+    return len(groups) < 2 or is_constant_within(numbered(groups[codes >= 0]), codes[codes >= 0])
 
 
 def places_by_group(groups: Ints) -> Iterator[tuple[int, Ints | slice]]:

@@ -276,9 +276,12 @@ class Runs:
             # An arm with just one row, such as a baseline whose seed is `none`, sums nothing up.
             arms = self._combined(labels for role, labels in self.names.items() if role == "arm")
             is_word = ~np.array([*is_number, True])[seeds.codes]
-            is_total &= (seeds.codes < 0) | self._has_runs_in_columns | is_word
+            n_seeds = grouping.n_distinct_within(arms, seeds.codes)[arms]
+            is_total &= (
+                (seeds.codes < 0) | self._has_runs_in_columns | is_word | (n_seeds < n_seeds.max()) & (n_seeds == 1)
+            )
             is_mean = np.array([*(bool(MEAN.fullmatch(text)) for text in seeds.texts), False])[seeds.codes]
-            is_total |= is_mean | (is_word & (grouping.n_distinct_within(arms, seeds.codes)[arms] > 1))
+            is_total |= is_mean | (is_word & (n_seeds > 1))
         leave_out(is_total, "it sums up other rows", "Nothing is lost if it was worked out from them.")
         remedy = "Fill in the cell on every row; saving as CSV leaves a merged cell on its first only."
         naming = [self.names[role].codes for role in ("run", "arm") if role in self.names]

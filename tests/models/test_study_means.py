@@ -260,6 +260,10 @@ STUDIES = {
         {name.replace("h_seed43", "h_seed43_rerun"): it for name, it in RUNS.items()},
         scores("acc"),
     ),
+    "a_total_that_sums_the_seeds_too": (
+        {"all.csv": table("arm,seed,acc", [*((*run, score(*run, "acc")) for run in GRID), ("Total", 258, 3.25)])},
+        scores("acc"),
+    ),
     "merged_cells": (
         {"all.csv": table("arm,seed,acc", [(arm * (seed == 42), seed, score(arm, seed, "acc")) for arm, seed in GRID])},
         scores("acc"),
