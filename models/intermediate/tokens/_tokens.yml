@@ -32,6 +32,9 @@ models:
     data_tests:
       - unique_key: {name: int_token_sums_key, arguments: {columns: [step_key, dimension, bucket], nullable: [bucket]}}
 
+  - name: int_logprob_steps
+    description: The rows of `logprob_steps`.
+
   - name: int_tokens
     description: >-
       `logprob_tokens` with the `origin` and `load_id` of each token. DuckDB skips files for a join only on these and

@@ -2,7 +2,7 @@
 
 with token_steps as (select * from {{ ref('int_token_steps') }}),
 
-figures as (select * from {{ ref('logprob_steps') }}),
+figures as (select * from {{ ref('int_logprob_steps') }}),
 
 problems as (
     select

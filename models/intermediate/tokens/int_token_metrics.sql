@@ -1,8 +1,8 @@
-{{ empty_without(ref('logprob_steps')) }}
+{{ empty_without(ref('int_logprob_steps')) }}
 
 -- A step that lacks some ranks would pass for a whole one among other seeds, so it gives no point.
 with steps as (
-    select * rename (mean_logprob as mean) from {{ ref('logprob_steps') }}
+    select * rename (mean_logprob as mean) from {{ ref('int_logprob_steps') }}
     where is_complete and step is not null
 ),
 
