@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import attrgetter
 
 from warehouse.ingest import limits
 from warehouse.ingest.facts import Facts
@@ -87,23 +88,33 @@ def _land_runs(runs: list[Run], scanner: Scanner, path: str, facts: Facts, may_g
         facts.issue("it holds no training step yet")
     landed = started or runs[-1:]
     for number, (run, arm) in enumerate(zip(landed, arms_of(landed), strict=True), 1):
-        log = Log("console", str(number) if number > 1 else "", is_append_order=True, wandb_ids=wandb_ids(path))
+        log = Log("console", str(number) if number > 1 else "", wandb_ids=wandb_ids(path))
         log.project, log.name, log.arm = run.names.get("{project}"), run.names.get("{run}"), arm
         log.seed = run.seed if len(started) > 1 or "{seed}" in run.names else None
         log.is_table_row = len(started) > 1 and bool(log.arm)
         _add_config(log, run, is_alone=len(started) <= 1)
         facts.add_log(log)
         rows = [row for row in rows_in(run.items) if started and (may_guess_steps or not row.is_of_a_bar)]
-        if dicts := [row.printed for row in rows if row.printed]:
-            has_steps = any(row.count and row.count.counter in STEPS and not row.is_of_a_bar for row in rows)
-            attempts = scanner.timeline.attempts(dicts)
-            add_dicts(log, attempts, _number(run, "logging_steps"), facts, may_guess_steps, has_steps)
-        log.planned_steps = log.planned_steps or int(_number(run, "planned_steps")) or None
-        unread += add_rows(log, rows)
+        log.holds_repeats = _has_repeats(run)
+        log.is_append_order = not log.holds_repeats
+        for own in grouped(rows, attrgetter("trial")).values() if log.holds_repeats else [rows]:
+            if dicts := [row.printed for row in own if row.printed]:
+                has_steps = any(row.count and row.count.counter in STEPS and not row.is_of_a_bar for row in own)
+                attempts = scanner.timeline.attempts(dicts)
+                add_dicts(log, attempts, _number(run, "logging_steps"), facts, may_guess_steps, has_steps)
+            log.planned_steps = log.planned_steps or int(_number(run, "planned_steps")) or None
+            unread += add_rows(log, own)
     if first := min(unread, key=lambda row: row.line, default=None):
         cause = f"scores with no clear step or name were left out, such as {first.text.strip()[:80]!r}"
         proposed = propose_line([first.text]) or "its words, with {name} for each number"
         facts.issue(cause, first.line, to_read_it(path, {"line": [proposed]}))
+
+
+def _has_repeats(run: Run) -> bool:
+    """Trials with different settings are a search, whose results must not be averaged."""
+    if len({row.trial for row in rows_in(run.items) if row.trial and row.is_a_result()}) < 2:
+        return False
+    return {key for item in run.items for key in item.names if is_setting(key)} <= _steady(run.items).keys()
 
 
 def _number(run: Run, key: str) -> float:

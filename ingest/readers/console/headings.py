@@ -17,6 +17,8 @@ RUN_KEYS = ("run_name", "exp_name", "experiment_name", "trainer.experiment_name"
 BANNER, SEEDS_BANNER = "banner ", "banner with seed "
 # The seed of a line such as `Using seed 1`, which may be a library's. It counts only if no other is printed.
 LOOSE_SEED = f"{BANNER}seed"
+# The number in `Trial 2`, `Fold 2` or `Run 2`.
+TRIAL = "{trial}"
 
 _RULE = "-=#*~>─━═"
 _OPENING = re.compile(

@@ -20,6 +20,7 @@ _NEVER = re.compile(
     re.IGNORECASE,
 )
 _LOG_NAME = re.compile(r"\.(?:log|out|err|[oe]\d+)(?:\.\d+)?$|(?<![a-z])(?:logs?|stdout|stderr|console)(?![a-z])", re.I)
+_STDERR = re.compile(r"\.(?:err|e\d+)$|stderr")
 _ENOUGH_LINES = 10
 
 
@@ -56,11 +57,14 @@ def _is_a_log(source: Source) -> bool:
     scanner, last_steps = Scanner(source.name, Lines([]), lambda *_: None), dict[tuple[str, ...], int]()
     is_terminals, is_in_code_block = bool(_LOG_NAME.search(source.name)), False
     n_lines, n_results, is_a_page = 0, 0, source.name.endswith(".md")
+    # A job's stderr draws the bars of the run that its stdout logs, and is no second run.
+    may_be_bars = source.entry.is_named or not _STDERR.search(source.name)
     for line in _lines(source):
         n_lines += bool(line.strip())
         is_terminals = is_terminals or "\x1b[" in line or "%|" in line
         is_in_code_block ^= line.startswith("```")
         items = [] if is_in_code_block and not is_terminals else scanner.read(0, f"{line}\n")
+        items = (item for item in items if may_be_bars or isinstance(item, Heading) or not item.is_of_a_bar)
         n_results += sum(_is_evidence(item, is_terminals, last_steps) for item in items) > 0
         if n_results >= (1 if is_terminals else _ENOUGH_LINES) and not is_a_page:
             return True

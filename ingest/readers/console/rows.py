@@ -38,6 +38,7 @@ class Row:
         label: What goes in front of its names, where another line's would be the same. `task` always does.
         text: The message, if it has no step.
         is_described: Whether a layout read it.
+        trial: The number of its trial or fold, if its run has several.
         printed: For one of Hugging Face's dicts, its numbers and its place among the progress bars.
         step: Its step in its run, once that is known.
     """
@@ -53,6 +54,7 @@ class Row:
     is_described: bool = False
     is_mean: bool = False
     is_of_a_bar: bool = False
+    trial: str = ""
     printed: Printed | None = None
     step: int | None = None
 

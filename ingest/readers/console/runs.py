@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from warehouse.ingest.layouts.words import is_setting, means
 from warehouse.ingest.readers.console import words
-from warehouse.ingest.readers.console.headings import BANNER, LOOSE_SEED, RUN_KEYS, SEEDS_BANNER, Heading
+from warehouse.ingest.readers.console.headings import BANNER, LOOSE_SEED, RUN_KEYS, SEEDS_BANNER, TRIAL, Heading
 from warehouse.ingest.readers.console.rows import Row
 from warehouse.ingest.spellings import SEED
 
@@ -50,6 +50,7 @@ def rows_in(items: list[Item]) -> list[Row]:
 
 def runs_of(items: list[Item], has_seed: bool, has_arm: bool) -> list[Run]:
     """If the path or a layout gives the seed or the arm, no printed one parts runs."""
+    _number_trials(items, has_seed)
     given, own = _early_names(items)
     if not has_seed and "seed" not in given:
         for item in (item for item in items if isinstance(item, Heading) and LOOSE_SEED in item.names):
@@ -69,6 +70,19 @@ def runs_of(items: list[Item], has_seed: bool, has_arm: bool) -> list[Run]:
         _place_named_rows(run, runs, own)
     _drop_summaries(runs)
     return runs
+
+
+def _number_trials(items: list[Item], has_seed: bool) -> None:
+    """Trials are the seeds if nothing else is. Otherwise they are repeats within a run."""
+    has_seed = has_seed or any("seed" in item.names or LOOSE_SEED in item.names for item in items)
+    are_seeds = not has_seed and len({item.names[TRIAL] for item in items if TRIAL in item.names}) > 1
+    trial = ""
+    for item in items:
+        if are_seeds and TRIAL in item.names:
+            item.names["seed"] = item.names.pop(TRIAL)
+        trial = item.names.pop(TRIAL, trial)
+        if isinstance(item, Row):
+            item.trial = trial
 
 
 def _early_names(items: list[Item]) -> tuple[dict[str, set[str]], set[str]]:

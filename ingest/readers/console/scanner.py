@@ -8,9 +8,9 @@ from functools import lru_cache
 from warehouse.ingest.layouts.lines import Lines
 from warehouse.ingest.parsing.numbers import from_text
 from warehouse.ingest.parsing.terminal import Bar, Erasure, Text, pieces, split_logger_prefix
-from warehouse.ingest.readers.console import dicts, words
+from warehouse.ingest.readers.console import dicts, headings, words
 from warehouse.ingest.readers.console.families import Family, Pair
-from warehouse.ingest.readers.console.headings import LOOSE_SEED, Heading, PrintedConfig, names_in, names_of_scores
+from warehouse.ingest.readers.console.headings import LOOSE_SEED, TRIAL, Heading
 from warehouse.ingest.readers.console.rows import Count, Row, is_a_step, joined, read_row
 from warehouse.ingest.readers.console.timeline import Timeline
 from warehouse.ingest.source import HOLE
@@ -28,6 +28,13 @@ _SECTION = re.compile(
 _NO_TASK = re.compile("cuda|[cg]pus?|device|seed|rank|checkpoint", re.IGNORECASE)
 _COLUMNS = re.compile(r"[ |]*+[A-Za-z]++(?:[\s|]++[A-Za-z][\w/@-]*+)++[ |]*+")
 _MEAN = re.compile(r"±|\+/?-|\b(?:mean|average|avg|std)\b", re.IGNORECASE)
+# `Fold 2/5`, but not `run 5 epochs`.
+_TRIAL = re.compile(
+    r"(?<![\w./])(?:trial|fold|(?P<run>run)(?! \d++ [a-z]+[^s]s\b))(?P<mark>[ :=#]++)(?P<number>\d{1,4}+)"
+    r"(?![\w-]|[.:]\d)(?:(?: ?/ ?| of )\d++)?",
+    re.IGNORECASE,
+)
+_BOX_ROW = re.compile(r"\| ( *+)([^|]++)\| (\S*+) *+\|")
 _LAST_WORD = re.compile(r"(?<!\S)\S*+\Z")
 
 
@@ -42,7 +49,7 @@ class _Section:
     is_a_summary: bool = False
 
     def take(self, message: str) -> None:
-        self.names = names_of_scores(message) or self.names
+        self.names = headings.names_of_scores(message) or self.names
         self.is_a_summary |= "summary" in message.lower()
         found = _SECTION.fullmatch(message)
         self.is_a_list = bool(found and found["kind"] and "results" in message.lower())
@@ -65,7 +72,7 @@ class Scanner:
     """`is_a_trainers` says whether it has met a well-known trainer's dicts or lines, which need no layout."""
 
     def __init__(self, file_name: str, described: Lines, report: Callable[..., None]) -> None:
-        self.timeline, self.config, self.is_a_trainers = Timeline(), PrintedConfig(report), False
+        self.timeline, self.config, self.is_a_trainers = Timeline(), headings.PrintedConfig(report), False
         self._described, self._report = described, report
         # What headings have given: a step, an epoch, a section, and a table's columns.
         self._count: Count | None = None
@@ -74,7 +81,8 @@ class Scanner:
         self._described_task = ""
         self._columns: list[str] = []
         self._bar: Row | None = None
-        self._has_started = self._has_step_lines = False
+        self._box: dict[str, str] = {}
+        self._has_started = self._has_step_lines = self._has_training_lines = self._has_trials = False
         # What is printed before training, as `target_kl` is, may be a setting when it is printed again.
         self._early_keys: set[str] = set()
 
@@ -94,8 +102,33 @@ class Scanner:
                 self.timeline.is_erased = True
             elif self.config.take(number, piece):
                 yield from self.config.headings()
+            elif (self._has_trials or not self._has_started) and (trial := _TRIAL.search(piece.text)):
+                yield from self._read_trial(number, trial)
             else:
-                yield from self._read_message(number, *split_logger_prefix(piece.text))
+                yield from self._read_message(number, *split_logger_prefix(self._unboxed(piece.text)))
+
+    def _read_trial(self, number: int, trial: re.Match[str]) -> list[Row | Heading]:
+        """It is read as a seed would be, unless the line has one of its own or starts with other numbers."""
+        before, after = trial.string[: trial.start()], trial.string[trial.end() :]
+        is_seed = "seed" not in trial.string.lower() and not re.search(r"\d", split_logger_prefix(before)[1])
+        text = before + trial.expand(r"seed\g<mark>\g<number>" if is_seed else r"\g<run>") + after
+        above, items = self._section.names, list(self._read_message(number, *split_logger_prefix(text)))
+        below = [] if self._section.names is above else [self._section.names]
+        for names in [item.names for item in items] + below:
+            if not is_seed or names.pop("seed", "") or names.pop(LOOSE_SEED, ""):
+                names[TRIAL], self._has_trials = str(int(trial["number"])), True
+        return items
+
+    def _unboxed(self, text: str) -> str:
+        """Stable-Baselines3 draws a box for each step, with names indented below headings such as `train/`."""
+        if (cell := _BOX_ROW.fullmatch(text)) and (self._box or (cell[2].rstrip().endswith("/") and not cell[3])):
+            folder = next((key for key in reversed(self._box) if cell[1] and key.endswith("/")), "")
+            self._box[folder + cell[2].rstrip().replace(" ", "_")] = cell[3]
+            return ""
+        box, self._box = self._box, {}
+        if not (step := box.pop("time/total_timesteps", None)) or text.strip("-"):
+            return text
+        return " - ".join([f"step:{step}", *(f"{key}:{value}" for key, value in box.items() if value)])
 
     def _less_last_word(self, number: int, text: str) -> str:
         """A line with no line ending may stop inside a number."""
@@ -124,7 +157,7 @@ class Scanner:
     def _read_bar(self, number: int, bar: Bar) -> Iterator[Row]:
         """The last drawing at a step stands. Its numbers are rounded, so `bar/` keeps them out of logged curves."""
         self.timeline.add_bar(bar)
-        if not bar.postfix or self._has_step_lines:
+        if not bar.postfix or self._has_training_lines:
             return
         text = f"{bar.label} | {bar.done}/{bar.total}, {bar.postfix}"
         row = read_row(number, "", text, epoch=self._epoch)
@@ -152,6 +185,7 @@ class Scanner:
             self._take_count(row.count, is_heading=not row.values)
         if row and row.count and row.values:
             row.task = self._described_task
+            self._has_training_lines |= row.is_training()
             yield row
             return
         yield from self._read_names(number, message, row)
@@ -190,7 +224,9 @@ class Scanner:
     def _read_names(self, number: int, message: str, row: Row | None) -> Iterator[Heading]:
         keys = set(row.keys) if row else set()
         self._early_keys |= set() if self._has_started or self._count else keys
-        if keys <= self._early_keys and (names := {**(row.names if row else {}), **names_in(message, bool(keys))}):
+        if keys <= self._early_keys and (
+            names := {**(row.names if row else {}), **headings.names_in(message, bool(keys))}
+        ):
             if ("seed" in names or LOOSE_SEED in names) and not (row and row.count):
                 self._count, self._epoch, self._section.names = None, None, {}
             yield Heading(number, names)

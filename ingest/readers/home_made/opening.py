@@ -43,6 +43,7 @@ _COLUMNS_START = re.compile(r'\s*\{\s*"[^"\n]{1,300}"\s*:\s*(?:\[|\{\s*"\d+"\s*:
 _YAML_FRACTION = re.compile(r"[:-] +-?\d+\.\d")
 _PRINTED = re.compile(
     r"%\|[^|\n]*\| *\d[^\s|]*/[^\s|]+ \[|(?i:(?:step|epoch|iter)[ :=\[]++\d.{0,80}?(?:loss|reward)[ :=]++-?\d)"
+    r"|\| \w++/ ++\| ++\|"
 )
 _NUMBERED_COLUMNS = re.compile(r",0(?:,\d+)*\r?\n")
 _NAMES_AND_NUMBERS = re.compile(r"(?:,0\s+|(?=(?s:.)*\.\d))(?:[^\W\d][^,\n]*+,-?\d[\d.e+-]*+(?:\s++|\Z))++")

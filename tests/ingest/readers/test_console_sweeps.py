@@ -3,12 +3,22 @@
 import pytest
 
 from helpers import Landed, write
+from warehouse.ingest.files.walk import walk
+from warehouse.ingest.readers.registry import recognise
+from warehouse.ingest.source import Source
 
 GRID = [(arm, seed) for arm in ("amber", "birch") for seed in (1, 2, 3)]
 SETTING = {"amber": "0.1", "birch": "0.2"}
 TRAINING = "step 10 loss 9.0\nstep 20 loss {v}"
 BAR = "\r 50%|## | {}/20 [00:01<00:01, 2it/s{}]"
 DICTS = "".join(BAR.format(n, "") + f"{{{{'loss': {v}, 'epoch': {n / 20}}}}}\n" for n, v in [(10, 9.0), (20, "{v}")])
+BOX = """---------------------------------
+| rollout/           |          |
+|    ep_rew_mean     | {:<8} |
+| time/              |          |
+|    total_timesteps | {:<8} |
+---------------------------------
+"""
 
 
 def value(arm, seed):
@@ -50,6 +60,11 @@ SWEEPS = {
     "the arm below the seed": ("== seed {s} ==\nSet up\n-- {a} --\n" + TRAINING, "", CURVE, "{a}"),
     "a restart": ("== {a} seed {s} ==\nstep 10 loss 8.0\n== {a} seed {s} ==\n" + TRAINING, "", CURVE, "{a}"),
     "a trainer's dicts": ("== {a} seed {s} ==\n" + BAR.format(0, "") + DICTS, "", CURVE, "{a}"),
+    "trials": ("=== {a}, trial {s} ===\n" + TRAINING, "", CURVE, "{a}"),
+    "runs": ("method={a}\n10:00:0{n} INFO Starting run {s} of 3\n" + TRAINING, "", CURVE, "{a}"),
+    "folds": ("method={a}\nFold {s}/3\n" + TRAINING + "\nFold {s} test_acc: {v}", "", BOTH, "{a}"),
+    "a fold on each line": ("[{a}][fold {s}] step 20 loss={v}", "", CURVE, "{a}"),
+    "a run's number beside its seed": ("=== Run {n}: {a} seed {s} ===\n" + TRAINING, "", CURVE, "{a}"),
     "tags": ("[{a}][seed {s}] step 20 loss={v}", "", CURVE, "{a}"),
     "a name as a tag": ("[{a}-s{s}] step 20 loss={v}", "", CURVE, "{a}"),
     "a setting on each line": ("noise={x} seed={s} step=20 loss={v}", "", CURVE, "noise={x}"),
@@ -123,6 +138,15 @@ def test_a_log_that_only_its_text_names(land, template):
         ),
         (BAR.format(10, ", loss=0.4") + "\nstep 10 loss 0.375", {"loss": [(10, 0.375)]}),
         ("step 1 loss 2.0\nbar acc: 0.5", {"loss": [(1, 2)], "bar/acc": [(None, 0.5)]}),
+        (
+            "".join(BAR.format(n, f", loss={n}") + f"\nstep {n} val_acc=0.5\n" for n in (10, 20)),
+            {"bar/loss": [(10, 10), (20, 20)], "val_acc": [(10, 0.5), (20, 0.5)]},
+        ),
+        (
+            BOX.format(1.5, 2048) + "Eval num_timesteps=3000, episode_reward=2.50 +/- 1.00\n" + BOX.format(-3, 4096),
+            {"rollout/ep_rew_mean": [(2048, 1.5), (4096, -3)], "eval/episode_reward": [(3000, 2.5)]},
+        ),
+        ("fold=0\nWill run 5 epochs\nstep 1 loss 0.5", {"loss": [(1, 0.5)]}),
         ("ep 1 loss 0.5", {"loss": [(1, 0.5)]}),
         ("Epoch 1/5 | Val 50.0%", {"Val": [(1, 0.5)]}),
         ("{'epoch': 2, 'train_loss': 0.5}", {"train_loss": [(2, 0.5)]}),
@@ -148,6 +172,22 @@ def test_unlabelled_arms_in_the_inner_loop(land):
     assert {(log["arm"], log["seed"]): ends(landed, n) for n, log in enumerate(landed.logs)} == {
         run: {"loss": (20, value(*run))} for run in GRID
     }
+
+
+@pytest.mark.parametrize(("setting", "are_repeats"), [("0.1", True), ("0.{n}", False)])
+def test_folds_of_one_seed_are_repeats_unless_their_settings_differ(land, setting, are_repeats):
+    landed = land("seed: 42\n" + text_of(f"Fold {{n}}\nlr: {setting}\n{TRAINING}\ntest_acc: {{v}}", GRID[:2]))
+    (log,) = landed.logs
+    assert (log["holds_repeats"], log["is_append_order"]) == (are_repeats, not are_repeats)
+    assert landed.points("test_acc") == [(None if are_repeats else 20, score) for score in (0.11, 0.12)]
+
+
+def test_the_bars_in_a_jobs_stderr_are_no_second_run(tmp_path):
+    write(tmp_path / "slurm-1.err", BAR.format(10, ", loss=0.5") + "\n")
+    (entry,) = walk([str(tmp_path)]).entries
+    with Source(entry) as source:
+        assert recognise(source) is None
+    assert Landed(tmp_path / "slurm-1.err").points("bar/loss") == [(10, 0.5)]
 
 
 def test_bars_that_start_again_are_reported(land):
