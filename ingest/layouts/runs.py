@@ -57,7 +57,8 @@ class Runs:
         self.prefixes = [*map(self._task, fields["task"]), *map(table.labels, fields["metric"])]
         self._has_runs_in_columns = "columns" in layout
         self.steps = read_steps(table, fields["step"])
-        self._spread_names()
+        if table.parents is None:
+            self._fill_merged_arms() if table.frame.delimiter else self._spread_names()
         self.is_kept = self.steps.is_readable & self._rows_of_runs()
         self.is_by_position = POSITION in layout.get("step", []) and not fields["step"]
         self.holds_repeats = bool(fields["repeat"] or fields["question"] or POSITION in layout.get("repeat", []))
@@ -157,7 +158,8 @@ class Runs:
     def _starts_again(self, rows: Ints) -> bool:
         """Whether a run's rows go back now and then to a step that they had passed, as after a restart."""
         steps = self.steps.values[rows]
-        falls = np.flatnonzero(np.diff(steps := steps[steps != NO_STEP]) < 0)
+        steps = steps[steps != NO_STEP]
+        falls = np.flatnonzero(np.diff(steps) < 0)
         if self.prefixes or self.holds_repeats or not 0 < len(falls) <= len(steps) / 8:
             return False
         return bool(steps[falls[0] + 1] in steps[: falls[0]])
@@ -210,24 +212,23 @@ class Runs:
             self.fields["config"] = [name for name in self.fields["config"] if config_key(name) in steady]
             self.config = steady
 
-    def _spread_names(self) -> None:
-        """A log of several runs may name each in a line of its own, which has no step."""
-        has_step, arms, seeds = self.steps.values != NO_STEP, self.names.get("arm"), self.names.get("seed")
-        if self.table.frame.delimiter and arms and seeds and self.table.parents is None:
-            # A spreadsheet saves a merged cell on its first row only.
-            source = np.maximum.accumulate(np.where(arms.codes >= 0, np.arange(len(has_step)), 0))
-            points = grouping.combined(source, seeds.codes)
-            is_once_each = np.count_nonzero(arms.codes >= 0) == len(arms.texts) > 1
-            if is_once_each and seeds.codes.min() >= 0 and grouping.count(points) == len(points):
+    def _fill_merged_arms(self) -> None:
+        """A spreadsheet saves a merged cell on its first row only."""
+        arms, seeds = self.names.get("arm"), self.names.get("seed")
+        if arms and seeds and np.count_nonzero(arms.codes >= 0) == len(arms.texts) > 1 and seeds.codes.min() >= 0:
+            source = np.maximum.accumulate(np.where(arms.codes >= 0, np.arange(len(self.table)), 0))
+            if grouping.count(grouping.combined(source, seeds.codes)) == len(source):
                 self.names["arm"] = Labels(arms.codes[source], arms.texts)
-        elif self.table.frame.delimiter is None and self.table.parents is None and self.names and has_step.any():
-            marks = np.flatnonzero(np.max([each.codes for each in self.names.values()], axis=0) >= 0)
-            if len(marks) and not has_step[marks].any():
-                # Such a line heads its run's steps, or ends them if steps come before the first one.
-                rows, are_heads = np.arange(len(has_step)), marks[0] < has_step.argmax()
-                nearest = np.searchsorted(marks, rows, "right") - 1 if are_heads else np.searchsorted(marks, rows)
-                source = np.where((nearest >= 0) & (nearest < len(marks)), marks[nearest % len(marks)], rows)
-                self._relabel(lambda each: np.where(each.codes < 0, each.codes[source], each.codes))
+
+    def _spread_names(self) -> None:
+        """A log of several runs may name each in a line with no step, which heads its steps or else ends them."""
+        has_step = self.steps.values != NO_STEP
+        marks = np.flatnonzero(np.any([each.codes >= 0 for each in self.names.values() if len(each.texts) > 1], axis=0))
+        if len(marks) and has_step.any() and not has_step[marks].any():
+            rows, are_heads = np.arange(len(has_step)), marks[0] < has_step.argmax()
+            nearest = np.searchsorted(marks, rows, "right") - 1 if are_heads else np.searchsorted(marks, rows)
+            source = np.where((nearest >= 0) & (nearest < len(marks)), marks[nearest % len(marks)], rows)
+            self._relabel(lambda each: np.where(each.codes < 0, each.codes[source], each.codes))
 
     def _grouped(self) -> Ints:
         """A log may state its names and its config once, so a file of one run needs them on no more than one row."""
@@ -277,9 +278,8 @@ class Runs:
             arms = self._combined(labels for role, labels in self.names.items() if role == "arm")
             is_word = ~np.array([*is_number, True])[seeds.codes]
             n_seeds = grouping.n_distinct_within(arms, seeds.codes)[arms]
-            is_total &= (
-                (seeds.codes < 0) | self._has_runs_in_columns | is_word | (n_seeds < n_seeds.max()) & (n_seeds == 1)
-            )
+            has_fewer_seeds = (n_seeds == 1) & (n_seeds.max() > 1)  # A total may sum the seeds too.
+            is_total &= (seeds.codes < 0) | self._has_runs_in_columns | is_word | has_fewer_seeds
             is_mean = np.array([*(bool(MEAN.fullmatch(text)) for text in seeds.texts), False])[seeds.codes]
             is_total |= is_mean | (is_word & (n_seeds > 1))
         leave_out(is_total, "it sums up other rows", "Nothing is lost if it was worked out from them.")

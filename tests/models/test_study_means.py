@@ -260,6 +260,17 @@ STUDIES = {
         {name.replace("h_seed43", "h_seed43_rerun"): it for name, it in RUNS.items()},
         scores("acc"),
     ),
+    "a_whole_arm_that_was_run_again": (
+        RUNS | {f"birch_rerun_seed{s}/eval.json": accuracy("again", s) for s in (43, 44, 45)},
+        scores("acc") | {("birch_rerun", s, "acc"): score("again", s, "acc") for s in (43, 44, 45)},
+    ),
+    "numbers_as_keys": (
+        each_run(
+            "{arm}_seed{seed}/results.yaml",
+            lambda a, s: f"seed: {s}\nacc: {score(a, s, 'acc')}\nbins:\n- {{0: 0.5, 1: 0.25}}\n- {{0: 0.5, 1: 0.75}}\n",
+        ),
+        scores("acc"),
+    ),
     "a_total_that_sums_the_seeds_too": (
         {"all.csv": table("arm,seed,acc", [*((*run, score(*run, "acc")) for run in GRID), ("Total", 258, 3.25)])},
         scores("acc"),
@@ -371,6 +382,10 @@ CURVES = {
     "a_line_ends_each_run": {
         "all.jsonl": lines(row for a, s in GRID for row in [*curve(a, s), {"method": a, "seed": s}])
     },
+    "a_line_ends_each_run_below_a_heading": {
+        "all.jsonl": lines([{"model": "tiny"}])
+        + lines(row for a, s in GRID for row in [*curve(a, s), {"method": a, "seed": s}])
+    },
     "a_table_of_runs_and_one_of_steps": {
         "metrics.csv": as_csv([row for n, run in enumerate(GRID) for row in curve(*run, run_id=f"r{n:03}")]),
         "runs.csv": table("run_id,method,seed", [(f"r{n:03}", *run) for n, run in enumerate(GRID)]),
@@ -380,10 +395,28 @@ STUDIES |= {
     study: (files, {(*run, "loss", row["step"]): row["loss"] for run in GRID for row in curve(*run)})
     for study, files in CURVES.items()
 }
+
+
+def with_steps(**arms):
+    """A study whose arms have these steps."""
+    runs = {(arm, seed): curve(arm, seed, steps) for arm, steps in arms.items() for seed in (42, 43, 44)}
+    files = {"{}_s{}.csv".format(*run): as_csv(rows) for run, rows in runs.items()}
+    return files, {(*run, "loss", row["step"]): row["loss"] for run, rows in runs.items() for row in rows}
+
+
+STUDIES["a_longer_arm_that_logs_less_often"] = with_steps(
+    amber=range(10, 81, 10), amber_long=range(20, 161, 20), birch=range(10, 161, 10)
+)
+STUDIES["a_second_stage"] = with_steps(sft=range(10, 81, 10), sft_dpo=range(90, 161, 10), dpo=range(10, 161, 10))
 TWO_DEAD = each_run(
     "{arm}_s{seed}.csv",
     lambda arm, seed: as_csv(curve(arm, seed)[: 99 if arm == "birch" or seed == 44 else 3 * seed - 120]),
 )
+OTHER_SEEDS = {
+    f"{lr}/{arm}_seed{seed + shift}.json": accuracy(arm, seed + shift)
+    for arm, seed in GRID
+    for lr, shift in (("0.1", 0), ("0.3", 3))
+}
 
 
 def values(store):
@@ -395,7 +428,8 @@ def values(store):
 @pytest.fixture(scope="module")
 def store(built_store):
     def fill(logs, _):
-        for number, (study, (files, _)) in enumerate((STUDIES | {"two_dead": (TWO_DEAD, {})}).items()):
+        others = {"two_dead": (TWO_DEAD, {}), "other_seeds": (OTHER_SEEDS, {})}
+        for number, (study, (files, _)) in enumerate((STUDIES | others).items()):
             home = logs / f"home_{chr(97 + number // 26)}{chr(97 + number % 26)}" / "x" / "y" / study / "results"
             for name, content in files.items():
                 write(home / name, content if isinstance(content, str) else json.dumps(content, indent=1))
@@ -417,6 +451,10 @@ def test_values(proposed, study):
 def test_seeds_that_end_long_before_the_rest_of_their_project_are_lost(store):
     rows = store.sql("select arm, seed from run_fates join runs using (run_id) where project = 'two_dead' and is_lost")
     assert sorted(tuple(row.values()) for row in rows.to_pylist()) == [("amber", 42), ("amber", 43)]
+
+
+def test_folders_named_by_a_setting_are_not_pooled_where_their_seeds_differ(proposed):
+    assert {key[1] for key in proposed if key[0] == "other_seeds"} == {"0.1", "0.3"}
 
 
 def test_saving_the_layouts_changes_nothing(store, proposed, tmp_path):

@@ -66,9 +66,9 @@ def _places(logs: list[LandedLog], by_name: dict[LandedLog, Place]) -> list[Plac
     for log, leaf in tree.leaves.items():
         name = by_name.get(log)
         holes = name.holes() if name else {}
-        has_words = name and not all(node.is_wordless for node in name.arms)
         algorithm = log.algorithm if log.is_table_row else None
-        has_words = has_words and not (algorithm and re.fullmatch(r"\w\d{2,}", holes.get("arm", "")))  # such as `r001`
+        is_an_id = algorithm and re.fullmatch(r"\w\d{2,}", holes.get("arm", ""))  # such as `r001`
+        has_words = name and not is_an_id and not all(node.is_wordless for node in name.arms)
         arm = log.arm or (holes.get("arm") if has_words else None) or algorithm
         seed = int(holes["seed"]) if log.seed is None and "seed" in holes else log.seed
         places.append(Place(log, leaf.chain, leaf.seed_node, arm, seed))

@@ -1,7 +1,7 @@
 """Proposes which names in a path are the arm, the project and the task, by how they differ from their siblings."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from warehouse.ingest.groups import grouped
 from warehouse.ingest.layouts import words
@@ -171,7 +171,7 @@ def _pass_over_echoes(cousins: Cousins) -> bool:
     def is_echo(upper: Node) -> bool:
         name, arms = _letters(upper.name.rest), {_letters(place.arm): place.seed for place in cousins[upper]}
         seeded = [arm for arm, seed in arms.items() if seed]
-        if words.only(re.sub(r"\d", "", upper.name.rest), "launch"):
+        if not upper.is_wordless and words.only(re.sub(r"\d", "", upper.name.rest), "launch"):
             return bool(seeded)
         if len(seeded) == 1:
             parts = words.words_of(upper.name.rest)
@@ -227,7 +227,7 @@ def _join_nested(places: list[Place]) -> None:
     for upper, inner in by_upper.items():
         outer = by_upper.get(next(reversed(inner[0].names_above(upper)), None), [])
         outer = [place for place in outer if place.log.keys and upper not in place.arms]
-        have_seeds = all(len({place.seed_value for place in each} - {None}) > 1 for each in (inner, outer))
+        have_seeds = all(len(_seeds(each) - {None}) > 1 for each in (inner, outer))
         if not upper or not have_seeds or words.means(upper.name.rest, "task_name"):
             continue
         # Unless only the upper level has words for arms, it is as likely a study beside a smaller one.
@@ -242,46 +242,65 @@ def _join_nested(places: list[Place]) -> None:
 
 def _join_further_scores(places: list[Place]) -> None:
     """`judge/wins.csv` and `gsm8k/ppo_seed1.json` are no studies if they only score the runs around them."""
-
-    def runs(same: list[Place]) -> set[tuple[str, int | None]]:
-        return {(place.stated or place.arm, place.seed_value) for place in same if place.seed_value is not None}
-
-    by_upper = grouped((place for place in places if place.log.keys), lambda place: place.upper)
-    for upper, inner in list(by_upper.items()) if len(by_upper) > 1 else ():
-        if not upper or not all(place.log.is_home_made and place.log.first_step is None for place in inner):
+    by_upper = grouped(places, lambda place: place.upper)
+    scored = {upper: [place for place in same if place.log.keys] for upper, same in by_upper.items()}
+    keys = {upper: {key for place in same for key in place.log.keys} for upper, same in scored.items()}
+    runs = {
+        upper: {(place.stated or place.arm, place.seed_value) for place in same if place.seed_value is not None}
+        for upper, same in scored.items()
+    }
+    for upper, inner in scored.items():
+        are_final_scores = all(place.log.is_home_made and place.log.first_step is None for place in inner)
+        if not (upper and are_final_scores and len(runs[upper]) > 1):
             continue
-        outer = by_upper.get(next(reversed(inner[0].names_above(upper)), None), [])
+        outer = next(reversed(inner[0].names_above(upper)), None)
         is_task = words.only(upper.name.rest, "task_name") and all(place.arms for place in inner)
-        is_new = {key for each in inner for key in each.log.keys}.isdisjoint(k for each in outer for k in each.log.keys)
-        if len(runs(inner)) > 1 and runs(inner) <= runs(outer) and (is_task or is_new):
-            for place in (place for place in places if place.upper is upper):
+        if runs[upper] <= runs.get(outer, set()) and (is_task or keys[upper].isdisjoint(keys[outer])):
+            for place in by_upper[upper]:
                 (place.tasks if is_task else place.passed).append(upper)
 
 
 def _join_resumes(places: list[Place]) -> None:
-    """`ppo_s1_again` is the run `ppo_s1` if it takes up where that broke off, and ends where other runs end."""
-    curves = [place for place in places if place.seed and place.arms and place.log.last_step]
-    for same in grouped(curves, lambda place: (place.upper, *place.log.keys)).values():
-        start = min(place.log.first_step or 0 for place in same)
-        early = grouped((place for place in same if place.log.first_step == start), lambda place: place.seed_value)
-        end = max((place.log.last_step or 0 for each in early.values() for place in each), default=0)
-        for late in (place for place in same if place.log.first_step != start and (place.log.last_step or 0) <= end):
-            begun = [place for place in early[late.seed_value] if late.arm.startswith(place.arm)]
-            first = max(begun, key=lambda place: len(place.arm), default=None)
-            if first and (first.log.last_step or 0) < (late.log.last_step or 0):
-                late.arms[-1].name.mark_word(late.arm.removeprefix(first.arm).strip(SEPARATORS))
+    """`ppo_again` is no arm if each of its curves takes up where one of `ppo` broke off, and ends as others do."""
+    curves = (place for place in places if place.seed and place.arms and place.log.last_step)
+    for alike in grouped(curves, lambda place: (place.upper, *place.log.keys)).values():
+        start = min(place.log.first_step or 0 for place in alike)
+        ends = {(each.arm, each.seed_value): each.log.last_step or 0 for each in alike if each.log.first_step == start}
+        arms, last_end = {arm for arm, _ in ends}, max(ends.values(), default=0)
+        for arm, later in grouped(alike, lambda place: place.arm).items():
+            stem, word = _extended(arm, arms)
+            # A job goes back to its last checkpoint, which lies in the second half of what it did.
+            do_resume = all(
+                (end := ends.get((stem, each.seed_value), 0))
+                and end / 2 <= (each.log.first_step or 0)
+                and end < (each.log.last_step or 0) <= last_end
+                for each in later
+            )
+            if do_resume and arm not in arms and not words.means(word, "arm_name"):
+                for place in later:
+                    place.arms[-1].name.mark_word(word)
 
 
 def _join_reruns(places: list[Place]) -> None:
-    """`ppo_s2_rerun` is seed 2 of `ppo` if that has other seeds and lacks this one."""
-    seeded = [place for place in places if place.seed and place.arms and place.log.keys]
-    if again := [place for place in seeded if words.means(place.arm, "again")]:
-        arms = grouped(seeded, lambda place: (place.upper, place.arm))
-        for place in again:
-            arm, word = re.split(r"[-_](?=[^-_]*$)", f"_{place.arm}")
-            seeds = {each.seed_value for each in arms[place.upper, arm[1:]]}
-            if words.means(word, "again") and seeds and place.seed_value not in seeds:
-                place.arms[-1].name.mark_word(word)
+    """`ppo_rerun` is no arm if it has only seeds that `ppo` lacks."""
+    seeded = (place for place in places if place.seed and place.arms and place.log.keys)
+    for project in grouped(seeded, lambda place: place.upper).values():
+        arms = grouped(project, lambda place: place.arm)
+        for arm, later in arms.items():
+            stem, word = _extended(arm, arms)
+            if word.lower() in words.listed("again") and _seeds(later).isdisjoint(_seeds(arms[stem])):
+                for place in later:
+                    place.arms[-1].name.mark_word(word)
+
+
+def _extended(arm: str, others: Container[str]) -> tuple[str, str]:
+    """The longest of the other arms that its name starts with, and the words that it adds."""
+    cuts = [cut for cut, mark in enumerate(arm) if mark in SEPARATORS and arm[:cut] in others]
+    return (arm[: cuts[-1]], arm[cuts[-1] :].strip(SEPARATORS)) if cuts else ("", "")
+
+
+def _seeds(places: list[Place]) -> set[int | None]:
+    return {place.seed_value for place in places}
 
 
 def _take_projects(places: list[Place]) -> None:

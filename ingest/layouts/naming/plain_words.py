@@ -45,9 +45,8 @@ def mark_plain_words(tree: Tree) -> None:
             elif node.is_name and node.is_file and not node.seed:
                 # A file's name says nothing if each folder has that file, or if a trainer wrote the folder.
                 is_baseline = words.means(rest, "arm_name") and bool(folder.seeds_below)
-                node.is_name = not is_trainers and (
-                    rest in rivals or is_baseline or _kind_of_file(node) not in recurring
-                )
+                is_telling = rest in rivals or is_baseline or _kind_of_file(node) not in recurring
+                node.is_name = is_telling and not is_trainers
             elif node.is_name and node.is_wordless and not node.seed:
                 node.is_name = n_wordless > 1
 

@@ -21,12 +21,13 @@ def take_conditions(logs: list[Named]) -> None:
     rows = [each for each in of_runs if each.log.row_settings and not each.is_yours and not each.task]
     by_run = grouped(of_runs if rows else (), lambda each: each.run)
     for table in grouped(rows, lambda each: each.log.path).values():
+        runs = {each.run for each in table}
         fields = [
             name
             for name in table[0].log.layout.get("config", [])
-            if len({(each.run, each.log.row_settings.get(name)) for each in table}) > len({each.run for each in table})
+            if len({(each.run, each.log.row_settings.get(name)) for each in table}) > len(runs)
         ]
-        others = {other for run in {each.run for each in table} for other in by_run[run]}.difference(table)
+        others = {other for run in runs for other in by_run[run]}.difference(table)
         is_scored_whole = any(other.log.row_settings.keys().isdisjoint(fields) for other in others)
         for each in table if fields and is_scored_whole and not any(map(words.is_setting, fields)) else ():
             texts = {name: text for name in fields if (text := each.log.row_settings.get(name))}

@@ -139,15 +139,13 @@ def _first_arms(grid: dict[str, str]) -> str:
 
 
 def _around_scores(names: Sequence[str]) -> list[list[str]]:
-    """Templates that spell out the scores which names end in, and others for those which they start with."""
-    found: tuple[dict[str, None], dict[str, None]] = ({}, {})
+    """Two sets of templates, for the names that end in a score and that start with one: `{arm}_acc`, `acc_{arm}`."""
+    ends, starts = [], []
     for name in names:
-        cuts = [(name[:place], mark, name[place + 1 :]) for place, mark in enumerate(name) if mark in _MARKS]
-        found[0].update(dict.fromkeys([f"{{arm}}{mark}{literal(end)}" for _, mark, end in cuts if _is_score(end)][:1]))
-        found[1].update(
-            dict.fromkeys([f"{literal(start)}{mark}{{arm}}" for start, mark, _ in cuts[:1] if _is_score(start)])
-        )
-    return list(map(list, found))
+        cuts = [cut for cut, mark in enumerate(name) if mark in _MARKS]
+        ends += ["{arm}" + literal(name[cut:]) for cut in cuts if _is_score(name[cut + 1 :])][:1]
+        starts += [literal(name[: cut + 1]) + "{arm}" for cut in cuts[:1] if _is_score(name[:cut])]
+    return [list(dict.fromkeys(ends)), list(dict.fromkeys(starts))]
 
 
 def _is_score(text: str) -> bool:

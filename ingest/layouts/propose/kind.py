@@ -23,25 +23,21 @@ class _Clues:
         scores = filter(words.is_score, chain(draft.measures, *map(draft.texts, draft.fields("metric"))))
         self.scores = {name for name in scores if not words.means(name.rpartition("/")[2], "size")}
         self.folder = self.first.path.rpartition("/")[0].rpartition("/")[2]
+        self.is_yaml = self.first.path.endswith((".yaml", ".yml"))
         self.has_numbers = not all(words.means(name, "size", "setting") for name in draft.measures)
         self.keys = [name.rpartition("/")[2] for name in draft.table.frame.columns]
         if self.first.syntax == "object" and isinstance(self.first.document, dict):
-            self.keys += [str(key) for key in self.first.document if key not in self.keys]
+            self.keys += [key for key in self.first.document if key not in self.keys]
 
     @property
-    def is_one_runs(self) -> bool:
-        """Whether its path or a section such as `metrics` says that it holds a run's results.
-
-        Then its values have no say, or a seed that scored 0 would be passed over.
-        """
+    def is_said_to_hold_results(self) -> bool:
+        """By its path, or by a section such as `metrics`. Its values have no say, as a seed may have scored 0."""
         document = self.first.document if self.first.syntax == "object" else None
         sections = [key for key, it in document.items() if numbers_of(it)] if isinstance(document, dict) else []
         is_baseline = words.means(self.stem, "arm_name") or words.only(self.folder, "start")
         is_placed = self.draft.family.has_seed_in_path or (is_baseline and not any(map(words.is_setting, self.keys)))
-        is_recipe = words.means(self.folder.removesuffix("s"), "of_config") or self.first.path.endswith(
-            (".yaml", ".yml")
-        )
-        is_said = is_placed or any(words.only(str(key), "results") for key in sections)
+        is_recipe = self.is_yaml or words.means(self.folder.removesuffix("s"), "of_config")
+        is_said = is_placed or any(words.only(key, "results") for key in sections)
         return is_said and self.has_numbers and not is_recipe
 
     def any_key(self, meaning: str) -> bool:
@@ -102,10 +98,10 @@ def _is_config(clues: _Clues) -> bool:
         return False
     if any(words.means(word, "of_config", "of_nothing") for word in words.words_of(clues.stem)):
         return not clues.scores & clues.measured
-    if clues.is_one_runs:
+    if clues.is_said_to_hold_results:
         return False
     has_more_settings = sum(map(words.is_setting, clues.keys)) > len(clues.scores)
-    return not clues.measured and (has_more_settings or clues.draft.family.file_name.endswith((".yaml", ".yml")))
+    return not clues.measured and (has_more_settings or clues.is_yaml)
 
 
 def _has_fractions(draft: Draft) -> bool:
@@ -114,12 +110,10 @@ def _has_fractions(draft: Draft) -> bool:
 
 def _document_has_results(clues: _Clues) -> bool:
     draft = clues.draft
-    if clues.scores or clues.is_one_runs or (clues.has_seed and clues.has_numbers) or draft.layout.get("examples"):
+    if clues.scores or clues.is_said_to_hold_results or draft.layout.get("examples"):
         return True
-    is_placed = (
-        clues.has_seed or draft.fields("step", "metric") or words.means(clues.stem, "results", "score", "summary")
-    )
-    return bool(is_placed) and _has_fractions(draft)
+    is_placed = draft.fields("step", "metric") or words.means(clues.stem, "results", "score", "summary")
+    return (clues.has_seed and clues.has_numbers) or (bool(clues.has_seed or is_placed) and _has_fractions(draft))
 
 
 def _table_has_results(clues: _Clues) -> bool:
@@ -127,7 +121,7 @@ def _table_has_results(clues: _Clues) -> bool:
     if not len(draft.table):  # a job has written only its header so far
         return len(clues.keys) > 1 and any(map(words.is_known, clues.keys))
     is_named = draft.fields("seed", "arm", "metric", "task") or columns.step_key(draft.fields("step"))
-    is_short = len(draft.table) == len(draft.family.members) and clues.is_one_runs
+    is_short = len(draft.table) == len(draft.family.members) and clues.is_said_to_hold_results
     has_runs = draft.fields("run") and _has_fractions(draft)
     is_a_seeds_file = draft.family.has_seed_in_path and (clues.measured or draft.fields("step"))
     return bool(clues.scores or (draft.measures and (is_named or has_runs or is_a_seeds_file or is_short)))

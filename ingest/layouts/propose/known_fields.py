@@ -47,9 +47,8 @@ def take_known_fields(draft: Draft) -> None:
     if draft.is_examples:
         ids = [name for name in draft.free if words.means(name, "question")]
         asked = words.find(draft.free, sample_fields("question")) or next(iter(ids), None)
-        draft.offer(
-            "repeat", next((name for name in draft.free if name != asked and words.means(name, "repeat")), None)
-        )
+        repeats = (name for name in draft.free if name != asked and words.means(name, "repeat"))
+        draft.offer("repeat", next(repeats, None))
         draft.offer("question", asked or words.find(draft.free, sample_fields("prompt")))
     _take_arm(draft, found)
     _take_step(draft)

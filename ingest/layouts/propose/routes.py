@@ -219,9 +219,8 @@ def _with_baselines(children: Children, routes: list[Route]) -> list[Route]:
     among_arms = any(isinstance(route.parts[0], Level) for route in with_seeds)
     arms = {key: value for key, value in first.items() if _may_be_baseline(key, value, scores if among_arms else set())}
     # Some are laid out as the others are, but stop short of the seeds.
-    if short := [
-        key for key, it in arms.items() if (key in seeded or look.is_number(it)) and look.depth_of(it) < depth
-    ]:
+    shallow = [key for key, value in arms.items() if look.depth_of(value) < depth]
+    if short := [key for key in shallow if key in seeded or look.is_number(arms[key])]:
         routes = [_without_seeds(route, [key for key in first if key not in (*seeded, *short)]) for route in routes]
     has_arms = any(route.levels or "{arm}" in str(route.parts) for route in with_seeds)
     arm_fields = [] if has_arms else sorted(name for name in scores if words.means(name, "arm", "algorithm"))[:1]
@@ -312,10 +311,9 @@ def _is_section(key: str, value: Any) -> bool:
 
 
 def _lists_examples(key: str, value: Any) -> bool:
-    are_marks = isinstance(value, list) and len(value) > MOST_UNNAMED_SEEDS and all(each in (0, 1) for each in value)
-    return (are_marks and key in sample_fields("verdict")) or (
-        isinstance(value, dict | list) and words.means(key, "of_examples")
-    )
+    is_long = isinstance(value, list) and len(value) > MOST_UNNAMED_SEEDS
+    are_marks = is_long and key in sample_fields("verdict") and all(each in (0, 1) for each in value)
+    return are_marks or (isinstance(value, dict | list) and words.means(key, "of_examples"))
 
 
 def _are_examples(items: list[Any]) -> bool:

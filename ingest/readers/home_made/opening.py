@@ -119,7 +119,7 @@ def _open_yaml_or_toml(source: Source) -> TableFile | None:
     may_be_results = not source.name.endswith(".toml") and _YAML_FRACTION.search(source.head_text)
     try:
         is_wanted = may_be_results or source.layout.keys() >= {"names_file", "kind"}
-        return _document(source.shared(documents.document)) if is_wanted else None
+        return _document(_with_text_keys(source.shared(documents.document))) if is_wanted else None
     except UnreadableError:
         return None  # most YAML that does not parse is a template, and none of it is results
 
@@ -188,6 +188,13 @@ def _document(value: Any) -> TableFile | None:
     return TableFile("object", lambda _: None, items=lambda _: [(1, value)]) if isinstance(value, dict | list) else None
 
 
+def _with_text_keys(value: Any) -> Any:
+    """YAML and Python allow keys of any type. Layouts know only JSON's."""
+    if isinstance(value, dict):
+        return {str(key): _with_text_keys(item) for key, item in value.items()}
+    return list(map(_with_text_keys, value)) if isinstance(value, list) else value
+
+
 def _records(
     syntax: Syntax, sample: list[dict[str, Any]], items: Items, lines: Source | None = None
 ) -> TableFile | None:
@@ -214,7 +221,7 @@ def _printed_dict(source: Source) -> TableFile | None:
     except ValueError:
         return None
     is_nested = isinstance(value, dict) and any(isinstance(cell, list | dict) for cell in value.values())
-    return _document(value) if is_nested else None
+    return _document(_with_text_keys(value)) if is_nested else None
 
 
 def _named_scores(source: Source) -> TableFile | None:
