@@ -275,6 +275,14 @@ STUDIES = {
         {"all.csv": table("arm,seed,acc", [*((*run, score(*run, "acc")) for run in GRID), ("Total", 258, 3.25)])},
         scores("acc"),
     ),
+    "a_mean_over_tasks_for_each_seed": (
+        {
+            "all.json": by_arm(
+                lambda arm, seeds: {m: [score(arm, s, m) for s in seeds] for m in ("avg_acc", "f1", "em")}
+            )
+        },
+        {(arm, seed - 42, metric): value for (arm, seed, metric), value in scores("avg_acc", "f1", "em").items()},
+    ),
     "merged_cells": (
         {"all.csv": table("arm,seed,acc", [(arm * (seed == 42), seed, score(arm, seed, "acc")) for arm, seed in GRID])},
         scores("acc"),

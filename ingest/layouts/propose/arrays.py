@@ -74,8 +74,12 @@ class Arrays:
         routes = []
         for role, other in dict.fromkeys(filter(None, roles.values())):
             keys = [key for key in roles if roles[key] == (role, other)]
-            if role == "step":  # an array as long as a curve runs along it
-                keys += [key for key in self._as_long_as(len(self._left[keys[0]])) if not roles[key]]
+            # An array as long as a curve runs along it, and so does a score such as `avg_acc` beside lists of seeds.
+            alike = [key for key in self._as_long_as(len(self._left[keys[0]])) if not roles[key]]
+            if role == "step":
+                keys += alike
+            elif role == "seed":
+                keys += [key for key in alike if words.is_score(key) and not words.means(key, "statistic", "of_tasks")]
             is_all = len(keys) == sum(isinstance(value, list | dict) for value in self._owner.values())
             parts = (Level(tuple(keys), self._above),) if is_all and len(keys) > 1 else map(spelled_out, keys)
             doubt = (role, other) if other else None

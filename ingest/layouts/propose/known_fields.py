@@ -28,6 +28,9 @@ def take_known_fields(draft: Draft) -> None:
     }
     if found["run"] and all(text.isdecimal() and len(text) < 7 for text in draft.texts(found["run"])):
         found["trial"], found["run"] = found["trial"] or found["run"], None
+    if found["run"] and draft.is_examples and len(draft.texts(found["run"])) == len(draft.table) > 1:
+        draft.take("ignore", found["run"])  # It numbers the examples.
+        found["run"] = None
     if found["trial"] and _names_tasks(draft, found["trial"]):
         found["trial"] = None
     draft.offer("project", found["project"])
