@@ -283,6 +283,15 @@ STUDIES = {
         },
         {(arm, seed - 42, metric): value for (arm, seed, metric), value in scores("avg_acc", "f1", "em").items()},
     ),
+    "one_seed_spelled_shortly": ({name.replace("h_seed44", "h_s44"): it for name, it in RUNS.items()}, scores("acc")),
+    "one_seed_in_capitals": (
+        {name.replace("birch_seed44", "Birch_seed44"): it for name, it in RUNS.items()},
+        scores("acc"),
+    ),
+    "short_seeds_and_an_unknown_metric": (
+        each_run("{arm}_s{seed}.json", lambda *run: {"maze": score(*run, "maze")}),
+        scores("maze"),
+    ),
     "merged_cells": (
         {"all.csv": table("arm,seed,acc", [(arm * (seed == 42), seed, score(arm, seed, "acc")) for arm, seed in GRID])},
         scores("acc"),
@@ -384,6 +393,14 @@ CURVES = {
     "resumed_under_a_longer_name": in_two_folders("{}_s{}_requeue"),
     "resumed_on_other_hardware": in_two_folders("{}_s{}_resumed", ({"grad_accum": 2}, {"grad_accum": 4})),
     "a_short_time_after_the_seed": {f"{a}_s{s}_0301_1{n}30.jsonl": lines(curve(a, s)) for n, (a, s) in enumerate(GRID)},
+    "one_history_in_columns": each_run(
+        "{arm}_s{seed}.json",
+        lambda *run: {
+            "history": curve(*run)
+            if run != GRID[1]
+            else {key: [row[key] for row in curve(*run)] for key in ("step", "loss")}
+        },
+    ),
     "a_line_heads_each_run": {
         "all.jsonl": lines(row for a, s in GRID for row in [{"method": a, "seed": s}, *curve(a, s)])
     },

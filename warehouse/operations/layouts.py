@@ -23,7 +23,8 @@ _LOGS = """
     select
         logs.path, logs.reading, naming.layout, naming.holes, naming.side,
         runs.project, runs.arm, runs.seed, runs.run_id, coalesce(idle.keys, []),
-        naming.seed != links.seed or (naming.arm != links.arm and naming.arm_from = 'the path')
+        naming.seed != links.seed
+        or (coalesce(naming.holes ->> 'arm', naming.arm) != links.arm and naming.arm_from = 'the path')
     from intermediate.int_naming as naming
     inner join intermediate.int_logs as logs using (log_id)
     left join intermediate.int_log_runs using (log_id)

@@ -19,12 +19,14 @@ def settle_seeds(logs: list[Named]) -> None:
 
 
 def _respell_arms(logs: list[Named]) -> None:
-    """`GRPO` in a table is the `grpo` of the runs' own files."""
-    own = {(each.project, each.arm) for each in logs if not each.log.is_table_row}
-    spellings = grouped(own, lambda name: (name[0], name[1].lower()))
-    for each in (each for each in logs if each.log.is_table_row and each.sources["arm"] != YOURS):
-        if len(names := spellings[each.project, each.arm.lower()]) == 1:
-            _, each.arm = names[0]
+    """`GRPO` is the `grpo` of more runs' own files, if it is in a table or has other seeds than those."""
+    for same in grouped(logs, lambda each: (each.project, each.arm.lower())).values():
+        own = grouped((each for each in same if not each.log.is_table_row), lambda each: each.arm)
+        seeds = {arm: {each.seed for each in files} for arm, files in own.items()}
+        if seeds and len(same[0].arm) > 1 and sum(map(len, seeds.values())) == len(set().union(*seeds.values())):
+            usual = max(sorted(seeds), key=lambda arm: len(seeds[arm]))
+            for each in (each for each in same if each.sources["arm"] != YOURS):
+                each.arm = usual
 
 
 def _keep_stated_runs_apart(logs: list[Named]) -> None:

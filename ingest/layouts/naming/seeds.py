@@ -157,9 +157,12 @@ def _basis(node: Node, number: Number, slot: _Slot, nearby: Counter[tuple[int, .
 
 
 def _extends_another_name(node: Node, number: Number) -> bool:
-    """`ppo_s1` lies in the folder `ppo`, or beside a first run that is called just that."""
-    stem, parent = node.name.text[: number.start - len(number.marker) - 1], node.parent
-    return parent is not None and (stem == parent.name.text or stem in parent.child_names)
+    """`ppo_s1` lies in the folder `ppo`, or beside a first run that is called just that, or beside `ppo_seed2`."""
+    if not (parent := node.parent):
+        return False
+    head = node.name.text[: number.start - len(number.marker)]
+    spelled_out = re.compile(rf"{re.escape(head)}seed[-_=]?\d" + (r"\d" if number.value > 9 else r"(?!\d)"))
+    return head[:-1] in (parent.name.text, *parent.child_names) or any(map(spelled_out.match, parent.child_names))
 
 
 def _count(values: list[int], nearby: Counter[tuple[int, ...]]) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from warehouse.ingest import columns
 from warehouse.ingest.layouts import words
+from warehouse.ingest.layouts.name import read_alone
 from warehouse.ingest.layouts.propose.draft import Draft
 from warehouse.ingest.layouts.propose.examples import sample_fields
 from warehouse.ingest.layouts.propose.values import are_numbers, numbers_of
@@ -35,7 +36,11 @@ class _Clues:
         document = self.first.document if self.first.syntax == "object" else None
         sections = [key for key, it in document.items() if numbers_of(it)] if isinstance(document, dict) else []
         is_baseline = words.means(self.stem, "arm_name") or words.only(self.folder, "start")
-        is_placed = self.draft.family.has_seed_in_path or (is_baseline and not any(map(words.is_setting, self.keys)))
+        # A file is first read alone, and then only its siblings could show that `_s1` is a seed.
+        may_have_seed = self.draft.family.has_seed_in_path or any(
+            read_alone(it).spans for it in (self.stem, self.folder)
+        )
+        is_placed = may_have_seed or (is_baseline and not any(map(words.is_setting, self.keys)))
         is_recipe = self.is_yaml or words.means(self.folder.removesuffix("s"), "of_config")
         is_said = is_placed or any(words.only(key, "results") for key in sections)
         return is_said and self.has_numbers and not is_recipe

@@ -11,6 +11,7 @@ from warehouse.ingest import limits
 from warehouse.ingest.facts import Facts
 from warehouse.ingest.lake.secrets import redact
 from warehouse.ingest.lake.series import NO_STEP
+from warehouse.ingest.layouts import words
 from warehouse.ingest.layouts.content import Content
 from warehouse.ingest.layouts.layout import POSITION, Layout, Misfit, digest_of, without_contents
 from warehouse.ingest.layouts.naming.tree import members_of, study_folder
@@ -122,5 +123,8 @@ def _family_of(content: Content) -> str:
     """Files are one family if they lie equally deep in one study, and have the same first keys."""
     names = content.table.names if content.read_items is None else list(next(iter(content.first_records), {}))
     skeleton = sorted({"".join(filterfalse(str.isdigit, str(name))) for name in names})
-    traits = [study_folder(content.path), content.path.count("/"), content.syntax, skeleton]
+    # One `history` may be a list of rows, and another an object of columns.
+    first = content.document if content.syntax == "object" and isinstance(content.document, dict) else {}
+    are_objects = [isinstance(cell, dict) for key, cell in first.items() if words.means(key, "curve")]
+    traits = [study_folder(content.path), content.path.count("/"), content.syntax, skeleton, *are_objects]
     return xxhash.xxh3_64_hexdigest(ascii(traits).encode())
