@@ -292,6 +292,10 @@ STUDIES = {
         each_run("{arm}_s{seed}.json", lambda *run: {"maze": score(*run, "maze")}),
         scores("maze"),
     ),
+    "ranks_of_adapters": (
+        {f"{arm}_rank{n}_seed{seed}.jsonl": lines(answers(arm, seed)) for arm, seed in GRID for n in (1, 2)},
+        {(f"{arm}_rank{n}", seed, metric): value for (arm, seed, metric), value in RIGHT.items() for n in (1, 2)},
+    ),
     "merged_cells": (
         {"all.csv": table("arm,seed,acc", [(arm * (seed == 42), seed, score(arm, seed, "acc")) for arm, seed in GRID])},
         scores("acc"),

@@ -76,10 +76,6 @@ class Node:
         """The configs at it or below it."""
         return frozenset(log.settings for log in self.logs if log.settings)
 
-    @property
-    def holds_only_examples(self) -> bool:
-        return all(log.format == "examples" for log in self.logs)
-
     @cached_property
     def child_names(self) -> set[str]:
         return {child.name.text for child in self.children.values()}

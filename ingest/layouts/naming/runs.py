@@ -19,7 +19,7 @@ def settle_seeds(logs: list[Named]) -> None:
 
 
 def _respell_arms(logs: list[Named]) -> None:
-    """`GRPO` is the `grpo` of more runs' own files, if it is in a table or has other seeds than those."""
+    """`GRPO` and `grpo` are one arm, under the commoner spelling, unless both have files of one seed."""
     for same in grouped(logs, lambda each: (each.project, each.arm.lower())).values():
         own = grouped((each for each in same if not each.log.is_table_row), lambda each: each.arm)
         seeds = {arm: {each.seed for each in files} for arm, files in own.items()}

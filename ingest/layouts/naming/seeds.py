@@ -84,17 +84,24 @@ def _mark_listed_seeds(node: Node) -> None:
 def _mark_repeats(slots: list[_Slot]) -> None:
     """Beside a seed, `fold2` and `eval_seed3` are measurements of that run. Folds of just one seed are runs.
 
-    So is `shard1` of a list of examples, with or without a seed.
+    A shard of a list of examples is a measurement too, with or without a seed.
     """
     for slot in (slot for slot in slots if len(slot.values) > 1):
         for node, number in slot.members:
-            is_shard = words.means(number.marker, "shard") and slot.values[0] < 2 and node.holds_only_examples
+            is_shard = _is_shard(node, number, slot)
             word, is_fold = number.marker, number.seed_word.lower().startswith("fold")
             is_repeat = number != node.seed and (is_fold or _is_of_evaluation(node, number))
             if is_shard or (is_repeat and all(leaf.seed_node for leaf in node.leaves())):
                 are_runs = is_fold and node.parent and not node.parent.seed_node and len(node.parent.seeds_below) == 1
                 hole = "{seed}" if are_runs else "{repeat}"
                 node.name.mark(Span(number.start - len(word), number.end, "noise", literal(word) + hole))
+
+
+def _is_shard(node: Node, number: Number, slot: _Slot) -> bool:
+    """Shards count up one by one, and processes from 0. `rank1` and `rank2` are a LoRA's."""
+    is_of_examples = node.is_file and all(log.format == "examples" for log in node.logs)
+    is_setting = "rank" in number.marker.lower() and slot.values[0] > 0
+    return is_of_examples and words.means(number.marker, "shard") and count_from_one(slot.values) and not is_setting
 
 
 def _is_of_evaluation(node: Node, number: Number) -> bool:
