@@ -23,12 +23,12 @@ _LOGS = """
     select
         logs.path, logs.reading, naming.layout, naming.holes, naming.side,
         runs.project, runs.arm, runs.seed, runs.run_id, coalesce(idle.keys, []),
-        naming.seed != links.seed
+        naming.seed != links.seed or (naming.project != links.project and logs.log_kind = 'evaluation')
         or (coalesce(naming.holes ->> 'arm', naming.arm) != links.arm and naming.arm_from = 'the path')
     from intermediate.int_naming as naming
     inner join intermediate.int_logs as logs using (log_id)
     left join intermediate.int_log_runs using (log_id)
-    left join (select log_id, arm, seed from intermediate.int_log_links) as links using (log_id)
+    left join (select log_id, project, arm, seed from intermediate.int_log_links) as links using (log_id)
     left join runs using (run_id)
     left join (
         select run_id, list(key) as keys
