@@ -58,7 +58,10 @@ class Runs:
         self._has_runs_in_columns = "columns" in layout
         self.steps = read_steps(table, fields["step"])
         if table.parents is None:
-            self._fill_merged_arms() if table.frame.delimiter else self._spread_names()
+            if table.frame.delimiter:
+                self._fill_merged_arms()
+            else:
+                self._spread_names()
         self.is_kept = self.steps.is_readable & self._rows_of_runs()
         self.is_by_position = POSITION in layout.get("step", []) and not fields["step"]
         self.holds_repeats = bool(fields["repeat"] or fields["question"] or POSITION in layout.get("repeat", []))
@@ -157,10 +160,12 @@ class Runs:
 
     def _starts_again(self, rows: Ints) -> bool:
         """Whether a run's rows go back now and then to a step that they had passed, as after a restart."""
+        if self.prefixes or self.holds_repeats:
+            return False
         steps = self.steps.values[rows]
         steps = steps[steps != NO_STEP]
         falls = np.flatnonzero(np.diff(steps) < 0)
-        if self.prefixes or self.holds_repeats or not 0 < len(falls) <= len(steps) / 8:
+        if not 0 < len(falls) <= len(steps) / 8:
             return False
         return bool(steps[falls[0] + 1] in steps[: falls[0]])
 

@@ -143,7 +143,7 @@ class Arrays:
         is_unnamed = self._known.depth > 1 or not any(words.only(name, "held_out", "container") for name in self._all)
         are_curves = len(arrays[0]) > 3 and all(sorted(array) in (array, array[::-1]) for array in arrays)
         # A list of sizes or of names, or a file such as `per_class.json`, says what the places in the others are.
-        has_axis = words.means(self._family.file_name.partition(".")[0], "of_tasks") or any(
+        has_axis = words.means(self._family.stem, "of_tasks") or any(
             words.means(key, "size", "setting") or not any(type(item) is float for item in cell)
             for key, cell in self._owner.items()
             if isinstance(cell, list) and len(cell) == len(arrays[0])

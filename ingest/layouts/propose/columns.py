@@ -107,9 +107,10 @@ def _for_arms(names: tuple[str, ...], is_whole_study: bool) -> tuple[Layout, Dou
 
     A table with a row for each seed of a study has arms somewhere, so there they need no known names.
     """
-    texts, grid = _fullest_grid(names, [*_ARM_TEMPLATES, *_around_scores(names)], least_named=1 / 3)
+    around = _around_scores(names)
+    texts, grid = _fullest_grid(names, [*_ARM_TEMPLATES, *around], least_named=1 / 3)
     if is_whole_study and not grid:
-        texts, grid = _fullest_grid(names, _around_scores(names), least_named=0)
+        texts, grid = _fullest_grid(names, around, least_named=0)
         grid = grid if 2 * len(grid) > len(names) else {}
     left = [name for name in names if name not in grid]
     if not grid or any(words.is_score(name) and not words.means(name, "summary", "statistic") for name in left):

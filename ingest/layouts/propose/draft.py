@@ -115,9 +115,10 @@ class Draft:
 
     def is_of_one_job(self, name: str) -> bool:
         """Whether each of its values comes in just one file, though the files are of several seeds."""
+        if not (self.is_one_run and self.path_seeds.any()):
+            return False
         is_given = self.codes(name) >= 0
-        values, files = grouping.numbered(self.codes(name)[is_given]), self.files[is_given]
-        return self.is_one_run and bool(self.path_seeds.any()) and grouping.is_constant_within(values, files)
+        return grouping.is_constant_within(grouping.numbered(self.codes(name)[is_given]), self.files[is_given])
 
     def varies_in_a_file(self, name: str) -> bool:
         return not self.is_steady(name, self.files)

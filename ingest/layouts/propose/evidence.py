@@ -48,3 +48,7 @@ class Family:
     @property
     def file_name(self) -> str:
         return self.members[0].content.path.rpartition("/")[2].lower()
+
+    @property
+    def stem(self) -> str:
+        return self.file_name.partition(".")[0]

@@ -18,7 +18,7 @@ _MOST_COUNTS = 200
 class _Clues:
     def __init__(self, draft: Draft) -> None:
         self.draft, self.first = draft, draft.family.members[0].content
-        self.stem = draft.family.file_name.partition(".")[0]
+        self.stem = draft.family.stem
         self.has_seed = draft.family.has_seed_in_path or bool(draft.fields("seed"))
         self.measured = set(filter(draft.is_measured, draft.measures))
         scores = filter(words.is_score, chain(draft.measures, *map(draft.texts, draft.fields("metric"))))

@@ -191,7 +191,7 @@ class RouteFinder:
                 return [Route(("{question}",), are_examples=True)]
             self.beside["examples" if above else "ignore"].append(f"**/{literal(above)}" if above else "**")
             return []
-        stem = self._family.file_name.partition(".")[0] if known.depth == 1 else ""
+        stem = self._family.stem if known.depth == 1 else ""
         level = Level(tuple(keys), above or stem, look.shape_of(values[0]))
         routes = self._through(level, values, "" if objects else keys[0], known)
         if f"**/{literal(keys[0])}" in self.beside["examples"]:
